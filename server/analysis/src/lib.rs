@@ -1,0 +1,10 @@
+//! Everything cortex-lsp knows about a workspace, as plain functions of text.
+//!
+//! There are no protocol types, no async, no disk and no printing here. `docs/architecture.md` follows the data
+//! through the stages.
+
+pub mod files;
+pub mod path;
+pub mod render;
+pub mod syntax;
+pub mod text;

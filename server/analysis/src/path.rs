@@ -1,0 +1,119 @@
+//! Paths as plain text, so that the analysis behaves alike on every system.
+
+use std::borrow::Borrow;
+use std::fmt;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+/// An absolute path with forward slashes and no `.` or `..`, such as `/ws/config` or `c:/ws/config`.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub struct FilePath(Arc<str>);
+
+impl FilePath {
+    pub fn new(absolute: &str) -> Self {
+        let (root, rest) = split_root(absolute);
+        let mut parts = Vec::new();
+        for part in rest.split('/') {
+            match part {
+                "" | "." => {}
+                ".." => drop(parts.pop()),
+                _ => parts.push(part),
+            }
+        }
+        Self(format!("{}/{}", root.to_ascii_lowercase(), parts.join("/")).into())
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    /// `path` as seen from this folder; an absolute one stays as it is.
+    pub fn join(&self, path: &str) -> Self {
+        let is_absolute = path.starts_with('/') || !split_root(path).0.is_empty();
+        if is_absolute { Self::new(path) } else { Self::new(&format!("{}/{path}", self.0.trim_end_matches('/'))) }
+    }
+
+    pub fn parent(&self) -> Option<Self> {
+        (!self.file_name().is_empty()).then(|| self.join(".."))
+    }
+
+    /// This path, then each folder above it.
+    pub fn ancestors(&self) -> impl Iterator<Item = Self> + use<> {
+        std::iter::successors(Some(self.clone()), Self::parent)
+    }
+
+    pub fn file_name(&self) -> &str {
+        self.0.rsplit_once('/').map_or("", |(_, name)| name)
+    }
+
+    pub fn stem(&self) -> &str {
+        self.file_name().rsplit_once('.').map_or(self.file_name(), |(stem, _)| stem)
+    }
+
+    /// The text after the name's last dot, or nothing.
+    pub fn extension(&self) -> &str {
+        self.file_name().rsplit_once('.').map_or("", |(_, extension)| extension)
+    }
+
+    /// What remains below `folder`, which is empty for the folder itself.
+    pub fn relative_to(&self, folder: &Self) -> Option<&str> {
+        let rest = self.0.strip_prefix(folder.0.trim_end_matches('/'))?;
+        if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+    }
+
+    pub fn is_within(&self, folder: &Self) -> bool {
+        self.relative_to(folder).is_some()
+    }
+}
+
+/// Splits off a Windows drive, or the extra slash of a network path.
+fn split_root(path: &str) -> (&str, &str) {
+    match path.as_bytes() {
+        [drive, b':', b'/', ..] | [drive, b':'] if drive.is_ascii_alphabetic() => path.split_at(2),
+        [b'/', b'/', ..] if cfg!(windows) => path.split_at(1),
+        _ => ("", path),
+    }
+}
+
+impl Borrow<str> for FilePath {
+    fn borrow(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Display for FilePath {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+impl fmt::Debug for FilePath {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn one_file_has_one_spelling() {
+        assert_eq!(FilePath::new("C:/ws/./config").join("../src//a.js"), FilePath::new("c:/ws/src/a.js"));
+        assert_eq!(FilePath::new("/ws").join("/other").as_str(), "/other");
+    }
+
+    #[test]
+    fn a_sibling_with_a_longer_name_is_outside() {
+        assert_eq!(FilePath::new("/ws/a/b.js").relative_to(&FilePath::new("/ws")), Some("a/b.js"));
+        assert!(!FilePath::new("/ws2/a.js").is_within(&FilePath::new("/ws")));
+        assert!(FilePath::new("/ws").is_within(&FilePath::new("/")));
+    }
+
+    #[test]
+    fn ancestors_end_at_the_root() {
+        let ancestors: Vec<_> = FilePath::new("/ws/a").ancestors().map(|path| path.to_string()).collect();
+        assert_eq!(ancestors, ["/ws/a", "/ws", "/"]);
+    }
+}

@@ -1,0 +1,5 @@
+//! BigQuery SQL.
+
+mod tree;
+
+pub use tree::*;

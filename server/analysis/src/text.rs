@@ -1,0 +1,128 @@
+//! Byte ranges, names and edits: the vocabulary that every stage shares.
+
+use smol_str::StrExt;
+pub use text_size::{TextRange, TextSize};
+
+use crate::path::FilePath;
+
+/// A short string that is cheap to clone: a table, column, alias or key.
+pub type Name = smol_str::SmolStr;
+
+pub const BYTE_ORDER_MARK: char = '\u{feff}';
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Location {
+    pub path: FilePath,
+    pub range: TextRange,
+}
+
+impl Location {
+    pub fn new(path: &FilePath, range: TextRange) -> Self {
+        Self { path: path.clone(), range }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct TextEdit {
+    pub range: TextRange,
+    pub text: String,
+}
+
+impl TextEdit {
+    pub fn replace(range: TextRange, text: impl Into<String>) -> Self {
+        Self { range, text: text.into() }
+    }
+
+    pub fn insert(offset: TextSize, text: impl Into<String>) -> Self {
+        Self::replace(TextRange::empty(offset), text)
+    }
+
+    pub fn delete(range: TextRange) -> Self {
+        Self::replace(range, "")
+    }
+}
+
+/// An index into a text. The limits on files and rendered SQL keep every index far below 4 GiB.
+pub fn offset(index: usize) -> TextSize {
+    TextSize::new(u32::try_from(index).unwrap_or(u32::MAX))
+}
+
+pub fn range(indices: std::ops::Range<usize>) -> TextRange {
+    TextRange::new(offset(indices.start), offset(indices.end))
+}
+
+/// The spelling under which BigQuery compares names.
+pub fn fold_case(name: &Name) -> Name {
+    if name.bytes().any(|byte| byte.is_ascii_uppercase()) { name.to_ascii_lowercase_smolstr() } else { name.clone() }
+}
+
+/// The candidate that `name` is most likely a misspelling of.
+pub fn nearest<S: AsRef<str>>(name: &str, candidates: impl IntoIterator<Item = S>) -> Option<S> {
+    let name = name.to_lowercase();
+    let tolerance = (name.len() / 3).clamp(1, 4);
+    candidates
+        .into_iter()
+        .filter(|candidate| candidate.as_ref().len().abs_diff(name.len()) <= tolerance)
+        .map(|candidate| (strsim::osa_distance(&name, &candidate.as_ref().to_lowercase()), candidate))
+        .filter(|(distance, _)| *distance <= tolerance && *distance < name.len())
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, candidate)| candidate)
+}
+
+/// Where each line of a text starts. Lines end in `\n`, `\r\n` or a lone `\r`; a byte order mark is in no line.
+#[derive(Clone, Debug)]
+pub struct Lines {
+    starts: Vec<TextSize>,
+}
+
+impl Lines {
+    pub fn new(text: &str) -> Self {
+        let bytes = text.as_bytes();
+        let first = text.len() - text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(text).len();
+        let breaks = memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|&at| !bytes[at..].starts_with(b"\r\n"));
+        Self { starts: std::iter::once(first).chain(breaks.map(|at| at + 1)).map(offset).collect() }
+    }
+
+    pub fn count(&self) -> usize {
+        self.starts.len()
+    }
+
+    /// The line that holds `offset`, counted from 0.
+    pub fn line_of(&self, offset: TextSize) -> usize {
+        self.starts.partition_point(|&start| start <= offset).saturating_sub(1)
+    }
+
+    /// A line with its line break. Lines past the end are empty.
+    pub fn full_range(&self, text: &str, line: usize) -> TextRange {
+        let start_of = |line: usize| self.starts.get(line).copied().unwrap_or(TextSize::of(text));
+        TextRange::new(start_of(line), start_of(line.saturating_add(1)))
+    }
+
+    /// A line without its line break.
+    pub fn range(&self, text: &str, line: usize) -> TextRange {
+        let full = self.full_range(text, line);
+        TextRange::at(full.start(), TextSize::of(text[full].trim_end_matches(['\r', '\n'])))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lines_end_in_any_break_and_skip_the_byte_order_mark() {
+        let text = "\u{feff}SELECT\r\n  a,\r  b,\n  nope";
+        let lines = Lines::new(text);
+        let texts: Vec<_> = (0..5).map(|line| &text[lines.range(text, line)]).collect();
+        assert_eq!(texts, ["SELECT", "  a,", "  b,", "  nope", ""]);
+        assert_eq!(lines.line_of(offset(text.find("nope").unwrap())), 3);
+    }
+
+    #[test]
+    fn nearest_takes_a_close_name_only() {
+        assert_eq!(nearest("bukrz", ["belnr", "bukrs"]), Some("bukrs"));
+        assert_eq!(nearest("BKPF", ["bseg", "bkpf"]), Some("bkpf"));
+        assert_eq!(nearest("mara", ["bseg", "bkpf"]), None);
+        assert_eq!(nearest("a", ["b"]), None);
+    }
+}
