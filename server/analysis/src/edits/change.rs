@@ -1,0 +1,170 @@
+//! A change to several files, which is applied whole or not at all.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use itertools::Itertools;
+use similar::{DiffTag, TextDiff};
+
+use crate::files::Files;
+use crate::path::FilePath;
+use crate::text::{TextEdit, TextRange, TextSize, offset, range};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Change {
+    /// In order of position, and all against the text before the change. Insertions at one place keep their order.
+    pub edits: BTreeMap<FilePath, Vec<TextEdit>>,
+    pub created: BTreeMap<FilePath, String>,
+    /// Old and new paths. Files are renamed after they are edited.
+    pub renamed: Vec<(FilePath, FilePath)>,
+}
+
+impl Change {
+    pub fn of(path: &FilePath, edits: impl IntoIterator<Item = TextEdit>) -> Self {
+        let mut change = Self::default();
+        change.edit(path, edits);
+        change
+    }
+
+    /// The smallest change that gives each of `paths` its text in `after`.
+    pub fn between<'a>(before: &Files, after: &Files, paths: impl IntoIterator<Item = &'a FilePath>) -> Self {
+        let mut change = Self::default();
+        for file in paths.into_iter().filter_map(|path| after.get(path)) {
+            match before.get(&file.path) {
+                Some(old) => change.edit(&file.path, difference(old.text(), file.text())),
+                None => change.create(&file.path, file.text()),
+            }
+        }
+        change
+    }
+
+    /// Adds edits. One that is already there counts once, as variants often ask for the same.
+    pub fn edit(&mut self, path: &FilePath, edits: impl IntoIterator<Item = TextEdit>) {
+        let earlier = self.edits.remove(path).unwrap_or_default();
+        let mut all = earlier.into_iter().chain(edits).unique().collect_vec();
+        all.sort_by_key(|edit| (edit.range.start(), edit.range.end()));
+        if !all.is_empty() {
+            self.edits.insert(path.clone(), all);
+        }
+    }
+
+    pub fn create(&mut self, path: &FilePath, text: impl Into<String>) {
+        self.created.insert(path.clone(), text.into());
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        for (path, edits) in other.edits {
+            self.edit(&path, edits);
+        }
+        self.created.extend(other.created);
+        self.renamed.extend(other.renamed);
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.edits.is_empty() && self.created.is_empty() && self.renamed.is_empty()
+    }
+
+    /// The files that are edited or created.
+    pub fn paths(&self) -> impl Iterator<Item = &FilePath> {
+        self.edits.keys().chain(self.created.keys())
+    }
+
+    /// The text of each edited or created file, or `None` if edits overlap or do not fit their file.
+    pub fn new_texts(&self, files: &Files) -> Option<Vec<(FilePath, String)>> {
+        let edited =
+            self.edits.iter().map(|(path, edits)| Some((path.clone(), apply(files.get(path)?.text(), edits)?)));
+        edited.chain(self.created.clone().into_iter().map(Some)).collect()
+    }
+}
+
+impl FromIterator<Change> for Change {
+    fn from_iter<I: IntoIterator<Item = Change>>(changes: I) -> Self {
+        let mut edits: BTreeMap<FilePath, Vec<TextEdit>> = BTreeMap::new();
+        let mut all = Self::default();
+        for mut change in changes {
+            for (path, more) in std::mem::take(&mut change.edits) {
+                edits.entry(path).or_default().extend(more);
+            }
+            all.merge(change);
+        }
+        all.merge(Self { edits, ..Self::default() });
+        all
+    }
+}
+
+fn apply(text: &str, edits: &[TextEdit]) -> Option<String> {
+    let mut result = String::with_capacity(text.len());
+    let mut done = 0;
+    for edit in edits {
+        result.push_str(text.get(done..edit.range.start().into())?);
+        result.push_str(&edit.text);
+        done = edit.range.end().into();
+    }
+    result.push_str(text.get(done..)?);
+    Some(result)
+}
+
+fn difference(old: &str, new: &str) -> Vec<TextEdit> {
+    // Past the timeout the edits are coarser, but still right.
+    let diff = TextDiff::configure().timeout(Duration::from_millis(200)).diff_lines(old, new);
+    let (old_starts, new_starts) = (starts(diff.iter_old_slices()), starts(diff.iter_new_slices()));
+    let changed = diff.ops().iter().filter(|operation| operation.tag() != DiffTag::Equal);
+    changed
+        .map(|operation| {
+            let (old_lines, new_lines) = (operation.old_range(), operation.new_range());
+            let replaced = range(old_starts[old_lines.start]..old_starts[old_lines.end]);
+            narrowed(old, replaced, &new[new_starts[new_lines.start]..new_starts[new_lines.end]])
+        })
+        .collect()
+}
+
+fn starts<'a>(lines: impl Iterator<Item = &'a str>) -> Vec<usize> {
+    let ends = lines.scan(0, |end, line| {
+        *end += line.len();
+        Some(*end)
+    });
+    std::iter::once(0).chain(ends).collect()
+}
+
+/// Leaves out what the old and the new text share at both ends, without splitting a line break.
+fn narrowed(text: &str, replaced: TextRange, new: &str) -> TextEdit {
+    fn shared(old: impl Iterator<Item = char>, new: impl Iterator<Item = char>) -> usize {
+        old.zip(new)
+            .take_while(|(old, new)| old == new && !matches!(old, '\r' | '\n'))
+            .map(|(old, _)| old.len_utf8())
+            .sum()
+    }
+    let old = &text[replaced];
+    let prefix = shared(old.chars(), new.chars());
+    let (old, new) = (&old[prefix..], &new[prefix..]);
+    let line_break = ["\r\n", "\n"].into_iter().find(|end| old.ends_with(end) || new.ends_with(end)).unwrap_or("");
+    let (old, new) = old.strip_suffix(line_break).zip(new.strip_suffix(line_break)).unwrap_or((old, new));
+    let suffix = shared(old.chars().rev(), new.chars().rev());
+    let kept = TextRange::at(replaced.start() + offset(prefix), TextSize::of(old) - offset(suffix));
+    TextEdit::replace(kept, &new[..new.len() - suffix])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_difference_turns_the_old_text_into_the_new() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut text = || (0..random.usize(0..12)).map(|_| ["a", "ä", ",", "\n", "\r\n"][random.usize(..5)]).join("");
+        for _ in 0..2000 {
+            let (old, new) = (text(), text());
+            assert_eq!(apply(&old, &difference(&old, &new)), Some(new));
+        }
+    }
+
+    #[test]
+    fn a_difference_touches_only_what_changed() {
+        assert_eq!(difference("a\r\nb x\r\n", "a\r\nb, x\r\n"), [TextEdit::insert(4.into(), ",")]);
+    }
+
+    #[test]
+    fn overlapping_edits_are_refused() {
+        assert_eq!(apply("abc", &[TextEdit::delete(range(0..2)), TextEdit::delete(range(1..3))]), None);
+    }
+}
