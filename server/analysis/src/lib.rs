@@ -5,6 +5,7 @@
 
 pub mod edits;
 pub mod files;
+pub mod ide;
 pub mod path;
 pub mod render;
 pub mod syntax;
