@@ -1,0 +1,133 @@
+//! The border between the analysis and whatever runs JavaScript for it.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{ActionKind, Config, Includes, RefKind, Role, Target};
+use crate::text::Name;
+
+pub trait Evaluator: Send + Sync {
+    /// `config` and `includes` seldom change, and their hashes tell when they have.
+    fn evaluate(&self, job: &Job, config: &Arc<Config>, includes: &Arc<Includes>) -> Result<Trace, Failure>;
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Job {
+    /// The definition, rewritten to report what it does.
+    pub program: Arc<str>,
+    pub module_context: Arc<str>,
+    pub table_config: Arc<str>,
+    pub resolved_refs: Vec<(Target, Target)>,
+}
+
+/// Why an evaluation gave nothing at all.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+pub enum Failure {
+    #[error("{message}")]
+    Syntax { message: String, line: usize, column: usize },
+    #[error("The JavaScript ran past its time limit; look for an endless loop")]
+    Time,
+    #[error("The JavaScript used more than {} MB of memory", MEMORY_LIMIT >> 20)]
+    Memory,
+    #[error("The JavaScript nests or recurses too deeply")]
+    Stack,
+    #[error("The rendered SQL is larger than {} MB", OUTPUT_LIMIT >> 20)]
+    Output,
+    #[error("The JavaScript could not be evaluated: {0}")]
+    Crash(String),
+}
+
+pub const MEMORY_LIMIT: usize = 64 << 20;
+pub const OUTPUT_LIMIT: usize = 4 << 20;
+
+/// An index into the program's sites: the places in the source that report.
+pub(super) type SiteId = u32;
+
+/// What a program did.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Trace {
+    pub(super) events: Vec<Event>,
+    pub(super) actions: Vec<TracedAction>,
+    pub(super) faults: Vec<Fault>,
+    pub(super) includes: Vec<(Name, Option<u64>)>,
+}
+
+/// Events are listed as they end, so each follows those that happened inside it.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Event {
+    pub site: SiteId,
+    /// The index of the first event inside this one, or its own.
+    pub first: usize,
+    pub text: Option<Arc<str>>,
+    pub kind: EventKind,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) enum EventKind {
+    Interpolation { is_nothing: bool },
+    Helper { include: Name, function: Name, arguments: Vec<Value>, lacks_argument: bool },
+    Ref { kind: RefKind, arguments: Target, printed: Target },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) enum Value {
+    Text(Arc<str>),
+    List(Vec<Value>),
+    Other,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct TracedAction {
+    pub options: Options,
+    pub texts: Vec<TracedText>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Options {
+    pub site: SiteId,
+    pub kind: ActionKind,
+    pub target: Target,
+    pub is_known: bool,
+    pub has_output: bool,
+    pub is_disabled: bool,
+    pub unique_keys: Vec<Name>,
+    pub partition_by: Option<Name>,
+    pub cluster_by: Vec<Name>,
+}
+
+/// The statements that one argument of `query`, `preOps` or the like gave in one kind of run.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct TracedText {
+    pub site: SiteId,
+    pub role: Role,
+    pub incremental: bool,
+    pub statements: Vec<String>,
+    pub events: std::ops::Range<usize>,
+}
+
+/// An error that the program survived.
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct Fault {
+    pub site: SiteId,
+    pub cause: Cause,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) enum Cause {
+    /// `origin` is the include and line that threw, if it was not the definition itself.
+    Thrown {
+        message: String,
+        origin: Option<(Name, usize)>,
+    },
+    UnresolvedInclude {
+        path: Name,
+        from: Option<Name>,
+    },
+    UnknownHelper {
+        include: Name,
+        function: Name,
+        exported: Vec<Name>,
+    },
+}

@@ -1,0 +1,135 @@
+//! Everything besides its own text that a definition can read.
+
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, Hash};
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use xxhash_rust::xxh3::{Xxh3DefaultBuilder, xxh3_64};
+
+use super::Target;
+use crate::files::File;
+use crate::path::FilePath;
+use crate::text::Name;
+
+/// The standard helpers, for workspaces that do not hold the framework's own.
+const BUILT_IN: &[(&str, &str)] = &[];
+
+#[derive(Clone, Debug, Default)]
+pub struct Inputs {
+    /// `moduleContext`, as JSON.
+    pub module_context: Arc<str>,
+    /// `tableConfig`, as JSON.
+    pub table_config: Arc<str>,
+    pub config: Arc<Config>,
+    pub includes: Arc<Includes>,
+    /// What refs really name, by their arguments, where an earlier rendering guessed wrongly.
+    pub resolved_refs: Vec<(Target, Target)>,
+}
+
+/// The global `config`, cut up so that an evaluation parses only the modules that it reads. Build it once for a project.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Config {
+    /// Equal for equal content.
+    pub hash: u64,
+    /// `product` or `foundation`, then the module id, then its JSON.
+    pub(super) sections: BTreeMap<String, Vec<(Name, String)>>,
+    pub(super) project_of_dataset: BTreeMap<Name, Name>,
+}
+
+impl Config {
+    pub fn new(config: &Value, project_of_dataset: impl IntoIterator<Item = (Name, Name)>) -> Self {
+        let entries = |value: &Value| value.as_object().cloned().into_iter().flatten();
+        let modules = |section: &Value| entries(section).map(|(id, module)| (id.into(), module.to_string())).collect();
+        let sections = entries(config).map(|(name, section)| (name, modules(&section))).collect();
+        let project_of_dataset = project_of_dataset.into_iter().collect();
+        Self { hash: hash_of((&sections, &project_of_dataset)), sections, project_of_dataset }
+    }
+}
+
+/// The build's `includes/` folder. Build it again whenever one of its files changes.
+#[derive(Debug, Default, Serialize, Deserialize)]
+pub struct Includes {
+    /// Equal for equal content.
+    pub hash: u64,
+    /// Whether the framework's own helpers are among them.
+    pub has_framework: bool,
+    files: BTreeMap<Name, Include>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Include {
+    /// The path below `includes/`: `currency.js`.
+    pub name: Name,
+    /// Nothing for a built-in helper.
+    pub path: Option<FilePath>,
+    pub text: Arc<str>,
+    pub hash: u64,
+}
+
+impl Includes {
+    /// `files` pairs each path below `includes/` with its file; of a file's several names, the shortest is its own.
+    /// Without the framework, built-in helpers stand in for the standard ones that `files` lacks.
+    pub fn new<'a>(files: impl IntoIterator<Item = (&'a str, &'a File)>, has_framework: bool) -> Self {
+        let mut by_file = IndexMap::<&FilePath, (&File, Vec<Name>)>::new();
+        for (name, file) in files {
+            by_file.entry(&file.path).or_insert((file, Vec::new())).1.push(name.into());
+        }
+        let built_in =
+            BUILT_IN.iter().filter(|_| !has_framework).map(|(name, text)| (None, *text, vec![Name::from(*name)]));
+        let own = by_file.into_values().map(|(file, names)| (Some(&file.path), file.text(), names));
+
+        let mut files = BTreeMap::new();
+        for (path, text, names) in built_in.chain(own) {
+            let (text, hash) = (Arc::<str>::from(text), xxh3_64(text.as_bytes()));
+            let own_name = names.iter().min_by_key(|name| name.len()).cloned().unwrap_or_default();
+            for name in names {
+                files.insert(name, Include { name: own_name.clone(), path: path.cloned(), text: text.clone(), hash });
+            }
+        }
+        let contents: Vec<_> = files.iter().map(|(name, include)| (name, include.hash)).collect();
+        Self { hash: hash_of((contents, has_framework)), has_framework, files }
+    }
+
+    /// The include at this path below `includes/`. The suffix is optional, and so is a leading `cortex/`.
+    pub fn get(&self, name: &str) -> Option<&Include> {
+        let exact = |name: &str| {
+            let suffixed = [".js", ".json", "/index.js"].into_iter().map(|suffix| format!("{name}{suffix}"));
+            self.files.get(name).or_else(|| suffixed.into_iter().find_map(|name| self.files.get(name.as_str())))
+        };
+        exact(name).or_else(|| exact(name.strip_prefix("cortex/")?))
+    }
+
+    /// What `require(path)` loads in a definition.
+    pub fn resolve(&self, path: &str) -> Option<&Include> {
+        self.get(&Self::name_of(path, None)?)
+    }
+
+    /// The include that Dataform exposes as this global.
+    pub fn global(&self, name: &str) -> Option<&Include> {
+        self.files.get(format!("{name}.js").as_str())
+    }
+
+    /// Each include once, under its own name.
+    pub fn iter(&self) -> impl Iterator<Item = &Include> {
+        self.files.iter().filter(|(name, include)| **name == include.name).map(|(_, include)| include)
+    }
+
+    /// The path below `includes/` that `require(path)` means in a definition, or in the include `from`.
+    pub fn name_of(path: &str, from: Option<&str>) -> Option<Name> {
+        let root = FilePath::new("/");
+        let folder = match from {
+            Some(from) if path.starts_with('.') => root.join("includes").join(from).parent()?,
+            // A definition lies some folders deep, so any number of `../` may lead to the root.
+            _ => root,
+        };
+        let is_relative = !path.starts_with('/');
+        folder.join(path).as_str().strip_prefix("/includes/").filter(|_| is_relative).map(Name::from)
+    }
+}
+
+fn hash_of(value: impl Hash) -> u64 {
+    Xxh3DefaultBuilder.hash_one(value)
+}

@@ -1,0 +1,209 @@
+//! What a definition gave when it ran.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Includes, SourceMap};
+use crate::text::{Name, TextRange};
+
+#[derive(Debug, Default)]
+pub struct Rendering {
+    pub actions: Vec<Action>,
+    /// What went wrong while it ran. Syntax errors that the parser finds are in `Script::errors` instead.
+    pub problems: Vec<Problem>,
+    /// The helper calls outside any query, such as `getPublishConfig`.
+    pub helper_calls: Vec<HelperCall>,
+    /// Each include that was asked for, with the hash of its text if it was found.
+    pub includes: Vec<(Name, Option<u64>)>,
+    /// Whether it ran to its end, so that `actions` lists all that the file publishes.
+    pub is_complete: bool,
+}
+
+impl Rendering {
+    /// Whether the includes that this rendering read are still the same.
+    pub fn is_current(&self, includes: &Includes) -> bool {
+        self.includes.iter().all(|(name, hash)| includes.get(name).map(|include| include.hash) == *hash)
+    }
+
+    pub fn queries(&self) -> impl Iterator<Item = &Arc<RenderedSql>> {
+        self.actions.iter().flat_map(|action| &action.queries)
+    }
+
+    pub fn all_helper_calls(&self) -> impl Iterator<Item = &HelperCall> {
+        self.queries().flat_map(|sql| &sql.helper_calls).chain(&self.helper_calls)
+    }
+}
+
+/// One call of `publish`, `operate`, `assert` or `declare`, or a whole SQLX file.
+#[derive(Debug)]
+pub struct Action {
+    pub kind: ActionKind,
+    pub target: Target,
+    /// False where a mistake elsewhere hides the options, so that kind, target and keys are only guesses.
+    pub has_known_options: bool,
+    /// Whether a ref can name it. An operation has to say so.
+    pub has_output: bool,
+    pub is_disabled: bool,
+    pub unique_keys: Vec<Named>,
+    /// The partition expression, such as `DATE(created_at)`.
+    pub partition_by: Option<Named>,
+    pub cluster_by: Vec<Named>,
+    /// The word `publish`, or `config` in SQLX: the place for findings about the whole action.
+    pub range: TextRange,
+    /// The texts of a full run, then those of an incremental run that differ from them.
+    pub queries: Vec<Arc<RenderedSql>>,
+}
+
+impl Action {
+    /// The main query of a full or an incremental run. Both are the same `Arc` where the texts are equal.
+    pub fn query(&self, incremental: bool) -> Option<&Arc<RenderedSql>> {
+        self.queries.iter().rfind(|sql| sql.role == Role::Query && (incremental || !sql.incremental))
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ActionKind {
+    Table,
+    View,
+    Incremental,
+    Operations,
+    Assertion,
+    Declaration,
+}
+
+/// A table's name, with as much of its path as is given or known.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Target {
+    pub project: Option<Name>,
+    pub dataset: Option<Name>,
+    pub name: Name,
+}
+
+/// A string among an action's options.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Named {
+    pub name: Name,
+    /// The inside of the string literal that spells it, if this file has one.
+    pub range: Option<TextRange>,
+}
+
+#[derive(Debug)]
+pub struct RenderedSql {
+    pub role: Role,
+    /// Whether only an incremental run has this text.
+    pub incremental: bool,
+    pub text: String,
+    pub map: SourceMap,
+    /// In the order of the text, with those that left no trace in it last. So are `helper_calls`.
+    pub refs: Vec<Ref>,
+    pub helper_calls: Vec<HelperCall>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Role {
+    Query,
+    PreOp,
+    PostOp,
+    Operation,
+}
+
+#[derive(Clone, Debug)]
+pub struct Ref {
+    pub kind: RefKind,
+    /// What the call asked for.
+    pub arguments: Target,
+    /// What was printed, which is a guess where `arguments` has no dataset.
+    pub printed: Target,
+    /// The inside of the string literal that spells the name, or else the call.
+    pub range: TextRange,
+    /// Whether `range` is such a literal.
+    pub is_exact: bool,
+    /// The quoted name in the SQL. A ref in the unused branch of `when` has none, and is still a dependency.
+    pub sql: Option<TextRange>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum RefKind {
+    Ref,
+    /// `resolve`, which adds no dependency.
+    Resolve,
+    /// `self`.
+    Own,
+}
+
+/// A call, written in the definition, of a function that an include exports.
+#[derive(Clone, Debug)]
+pub struct HelperCall {
+    /// The include's name, as `Includes::get` takes it: `currency.js`.
+    pub include: Name,
+    pub function: Name,
+    pub arguments: Vec<Argument>,
+    /// The whole call.
+    pub range: TextRange,
+    /// The function's name in the call.
+    pub name_range: TextRange,
+    /// What it returned, if that is a string.
+    pub result: Option<Arc<str>>,
+    /// Where the result is in the SQL.
+    pub sql: Option<TextRange>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Argument {
+    pub value: ArgumentValue,
+    /// The expression, quotes included. Items of a list that is not written out have the range of the list.
+    pub range: TextRange,
+}
+
+#[derive(Clone, Debug)]
+pub enum ArgumentValue {
+    Text(Arc<str>),
+    List(Vec<Argument>),
+    Other,
+}
+
+impl Argument {
+    pub fn text(&self) -> Option<&str> {
+        match &self.value {
+            ArgumentValue::Text(text) => Some(text),
+            ArgumentValue::List(_) | ArgumentValue::Other => None,
+        }
+    }
+
+    /// The items of a list, or the value itself.
+    pub fn items(&self) -> &[Self] {
+        match &self.value {
+            ArgumentValue::List(items) => items,
+            ArgumentValue::Text(_) | ArgumentValue::Other => std::slice::from_ref(self),
+        }
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Problem {
+    pub kind: ProblemKind,
+    pub message: String,
+    pub range: TextRange,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum ProblemKind {
+    /// Invalid JavaScript that only the engine notices, such as a name declared twice.
+    Syntax,
+    Exception,
+    Limit,
+    UndefinedName(Name),
+    /// The path as written.
+    UnresolvedInclude(Name),
+    UnknownHelper {
+        include: Name,
+        function: Name,
+        exported: Vec<Name>,
+    },
+    /// The key after `sources.`.
+    UnknownDependency(Name),
+    /// `undefined`, `null` or `[object Object]` reached the SQL. The text keeps it, as Dataform's does.
+    UndefinedInSql,
+}
