@@ -67,10 +67,10 @@ export default grammar({
         string($, "'''", $._triple_single_quoted),
         string($, '"""', $._triple_double_quoted),
       ),
-    _single_quoted: () => anyOf(/[^'\\$]+/, /\\['\\]?/, /\$/),
-    _double_quoted: () => anyOf(/[^"\\$]+/, /\\["\\]?/, /\$/),
-    _triple_single_quoted: () => anyOf(/[^'$]+/, /['$]/),
-    _triple_double_quoted: () => anyOf(/[^"$]+/, /["$]/),
+    _single_quoted: () => stringContent(/[^'\\$]+/, /\\['\\]?/, /\$/),
+    _double_quoted: () => stringContent(/[^"\\$]+/, /\\["\\]?/, /\$/),
+    _triple_single_quoted: () => stringContent(/[^'$]+/, /['$]/),
+    _triple_double_quoted: () => stringContent(/[^"$]+/, /["$]/),
   },
 });
 
@@ -82,6 +82,7 @@ function closedBy($, delimiter) {
   return choice(delimiter, alias($._end_of_file, $.unclosed));
 }
 
-function anyOf(...pieces) {
-  return prec.right(repeat1(choice(...pieces)));
+function stringContent(...pieces) {
+  // Tree-sitter leaves NUL out of negated character classes.
+  return prec.right(repeat1(choice(...pieces, "\0")));
 }
