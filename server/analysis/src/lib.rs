@@ -3,6 +3,7 @@
 //! There are no protocol types, no async, no disk and no printing here. `docs/architecture.md` follows the data
 //! through the stages.
 
+pub mod bigquery;
 pub mod edits;
 pub mod files;
 pub mod ide;
