@@ -11,6 +11,7 @@ import pytest
 ROOT = Path(__file__).resolve().parent.parent
 DEMO = ROOT / "tests/demo"
 RIG = (ROOT / os.environ.get("CORTEX_RIG", ".rig")).resolve()
+CODE_SERVER = RIG / "cs/share/code-server"
 TARGET = ROOT / os.environ.get("CARGO_TARGET_DIR", "target")
 BINARY = Path(os.environ.get("CORTEX_LSP", TARGET / "debug/cortex-lsp")).resolve()
 

@@ -1,0 +1,39 @@
+/** Questions whose dismissal cancels the whole command, so that a wizard reads as a plain list of them. */
+
+import * as vscode from "vscode";
+
+export class Prompts {
+  constructor(private readonly title: string) {}
+
+  async text(prompt: string, value = ""): Promise<string> {
+    const answer = await vscode.window.showInputBox({
+      ...this.options(),
+      prompt,
+      value,
+      valueSelection: value.endsWith(".") ? [value.length, value.length] : undefined,
+      validateInput: (text) => (text.trim() ? undefined : "Enter a value."),
+    });
+    return answered(answer).trim();
+  }
+
+  /** Falls back on free text where there is nothing to choose from. */
+  async one(prompt: string, items: vscode.QuickPickItem[]): Promise<string> {
+    if (items.length === 0) return this.text(prompt);
+    return answered(await vscode.window.showQuickPick(items, this.options(prompt))).label;
+  }
+
+  async many(prompt: string, items: vscode.QuickPickItem[]): Promise<string[]> {
+    if (items.length === 0) return [];
+    const answer = await vscode.window.showQuickPick(items, { ...this.options(prompt), canPickMany: true });
+    return answered(answer).map((item) => item.label);
+  }
+
+  private options(placeHolder?: string) {
+    return { title: this.title, placeHolder, ignoreFocusOut: true, matchOnDescription: true };
+  }
+}
+
+function answered<Answer>(answer: Answer | undefined): Answer {
+  if (answer === undefined) throw new vscode.CancellationError();
+  return answer;
+}

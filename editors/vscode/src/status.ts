@@ -1,0 +1,38 @@
+import * as vscode from "vscode";
+import { State } from "vscode-languageclient/node";
+import type { Server } from "./server";
+
+const APPEARANCE = {
+  [State.Starting]: { icon: "loading~spin", summary: "is starting" },
+  [State.Running]: { icon: "check", summary: "is running" },
+  [State.Stopped]: { icon: "error", summary: "has stopped" },
+};
+
+const MENU = [
+  { label: "$(open-preview) Show Compiled SQL", command: "cortex.showCompiledSql" },
+  { label: "$(type-hierarchy) Show Table Lineage", command: "cortex.showTableLineage" },
+  { label: "$(new-folder) New Product…", command: "cortex.newProduct" },
+  { label: "$(calendar) New Date Dimension…", command: "cortex.newDateDimension" },
+  { label: "$(history) New Effective Dates Table…", command: "cortex.newEffectiveDates" },
+  { label: "$(refresh) Restart Server", command: "cortex.restart" },
+  { label: "$(output) Show Log", command: "cortex.showLog" },
+];
+
+export function createStatusItem(server: Server): vscode.Disposable {
+  const item = vscode.window.createStatusBarItem("status", vscode.StatusBarAlignment.Left);
+  item.name = "Cortex";
+  item.command = "cortex.showMenu";
+  const listener = server.onDidChangeState((state) => {
+    const { icon, summary } = APPEARANCE[state];
+    item.text = `$(${icon}) Cortex`;
+    item.tooltip = `${server.version || "cortex-lsp"} ${summary}`;
+    item.backgroundColor = state === State.Stopped ? new vscode.ThemeColor("statusBarItem.errorBackground") : undefined;
+    item.show();
+  });
+  return vscode.Disposable.from(item, listener);
+}
+
+export async function showMenu(): Promise<void> {
+  const choice = await vscode.window.showQuickPick(MENU, { title: "Cortex" });
+  if (choice) await vscode.commands.executeCommand(choice.command);
+}
