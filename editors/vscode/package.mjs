@@ -1,4 +1,4 @@
-// Builds the .vsix: node package.mjs --server BINARY [--target linux-x64] [--out FILE]
+// Builds the extension with a server inside: npm run vsix -- [--server BINARY] [--target linux-x64] [--out FILE]
 
 import { cpSync, rmSync } from "node:fs";
 import path from "node:path";
@@ -15,7 +15,7 @@ const { server, target, out } = parseArgs({
   },
 }).values;
 
-// npm runs a script in its package's folder, but the paths are meant from where the user stands.
+// npm moves to the root of the checkout, but the paths are meant from where the user stands.
 const userFolder = process.env.INIT_CWD ?? process.cwd();
 process.chdir(import.meta.dirname);
 

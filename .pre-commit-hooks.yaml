@@ -1,0 +1,8 @@
+- id: cortex-check
+  name: cortex-lsp check
+  description: Check Cortex Framework modules
+  entry: cortex-lsp check
+  language: python
+  files: \.(js|sqlx|ya?ml)$
+  # Rules cross files, so a change to one file can break another.
+  pass_filenames: false

@@ -1,0 +1,1 @@
+../../../../grammars/javascript/injections.scm

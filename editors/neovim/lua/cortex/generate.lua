@@ -1,0 +1,85 @@
+--- `:CortexNew`, which takes the arguments of `cortex-lsp new`. The server validates them.
+local server = require('cortex.server')
+
+local M = {}
+
+local OPTIONS = {
+  ['product'] = '--table --join --fields',
+  ['date-dimension'] = '--start --end --increment',
+  ['effective-dates'] = '--from --key --effective-date --sequence --fields --to-column --default-to --inclusive'
+    .. ' --incremental',
+}
+local TABLE_OPTIONS = { '--table', '--from', '--join' }
+local FIELD_OPTIONS = { '--fields', '--key', '--effective-date', '--sequence' }
+
+---@param uri string
+local function save(uri)
+  vim.api.nvim_buf_call(vim.uri_to_bufnr(uri), function()
+    vim.cmd('silent update ++p')
+  end)
+end
+
+---@param words string[]
+function M.command(words)
+  server.execute(vim.api.nvim_get_current_buf(), 'cortex.new', { arguments = words }, function(failure, generated)
+    if failure then
+      return vim.notify(failure, vim.log.levels.ERROR)
+    end
+    vim.iter(generated.files):each(save)
+    vim.cmd.edit(vim.fn.fnameescape(vim.uri_to_fname(generated.files[1])))
+    vim.iter(generated.notes):each(vim.notify)
+  end)
+end
+
+---@param entries { name: string }[]
+---@return string[]
+local function names(entries)
+  return vim.tbl_map(function(entry)
+    return entry.name
+  end, entries)
+end
+
+---@param words string[]
+---@return string?
+local function main_table(words)
+  for index, word in ipairs(words) do
+    if word == '--table' or word == '--from' then
+      return words[index + 1]
+    end
+  end
+end
+
+---@param words string[] The arguments before the one being typed.
+---@return string[]
+local function candidates(words)
+  local generator, previous = words[1], words[#words]
+  if #words == 0 then
+    return vim.fn.sort(vim.tbl_keys(OPTIONS))
+  elseif #words == 1 then
+    return generator == 'product' and server.catalog().namespaces or server.catalog().modules
+  elseif vim.list_contains(TABLE_OPTIONS, previous) then
+    return names(server.catalog().tables)
+  elseif vim.list_contains(FIELD_OPTIONS, previous) then
+    return names(server.catalog(main_table(words)).fields)
+  elseif previous == '--increment' then
+    return { 'daily', 'weekly', 'monthly' }
+  end
+  return vim.split(OPTIONS[generator] or '', ' ', { trimempty = true })
+end
+
+---@param lead string The argument being typed.
+---@param line string The command line up to the cursor.
+---@return string[]
+function M.complete(lead, line)
+  local words = vim.split(line:sub(1, #line - #lead), '%s+', { trimempty = true })
+  local earlier_items = lead:match('^.*,') or ''
+  return vim
+    .iter(candidates(vim.list_slice(words, 2)))
+    :map(function(candidate)
+      local word = earlier_items .. candidate
+      return vim.startswith(word, lead) and word or nil
+    end)
+    :totable()
+end
+
+return M

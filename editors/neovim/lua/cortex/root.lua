@@ -1,0 +1,29 @@
+--- Cortex has no marker file, and `config.yaml` or `manifest.yaml` alone would match many other projects.
+local M = {}
+
+---@param folder string
+---@param names string[]
+---@return boolean
+local function holds_any(folder, names)
+  return vim.iter(names):any(function(name)
+    return vim.uv.fs_stat(vim.fs.joinpath(folder, name)) ~= nil
+  end)
+end
+
+--- The workspace around a file, else its lone module, else nothing.
+---@param path string
+---@return string?
+function M.find(path)
+  local module
+  for folder in vim.fs.parents(path) do
+    if holds_any(folder, { 'src/data_modules', 'cortex-lsp.yaml' }) then
+      return folder
+    end
+    local is_module = holds_any(folder, { 'manifest.yaml' })
+      and holds_any(folder, { 'definitions', 'table_settings.default.yaml' })
+    module = module or (is_module and folder or nil)
+  end
+  return module
+end
+
+return M

@@ -1,0 +1,1 @@
+../../../../grammars/tree-sitter-sqlx/queries/highlights.scm
