@@ -1,0 +1,188 @@
+//! The built-in dictionary, which `tables.yaml` and `labels.txt` hold and describe.
+//!
+//! A run needs few of its tables, so each is parsed only when asked for.
+
+use std::collections::BTreeMap;
+use std::sync::{LazyLock, OnceLock};
+
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
+use serde::Deserialize;
+
+use super::names::CLIENT_NAMES;
+use super::table::{CurrencyKey, Field, Join, Kind, Table};
+use crate::bigquery::Type;
+use crate::project::SapVersion;
+use crate::text::Name;
+
+static DOCUMENTS: LazyLock<BTreeMap<&str, Document>> = LazyLock::new(|| {
+    let documents = include_str!("tables.yaml").split("\ntable: ").skip(1);
+    documents
+        .filter_map(|document| document.split_once('\n'))
+        .map(|(name, text)| (name.trim(), Document { text, ..Document::default() }))
+        .collect()
+});
+
+static LABELS: LazyLock<FxHashMap<&str, &str>> = LazyLock::new(|| {
+    let lines = include_str!("labels.txt").lines().filter(|line| !line.starts_with('#'));
+    lines
+        .filter_map(|line| line.split_once(": "))
+        .flat_map(|(names, label)| names.split(' ').map(move |name| (name, label)))
+        .collect()
+});
+
+#[derive(Default)]
+struct Document {
+    text: &'static str,
+    entry: OnceLock<Entry>,
+    table: OnceLock<Table>,
+}
+
+/// One table as `tables.yaml` writes it. Lists of fields are separated by spaces.
+#[derive(Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+struct Entry {
+    label: Name,
+    only_in: Option<String>,
+    key: String,
+    language: Option<Name>,
+    joins: IndexMap<Name, String>,
+    fields: String,
+    amounts: IndexMap<String, String>,
+    rates: String,
+    currencies: String,
+    quantities: String,
+    units: String,
+    decimals: String,
+    integers: String,
+    floats: String,
+    bytes: String,
+    dates: String,
+    primary_dates: String,
+    times: String,
+    timestamps: String,
+    valid_from: String,
+    valid_to: String,
+    s4_fields: String,
+    labels: FxHashMap<Name, Name>,
+}
+
+/// The names of the built-in tables, in alphabetical order.
+pub(super) fn table_names() -> impl Iterator<Item = &'static str> {
+    DOCUMENTS.keys().copied()
+}
+
+pub(super) fn table(name: &str) -> Option<&'static Table> {
+    let (document, entry) = (DOCUMENTS.get(name)?, entry(name)?);
+    Some(document.table.get_or_init(|| entry.table(name.into())))
+}
+
+/// The label that a field of this name has in most tables.
+pub(super) fn usual_label(field: &str) -> Option<Name> {
+    LABELS.get(field).map(|label| Name::new_static(label))
+}
+
+fn entry(name: &str) -> Option<&'static Entry> {
+    let document = DOCUMENTS.get(name)?;
+    Some(document.entry.get_or_init(|| {
+        let text = document.text.trim_end().trim_end_matches("---");
+        serde_yaml::from_str(text).unwrap_or_else(|error| panic!("the built-in table {name} is invalid: {error}"))
+    }))
+}
+
+impl Entry {
+    fn table(&self, name: Name) -> Table {
+        let keys: Vec<Name> = self.key.split_whitespace().map(Name::from).collect();
+        let mut table = Table {
+            label: Some(self.label.clone()),
+            only_in: self.only_in.as_deref().and_then(SapVersion::parse),
+            client: keys.first().filter(|first| CLIENT_NAMES.contains(&first.as_str())).cloned(),
+            language: self.language.clone(),
+            joins: self.joins.keys().filter_map(|to| join(&name, to)).collect(),
+            keys,
+            name,
+            ..Table::default()
+        };
+
+        self.describe(&mut table, &self.key, |field| field.is_key = true);
+        self.describe(&mut table, &self.fields, |_| {});
+        for (references, amounts) in &self.amounts {
+            let keys: Vec<_> = references.split(' ').filter_map(|path| currency_key(&table.name, path)).collect();
+            self.describe(&mut table, amounts, |field| field.currency_keys.clone_from(&keys));
+        }
+        let client = table.client.clone().unwrap_or_default();
+        for (names, kind, sap_type) in self.typed_lists(&client) {
+            self.describe(&mut table, names, |field| {
+                field.kind = kind;
+                field.sap_type = Some(Name::new_static(sap_type));
+                field.bigquery_type = replicated_type(sap_type);
+            });
+        }
+        self.describe(&mut table, &self.s4_fields, |field| field.only_in = Some(SapVersion::S4));
+        table
+    }
+
+    fn typed_lists<'a>(&'a self, client: &'a str) -> impl Iterator<Item = (&'a str, Kind, &'static str)> {
+        let amounts = self.amounts.values().map(|amounts| (amounts.as_str(), Kind::Amount, "CURR"));
+        amounts.chain([
+            (client, Kind::Client, "CLNT"),
+            (self.language.as_deref().unwrap_or_default(), Kind::Language, "LANG"),
+            (&self.rates, Kind::Rate, "CURR"),
+            (&self.currencies, Kind::Currency, "CUKY"),
+            (&self.quantities, Kind::Quantity, "QUAN"),
+            (&self.units, Kind::Unit, "UNIT"),
+            (&self.decimals, Kind::Other, "DEC"),
+            (&self.integers, Kind::Other, "INT"),
+            (&self.floats, Kind::Other, "FLTP"),
+            (&self.bytes, Kind::Other, "RAW"),
+            (&self.primary_dates, Kind::PrimaryDate, "DATS"),
+            (&self.dates, Kind::Date, "DATS"),
+            (&self.times, Kind::Time, "TIMS"),
+            (&self.timestamps, Kind::Timestamp, "DEC"),
+            (&self.valid_from, Kind::ValidFrom, "DEC"),
+            (&self.valid_to, Kind::ValidTo, "DEC"),
+        ])
+    }
+
+    /// Applies `change` to each field of a list. A field is text until a list says otherwise.
+    fn describe(&self, table: &mut Table, names: &str, change: impl Fn(&mut Field)) {
+        for name in names.split_whitespace() {
+            change(table.fields.entry(name.into()).or_insert_with(|| Field {
+                name: name.into(),
+                label: self.labels.get(name).cloned().or_else(|| usual_label(name)),
+                bigquery_type: Some(Type::String),
+                ..Field::default()
+            }));
+        }
+    }
+}
+
+/// What replication usually makes of a SAP type.
+pub(super) fn replicated_type(sap_type: &str) -> Option<Type> {
+    Some(match sap_type {
+        "CHAR" | "CLNT" | "CUKY" | "UNIT" | "LANG" | "NUMC" | "ACCP" | "STRG" | "SSTR" | "LCHR" => Type::String,
+        "DATS" | "DATN" => Type::Date,
+        "TIMS" | "TIMN" => Type::Time,
+        "CURR" | "QUAN" | "DEC" => Type::Numeric,
+        "INT" | "INT1" | "INT2" | "INT4" | "INT8" => Type::Int64,
+        "FLTP" => Type::Float64,
+        _ => return None,
+    })
+}
+
+fn join(from: &str, to: &str) -> Option<Join> {
+    let pairs = entry(from)?.joins.get(to)?.split_whitespace().map(|pair| pair.split_once('=').unwrap_or((pair, pair)));
+    Some(Join { from: from.into(), to: to.into(), fields: pairs.map(|(from, to)| (from.into(), to.into())).collect() })
+}
+
+/// Follows a reference such as `t001k.t001.waers` from an amount's table. `unknown` leads nowhere.
+fn currency_key(table: &str, reference: &str) -> Option<CurrencyKey> {
+    let mut steps = reference.split('.');
+    let field = steps.next_back().filter(|field| *field != "unknown")?;
+    let mut key = CurrencyKey { table: table.into(), field: field.into(), path: Vec::new() };
+    for next in steps {
+        key.path.push(join(&key.table, next)?);
+        key.table = next.into();
+    }
+    Some(key)
+}

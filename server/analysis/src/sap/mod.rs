@@ -1,0 +1,61 @@
+//! What is known about SAP's tables and fields.
+//!
+//! There are three sources, in order of authority: the user's exports, the workspace's foundation annotations, and the
+//! built-in dictionary.
+
+mod built_in;
+mod exports;
+mod merge;
+mod names;
+mod table;
+
+use std::sync::{Arc, OnceLock};
+
+pub use exports::ExportProblem;
+use itertools::Itertools;
+pub use names::{CLIENT_NAMES, RECORD_STAMP, alias_for, flatten, has_suffix, is_custom, is_data_aging};
+pub use table::{CurrencyKey, Field, Join, Kind, Listing, Table};
+
+use self::exports::Exports;
+use crate::files::File;
+use crate::text::Name;
+
+#[derive(Debug, Default)]
+pub struct Dictionary {
+    files: Vec<Arc<File>>,
+    exports: OnceLock<Exports>,
+}
+
+/// What a foundation annotation says about its table.
+#[derive(Clone, Debug, Default)]
+pub struct Labels<'a> {
+    pub description: Option<&'a str>,
+    /// Names and labels, in the annotation's order.
+    pub fields: Vec<(&'a str, Option<&'a str>)>,
+}
+
+impl Dictionary {
+    /// Nothing is read until the first question.
+    pub fn new(exports: &[Arc<File>]) -> Self {
+        Self { files: exports.to_vec(), exports: OnceLock::new() }
+    }
+
+    /// Merges all that is known about a raw table. Each call does that anew, so keep the result.
+    pub fn table(&self, name: &str, annotation: Option<&Labels>) -> Arc<Table> {
+        Arc::new(merge::table(&flatten(name), annotation, self.exports()))
+    }
+
+    /// The built-in and exported tables, in alphabetical order.
+    pub fn table_names(&self) -> Vec<Name> {
+        let exported = self.exports().table_names().cloned();
+        built_in::table_names().map(Name::new_static).chain(exported).sorted().dedup().collect()
+    }
+
+    pub fn problems(&self) -> &[ExportProblem] {
+        &self.exports().problems
+    }
+
+    fn exports(&self) -> &Exports {
+        self.exports.get_or_init(|| Exports::read(self.files.iter().map(Arc::as_ref)))
+    }
+}
