@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::names::{alias_for, flatten};
+use super::names::{alias_for, flatten, is_custom};
 use crate::bigquery::Type;
 use crate::project::SapVersion;
 use crate::text::Name;
@@ -134,9 +134,22 @@ impl Table {
 }
 
 impl Field {
-    /// The standard output name, made from the label.
+    /// The label, or failing that a word for what the field holds.
+    pub fn description(&self) -> &str {
+        self.label.as_deref().unwrap_or(match self.kind {
+            _ if is_custom(&self.name) => "Custom Field",
+            Kind::Amount => "Amount",
+            Kind::Currency => "Currency Key",
+            Kind::Quantity => "Quantity",
+            Kind::Unit => "Unit",
+            Kind::Date | Kind::PrimaryDate => "Date",
+            _ => "Field",
+        })
+    }
+
+    /// The standard output name, made from the description.
     pub fn alias(&self) -> String {
-        let label = self.label.as_deref().unwrap_or_default();
+        let label = self.description();
         if self.is_namespaced {
             alias_for(label, &format!("/{}", flatten(&self.name)))
         } else {

@@ -8,6 +8,7 @@ use std::sync::{LazyLock, OnceLock};
 use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
+use smol_str::format_smolstr;
 
 use super::names::CLIENT_NAMES;
 use super::table::{CurrencyKey, Field, Join, Kind, Table};
@@ -85,21 +86,21 @@ pub(super) fn usual_label(field: &str) -> Option<Name> {
 fn entry(name: &str) -> Option<&'static Entry> {
     let document = DOCUMENTS.get(name)?;
     Some(document.entry.get_or_init(|| {
-        let text = document.text.trim_end().trim_end_matches("---");
+        let text = document.text.split("\n---").next().unwrap_or_default();
         serde_yaml::from_str(text).unwrap_or_else(|error| panic!("the built-in table {name} is invalid: {error}"))
     }))
 }
 
 impl Entry {
     fn table(&self, name: Name) -> Table {
-        let keys: Vec<Name> = self.key.split_whitespace().map(Name::from).collect();
+        let first_field = self.key.split_whitespace().chain(self.fields.split_whitespace()).next();
         let mut table = Table {
             label: Some(self.label.clone()),
             only_in: self.only_in.as_deref().and_then(SapVersion::parse),
-            client: keys.first().filter(|first| CLIENT_NAMES.contains(&first.as_str())).cloned(),
+            client: first_field.filter(|first| CLIENT_NAMES.contains(first)).map(Name::from),
             language: self.language.clone(),
             joins: self.joins.keys().filter_map(|to| join(&name, to)).collect(),
-            keys,
+            keys: self.key.split_whitespace().map(Name::from).collect(),
             name,
             ..Table::default()
         };
@@ -146,15 +147,25 @@ impl Entry {
 
     /// Applies `change` to each field of a list. A field is text until a list says otherwise.
     fn describe(&self, table: &mut Table, names: &str, change: impl Fn(&mut Field)) {
-        for name in names.split_whitespace() {
-            change(table.fields.entry(name.into()).or_insert_with(|| Field {
-                name: name.into(),
+        for name in names.split_whitespace().flat_map(expand) {
+            change(table.fields.entry(name).or_insert_with_key(|name| Field {
+                name: name.clone(),
                 label: self.labels.get(name).cloned().or_else(|| usual_label(name)),
                 bigquery_type: Some(Type::String),
                 ..Field::default()
             }));
         }
     }
+}
+
+/// The names that a word of a list stands for: `wtg001..016` is sixteen.
+fn expand(word: &str) -> Vec<Name> {
+    let series = word.split_once("..").and_then(|(first, last)| {
+        let (stem, start) = first.split_at_checked(first.len().checked_sub(last.len())?)?;
+        let numbers = start.parse::<u32>().ok()?..=last.parse().ok()?;
+        Some(numbers.map(|number| format_smolstr!("{stem}{number:0width$}", width = last.len())).collect())
+    });
+    series.unwrap_or_else(|| vec![word.into()])
 }
 
 /// What replication usually makes of a SAP type.
@@ -164,8 +175,8 @@ pub(super) fn replicated_type(sap_type: &str) -> Option<Type> {
         "DATS" | "DATN" => Type::Date,
         "TIMS" | "TIMN" => Type::Time,
         "CURR" | "QUAN" | "DEC" => Type::Numeric,
-        "INT" | "INT1" | "INT2" | "INT4" | "INT8" => Type::Int64,
-        "FLTP" => Type::Float64,
+        "INT" | "INT1" | "INT2" | "INT4" | "INT8" => Type::Int,
+        "FLTP" => Type::Float,
         _ => return None,
     })
 }
