@@ -8,6 +8,8 @@ pub mod edits;
 pub mod files;
 pub mod ide;
 pub mod path;
+pub mod project;
 pub mod render;
+pub mod sap;
 pub mod syntax;
 pub mod text;

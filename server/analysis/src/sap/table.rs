@@ -128,7 +128,8 @@ impl Table {
     /// The join that finds one row of `other`, or one for each language, if this table has its whole key by name.
     pub fn join_on_key_of(&self, other: &Table) -> Option<Join> {
         let keys = other.keys.iter().filter(|&key| ![&other.client, &other.language].contains(&&Some(key.clone())));
-        let fields: Vec<_> = keys.map(|key| Some((self.field(key)?.name.clone(), key.clone()))).collect::<Option<_>>()?;
+        let fields: Vec<_> =
+            keys.map(|key| Some((self.field(key)?.name.clone(), key.clone()))).collect::<Option<_>>()?;
         (!fields.is_empty()).then(|| Join { from: self.name.clone(), to: other.name.clone(), fields })
     }
 }

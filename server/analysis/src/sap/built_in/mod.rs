@@ -5,7 +5,6 @@
 use std::collections::BTreeMap;
 use std::sync::{LazyLock, OnceLock};
 
-use indexmap::IndexMap;
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 use smol_str::format_smolstr;
@@ -47,9 +46,9 @@ struct Entry {
     only_in: Option<String>,
     key: String,
     language: Option<Name>,
-    joins: IndexMap<Name, String>,
+    joins: BTreeMap<Name, String>,
     fields: String,
-    amounts: IndexMap<String, String>,
+    amounts: BTreeMap<String, String>,
     rates: String,
     currencies: String,
     quantities: String,
@@ -196,4 +195,43 @@ fn currency_key(table: &str, reference: &str) -> Option<CurrencyKey> {
         key.table = next.into();
     }
     Some(key)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn tables() -> impl Iterator<Item = &'static Table> {
+        table_names().map(|name| table(name).unwrap())
+    }
+
+    #[test]
+    fn every_join_pairs_fields_of_both_tables() {
+        let joins = tables().flat_map(|from| from.joins.iter().map(move |join| (from, join)));
+        let broken = joins.filter(|(from, join)| {
+            let has_both = |(left, right): &(Name, Name)| {
+                from.field(left).is_some() && table(&join.to).is_some_and(|to| to.field(right).is_some())
+            };
+            !join.fields.iter().all(has_both)
+        });
+        assert_eq!(broken.map(|(_, join)| join).collect::<Vec<_>>(), [] as [&Join; 0]);
+    }
+
+    #[test]
+    fn every_currency_reference_leads_to_a_currency_field() {
+        for name in table_names() {
+            let references = entry(name).unwrap().amounts.keys().flat_map(|references| references.split(' '));
+            for reference in references.filter(|reference| *reference != "unknown") {
+                let key = currency_key(name, reference);
+                let kind = key.and_then(|key| Some(table(&key.table)?.field(&key.field)?.kind));
+                assert_eq!(kind, Some(Kind::Currency), "{reference} of {name}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_series_keeps_its_padding() {
+        assert_eq!(expand("wtg008..010"), ["wtg008", "wtg009", "wtg010"]);
+        assert_eq!(expand("kzwi1..2"), ["kzwi1", "kzwi2"]);
+    }
 }

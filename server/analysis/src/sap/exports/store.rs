@@ -204,7 +204,8 @@ impl Export {
         // A replicated dictionary holds each version of a row, and a delete wins a tie.
         let newest_first = rows.iter().sorted_by_key(|row| Reverse((row.stamp, row.is_deleted)));
         let current = newest_first.unique_by(|row| (row.name, row.position, row.is_foreign));
-        let fields = current.filter(|row| !row.is_deleted).sorted_by_key(|row| row.is_foreign).unique_by(|row| row.name);
+        let fields =
+            current.filter(|row| !row.is_deleted).sorted_by_key(|row| row.is_foreign).unique_by(|row| row.name);
         fields.sorted_by_key(|row| row.position).map(|row| self.field(row)).collect()
     }
 

@@ -1,0 +1,5 @@
+//! What Cortex's build would see.
+
+mod version;
+
+pub use version::SapVersion;
