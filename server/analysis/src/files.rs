@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use imbl::OrdMap;
 
 use crate::path::FilePath;
+use crate::syntax::yaml;
 use crate::text::Lines;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,11 +29,12 @@ pub struct File {
     pub content: Content,
     hash: OnceLock<u64>,
     lines: OnceLock<Lines>,
+    yaml: OnceLock<yaml::Document>,
 }
 
 impl File {
     pub fn new(path: FilePath, content: Content) -> Self {
-        Self { path, content, hash: OnceLock::new(), lines: OnceLock::new() }
+        Self { path, content, hash: OnceLock::new(), lines: OnceLock::new(), yaml: OnceLock::new() }
     }
 
     /// The text as saved, with any byte order mark and line ends. Empty where the content is not text.
@@ -53,6 +55,13 @@ impl File {
     /// Stands for the content in cache keys.
     pub fn hash(&self) -> u64 {
         *self.hash.get_or_init(|| xxhash_rust::xxh3::xxh3_64(self.bytes()))
+    }
+
+    pub fn yaml(&self) -> &yaml::Document {
+        self.yaml.get_or_init(|| match &self.content {
+            Content::Text(text) => yaml::parse(text.clone()),
+            Content::Bytes(_) | Content::Unreadable(_) => yaml::parse("".into()),
+        })
     }
 
     pub fn lines(&self) -> &Lines {

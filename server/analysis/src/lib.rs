@@ -11,5 +11,6 @@ pub mod path;
 pub mod project;
 pub mod render;
 pub mod sap;
+pub mod settings;
 pub mod syntax;
 pub mod text;

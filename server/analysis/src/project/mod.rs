@@ -1,5 +1,283 @@
-//! What Cortex's build would see.
+//! What Cortex's build would see: namespaces, modules, their instances, and which file serves which SAP version.
+//!
+//! A project is a function of which files exist and of what the config, manifests and table settings say. It holds only
+//! the paths of definitions, includes and annotations, so it outlives every keystroke in them.
 
+pub mod annotation;
+mod build;
+pub mod config;
+mod dataset;
+mod includes;
+mod injected;
+mod instance;
+pub mod layout;
+pub mod manifest;
+mod module;
+mod namespace;
+mod propagation;
+pub mod table_settings;
+#[cfg(test)]
+mod tests;
 mod version;
 
-pub use version::SapVersion;
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use indexmap::IndexMap;
+use rustc_hash::FxHashMap;
+
+pub use self::build::Build;
+use self::config::{Config, ModuleEntry};
+pub use self::dataset::{Dataset, DatasetId, FoundationTable};
+pub use self::includes::Includes;
+pub use self::instance::{Instance, SAP_FOUNDATION, Source, USUAL_SAP_KEY};
+pub use self::module::{Module, version_folder};
+pub use self::namespace::{GOOGLE_NAMESPACES, Namespace};
+pub use self::version::SapVersion;
+use crate::files::{File, Files};
+use crate::path::FilePath;
+use crate::settings::Settings;
+use crate::text::Name;
+
+#[derive(Debug)]
+pub struct Project {
+    pub root: FilePath,
+    pub namespaces: Vec<Namespace>,
+    pub includes: Includes,
+    config: Option<Arc<File>>,
+    modules: IndexMap<Name, Arc<Module>>,
+    modules_by_folder: BTreeMap<FilePath, Arc<Module>>,
+    instances: Vec<Arc<Instance>>,
+    instances_by_id: FxHashMap<Name, usize>,
+    instances_by_module: FxHashMap<Name, Vec<usize>>,
+    instances_by_settings: FxHashMap<FilePath, Vec<usize>>,
+    builds: BTreeMap<FilePath, Vec<Build>>,
+    definitions_by_annotation: FxHashMap<FilePath, Vec<FilePath>>,
+    /// By name; datasets in different projects may share one.
+    datasets: BTreeMap<Name, Vec<Dataset>>,
+}
+
+/// The kinds of YAML file that Cortex reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum YamlRole {
+    Config,
+    Manifest,
+    ProductSettings,
+    FoundationSettings,
+    Annotation,
+}
+
+impl Project {
+    pub fn load(root: &FilePath, files: &Files, settings: &Settings) -> Self {
+        let config = Config::find(root, files);
+        let namespaces = namespace::discover(root, files, settings, config);
+        let modules_by_folder = module::discover(files, &namespaces);
+        let mut modules = IndexMap::new();
+        for module in modules_by_folder.values() {
+            // Lone modules in different folders can have one name.
+            let key =
+                if modules.contains_key(&module.path) { module.folder.as_str().into() } else { module.path.clone() };
+            modules.insert(key, module.clone());
+        }
+        let (mut instances, entries): (Vec<_>, Vec<_>) = instance::bind(config, &modules).into_iter().unzip();
+        propagation::propagate(&mut instances, files);
+
+        let mut project = Self {
+            root: root.clone(),
+            includes: Includes::discover(root, files, settings, &namespaces, modules.values().map(|module| &**module)),
+            namespaces,
+            config: config.and_then(|config| files.get(&config.file.path).cloned()),
+            modules,
+            modules_by_folder,
+            instances: Vec::new(),
+            instances_by_id: FxHashMap::default(),
+            instances_by_module: FxHashMap::default(),
+            instances_by_settings: FxHashMap::default(),
+            builds: BTreeMap::new(),
+            definitions_by_annotation: FxHashMap::default(),
+            datasets: BTreeMap::new(),
+        };
+        for (instance, entry) in instances.into_iter().zip(entries) {
+            project.add_instance(Arc::new(instance), config.map(|config| config.file).zip(entry), files);
+        }
+        project.place_builds();
+        project
+    }
+
+    /// Whether a change to the content of this file calls for a new project. Adding or removing any file does.
+    pub fn depends_on(&self, path: &FilePath) -> bool {
+        matches!(path.file_name(), layout::MANIFEST | layout::DEFAULT_TABLE_SETTINGS)
+            || self.instances_by_settings.contains_key(path)
+            || layout::entry_files(&self.root).contains(path)
+    }
+
+    /// `config.yaml`, or else the example.
+    pub fn config(&self) -> Option<Config<'_>> {
+        self.config.as_deref().map(|file| Config { file })
+    }
+
+    pub fn modules(&self) -> impl Iterator<Item = &Arc<Module>> {
+        self.modules.values()
+    }
+
+    pub fn module(&self, module_path: &str) -> Option<&Arc<Module>> {
+        self.modules.get(module_path)
+    }
+
+    /// The module whose folder holds `path`.
+    pub fn module_at(&self, path: &FilePath) -> Option<&Arc<Module>> {
+        path.ancestors().find_map(|folder| self.modules_by_folder.get(&folder))
+    }
+
+    pub fn namespace(&self, name: &str) -> Option<&Namespace> {
+        self.namespaces.iter().find(|namespace| namespace.name == name)
+    }
+
+    pub fn instances(&self) -> &[Arc<Instance>] {
+        &self.instances
+    }
+
+    pub fn instance(&self, id: &str) -> Option<&Arc<Instance>> {
+        self.instances_by_id.get(id).map(|&index| &self.instances[index])
+    }
+
+    /// At least one for each module.
+    pub fn instances_of(&self, module_path: &str) -> impl Iterator<Item = &Arc<Instance>> + use<'_> {
+        self.instances_by_module.get(module_path).into_iter().flatten().map(|&index| &self.instances[index])
+    }
+
+    /// The instance that a source is bound to; `None` for a catalog.
+    pub fn provider(&self, source: &Source) -> Option<&Arc<Instance>> {
+        self.instances.get(source.instance?)
+    }
+
+    /// Every file that has a build, in order of path.
+    pub fn definitions(&self) -> impl Iterator<Item = &FilePath> {
+        self.builds.keys()
+    }
+
+    /// One for each instance and SAP version that the file serves, the configured version first.
+    pub fn builds(&self, definition: &FilePath) -> &[Build] {
+        self.builds.get(definition).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn builds_of<'a>(&'a self, module: &'a Module) -> impl Iterator<Item = &'a Build> {
+        module.definitions.iter().flat_map(|(definition, _)| self.builds(definition))
+    }
+
+    /// The definitions with a build that takes this annotation.
+    pub fn annotated_by(&self, annotation: &FilePath) -> &[FilePath] {
+        self.definitions_by_annotation.get(annotation).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn datasets(&self) -> impl Iterator<Item = &Dataset> {
+        self.datasets.values().flatten()
+    }
+
+    /// The datasets of this name, in any project.
+    pub fn datasets_named(&self, name: &str) -> &[Dataset] {
+        self.datasets.get(name).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn dataset(&self, id: &DatasetId) -> Option<&Dataset> {
+        self.datasets_named(&id.name).iter().find(|dataset| dataset.id == *id)
+    }
+
+    /// The annotation that any SAP foundation of the workspace has for a table, by its lower-case name.
+    pub fn sap_annotation(&self, files: &Files, table: &str, version: Option<SapVersion>) -> Option<FilePath> {
+        let foundations = self.instances.iter().filter(|instance| instance.is_foundation && instance.is_sap);
+        foundations
+            .filter_map(|instance| instance.module.as_ref())
+            .find_map(|module| module.find_annotation(files, table, version))
+    }
+
+    /// Whether the file is Google's, which users do not edit.
+    pub fn is_in_google_namespace(&self, path: &FilePath) -> bool {
+        let googles = self.namespaces.iter().filter(|namespace| GOOGLE_NAMESPACES.contains(&namespace.name.as_str()));
+        match self.module_at(path) {
+            Some(module) => module.is_googles(),
+            None => googles.filter_map(|namespace| namespace.folder.as_ref()).any(|folder| path.is_within(folder)),
+        }
+    }
+
+    pub fn yaml_role(&self, path: &FilePath) -> Option<YamlRole> {
+        let settings_role =
+            |is_foundation| if is_foundation { YamlRole::FoundationSettings } else { YamlRole::ProductSettings };
+        let has_framework_around = self.config.is_some() || !self.namespaces.is_empty();
+        if path.file_name().starts_with("config.")
+            && has_framework_around
+            && layout::entry_files(&self.root).contains(path)
+        {
+            return Some(YamlRole::Config);
+        }
+        if let Some(instance) = self.instances_with_settings(path).next() {
+            return Some(settings_role(instance.is_foundation));
+        }
+        let module = self.module_at(path)?;
+        match path.relative_to(&module.folder)? {
+            layout::MANIFEST => Some(YamlRole::Manifest),
+            layout::DEFAULT_TABLE_SETTINGS => Some(settings_role(module.is_foundation())),
+            _ => version_folder(path, &module.folder.join(layout::ANNOTATIONS))
+                .and((path.extension() == "yaml").then_some(YamlRole::Annotation)),
+        }
+    }
+
+    /// The instances that name this file as their `tableSettings`.
+    pub fn instances_with_settings(&self, path: &FilePath) -> impl Iterator<Item = &Arc<Instance>> + use<'_> {
+        self.instances_by_settings.get(path).into_iter().flatten().map(|&index| &self.instances[index])
+    }
+
+    fn add_instance(&mut self, instance: Arc<Instance>, entry: Option<(&File, ModuleEntry)>, files: &Files) {
+        let index = self.instances.len();
+        self.instances_by_id.insert(instance.id.clone(), index);
+        self.instances_by_module.entry(instance.module_path.clone()).or_default().push(index);
+        if let Some(path) = &instance.settings_path {
+            self.instances_by_settings.entry(path.clone()).or_default().push(index);
+        }
+        let inline_settings = entry.and_then(|(config, entry)| Some((config, entry.node.get("inlineTableSettings")?)));
+        for build in build::of_instance(&instance, inline_settings, files) {
+            self.builds.entry(build.definition.clone()).or_default().push(build);
+        }
+        let is_config_sound = self.config.as_ref().is_none_or(|config| config.yaml().is_sound());
+        self.dataset_mut(&instance.target).is_complete &= is_config_sound && instance.is_enabled;
+        if instance.is_foundation {
+            for id in instance.raw.iter().filter(|_| !instance.is_external()).chain([&instance.target]) {
+                self.dataset_mut(id).add_foundation(&instance, inline_settings, files);
+            }
+        } else if instance.module.is_none() {
+            self.dataset_mut(&instance.target).is_complete = false;
+        }
+        for catalog in instance.sources.values().filter(|source| source.instance.is_none()) {
+            self.dataset_mut(&catalog.dataset).is_complete = false;
+        }
+        self.instances.push(instance);
+    }
+
+    fn place_builds(&mut self) {
+        let mut all = std::mem::take(&mut self.builds);
+        for (definition, builds) in &mut all {
+            if builds.iter().any(|build| build.is_enabled) {
+                builds.retain(|build| build.is_enabled);
+            }
+            let add_once = |paths: &mut Vec<FilePath>| {
+                paths.extend((paths.last() != Some(definition)).then(|| definition.clone()))
+            };
+            for build in builds {
+                add_once(&mut self.dataset_mut(&build.instance.target).definitions);
+                if let Some(annotation) = &build.annotation {
+                    add_once(self.definitions_by_annotation.entry(annotation.clone()).or_default());
+                }
+            }
+        }
+        self.builds = all;
+    }
+
+    fn dataset_mut(&mut self, id: &DatasetId) -> &mut Dataset {
+        let namesakes = self.datasets.entry(id.name.clone()).or_default();
+        let index = namesakes.iter().position(|dataset| dataset.id == *id).unwrap_or_else(|| {
+            namesakes.push(Dataset::new(id.clone()));
+            namesakes.len() - 1
+        });
+        &mut namesakes[index]
+    }
+}

@@ -1,0 +1,116 @@
+//! The three values that the build injects into a definition: `moduleContext`, `tableConfig` and `config`.
+
+use serde_json::{Map, Value, json};
+
+use super::annotation::Annotation;
+use super::manifest::BDC_BUILDER;
+use super::{Build, DatasetId, Instance, Project};
+use crate::files::Files;
+
+impl Build {
+    pub fn module_context(&self) -> Value {
+        json!({ "moduleId": self.instance.id })
+    }
+
+    /// This reads the annotation, so it changes with that file as well as with the project.
+    pub fn table_config(&self, files: &Files) -> Value {
+        let mut config = Map::from_iter([("tableName".to_owned(), self.stem().into())]);
+        let mut bigquery = Map::new();
+        let mut labels = self.automatic_labels();
+        if let Some(settings) = &self.settings {
+            config.insert("materializationType".to_owned(), "incremental".into());
+            for (key, value) in &settings.values {
+                match key.as_str() {
+                    "enabled" => {}
+                    "materializationType" if !matches!(value.as_str(), Some("table" | "view")) => {}
+                    "dataformTags" => config.extend(filled_list(value).map(|tags| ("tags".to_owned(), tags))),
+                    "bigQueryLabels" => labels.extend(value.as_array().into_iter().flatten().filter_map(label)),
+                    "partitionDetails" => {
+                        bigquery.extend(partition_by(value).map(|by| ("partitionBy".to_owned(), by.into())))
+                    }
+                    "clusterDetails" => {
+                        bigquery.extend(filled_list(&value["columns"]).map(|by| ("clusterBy".to_owned(), by)))
+                    }
+                    _ => drop(config.insert(key.clone(), value.clone())),
+                }
+            }
+        }
+        bigquery.extend((!labels.is_empty()).then(|| ("labels".to_owned(), labels.into())));
+        config.extend((!bigquery.is_empty()).then(|| ("bigquery".to_owned(), bigquery.into())));
+        if let Some(annotation) =
+            self.annotation.as_ref().and_then(|path| files.get(path)).map(|file| Annotation::new(file))
+        {
+            let columns: Map<_, _> = annotation
+                .fields()
+                .filter_map(|field| Some((field.name().to_owned(), field.description()?.into())))
+                .collect();
+            config.extend(annotation.description().map(|description| ("description".to_owned(), description.into())));
+            config.extend((!columns.is_empty()).then(|| ("columns".to_owned(), columns.into())));
+        }
+        config.into()
+    }
+
+    fn automatic_labels(&self) -> Map<String, Value> {
+        if self.module.manifest.is_built_by(BDC_BUILDER) {
+            return Map::new();
+        }
+        let module_type = self.module.folder.file_name();
+        let labels = [
+            ("module_category", self.module.manifest.category.as_deref().unwrap_or_default()),
+            ("module_type", module_type),
+            ("namespaced_module_type", &format!("{}_{module_type}", self.module.namespace())),
+            ("module_id", &self.instance.id),
+        ];
+        labels.into_iter().map(|(key, value)| (key.to_owned(), value.into())).collect()
+    }
+}
+
+impl Project {
+    /// The global `config`, which is the same for every definition.
+    pub fn injected_config(&self) -> Value {
+        let (mut foundation, mut product) = (Map::new(), Map::new());
+        for instance in self.instances().iter().filter(|instance| !instance.is_external()) {
+            let section = if instance.is_foundation { &mut foundation } else { &mut product };
+            section.insert(instance.id.to_string(), module_config(instance));
+        }
+        json!({ "foundation": foundation, "product": product })
+    }
+}
+
+fn module_config(instance: &Instance) -> Value {
+    let mut config = json!({ "targetProjectId": instance.target.project, "targetDatasetId": instance.target.name });
+    if instance.is_foundation {
+        let raw = instance.raw.clone().unwrap_or_else(|| DatasetId::made_up("raw"));
+        config["sourceProjectId"] = json!(raw.project);
+        config["sourceDatasetId"] = json!(raw.name);
+    } else {
+        let physical = |dataset: &DatasetId| json!({ "projectId": dataset.project, "datasetId": dataset.name });
+        config["sources"] =
+            instance.sources.iter().map(|(key, source)| (key.as_str(), physical(&source.dataset))).collect();
+    }
+    config
+}
+
+fn filled_list(value: &Value) -> Option<Value> {
+    value.as_array().is_some_and(|items| !items.is_empty()).then(|| value.clone())
+}
+
+fn label(label: &Value) -> Option<(String, Value)> {
+    Some((label["key"].as_str()?.to_owned(), label["value"].as_str()?.into()))
+}
+
+/// `None` where the build drops the partitioning.
+fn partition_by(details: &Value) -> Option<String> {
+    let column = details["column"].as_str()?;
+    let grain = details["timeGrain"].as_str().map(str::to_uppercase);
+    match (details["partitionType"].as_str()?, grain.as_deref()) {
+        ("DATE" | "date", Some("DAY")) => Some(format!("DATE({column})")),
+        ("DATE" | "date", Some(grain @ ("MONTH" | "YEAR"))) => Some(format!("DATE_TRUNC({column}, {grain})")),
+        ("integer", _) => {
+            let bound = |key: &str| details[key].as_i64().or_else(|| details[key].as_str()?.parse().ok());
+            let (start, end, interval) = (bound("rangeStart")?, bound("rangeEnd")?, bound("rangeInterval")?);
+            Some(format!("RANGE_BUCKET(CAST({column} AS INT64), GENERATE_ARRAY({start}, {end}, {interval}))"))
+        }
+        _ => None,
+    }
+}

@@ -1,0 +1,147 @@
+//! The parser stops at its first error. To keep the rest of a file, the broken part of a line is overwritten with
+//! spaces, which moves no offset, and the text is parsed again.
+
+use itertools::Itertools;
+
+use super::builder::{Failure, build};
+use super::{Error, Tree};
+use crate::text::{Lines, TextRange, TextSize};
+
+const MAX_REPAIRS: usize = 8;
+/// How many bytes may be parsed again for one file.
+const BUDGET: usize = 8 << 20;
+
+pub(super) fn parse(text: &str) -> (Tree, Vec<Error>) {
+    let (mut tree, mut failure) = build(text);
+    if failure.is_none() {
+        return (tree, Vec::new());
+    }
+    let lines = Lines::new(text);
+    let (mut text, mut errors, mut budget) = (text.to_owned(), Vec::new(), BUDGET);
+    while let Some(current) = failure.take() {
+        let may_repair = current.is_repairable && errors.len() < MAX_REPAIRS;
+        let Some(attempt) = may_repair.then(|| best_attempt(&text, &lines, &current, &mut budget)).flatten() else {
+            let line = content(&text, lines.range(&text, lines.line_of(current.offset)));
+            errors.push(Error { range: line, message: current.message });
+            break;
+        };
+        errors.push(attempt.error);
+        (text, tree, failure) = (attempt.text, attempt.tree, attempt.failure);
+    }
+    (tree, errors)
+}
+
+struct Attempt {
+    error: Error,
+    text: String,
+    tree: Tree,
+    failure: Option<Failure>,
+}
+
+/// The first repair after which the text parses, or else the first that gets clear of this mistake.
+fn best_attempt(text: &str, lines: &Lines, failure: &Failure, budget: &mut usize) -> Option<Attempt> {
+    let mut best = None;
+    for (suspect, range) in suspects(text, lines, failure) {
+        let Some(left) = budget.checked_sub(text.len()) else { break };
+        *budget = left;
+        let repaired = suspect.repair(text, lines, range);
+        let (tree, next) = build(&repaired);
+        let error = Error { range, message: suspect.message().map_or_else(|| failure.message.clone(), str::to_owned) };
+        let attempt = Attempt { error, text: repaired, tree, failure: next };
+        match &attempt.failure {
+            None => return Some(attempt),
+            Some(next) if lines.line_of(next.offset) > lines.line_of(failure.offset) => best = best.or(Some(attempt)),
+            Some(_) => {}
+        }
+    }
+    best
+}
+
+/// What may have caused a failure, the likeliest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Suspect {
+    Tab,
+    OpenQuote,
+    OpenBracket,
+    KeyWithoutColon,
+    Value,
+    Line,
+    NearbyLine,
+}
+
+impl Suspect {
+    fn message(self) -> Option<&'static str> {
+        match self {
+            Self::Tab => Some("YAML is indented with spaces, not tabs"),
+            Self::OpenQuote => Some("this quote is not closed"),
+            Self::OpenBracket => Some("this bracket is not closed"),
+            Self::KeyWithoutColon => Some("expected `key: value`, with a space after the colon"),
+            Self::Value | Self::Line | Self::NearbyLine => None,
+        }
+    }
+
+    fn repair(self, text: &str, lines: &Lines, range: TextRange) -> String {
+        let mut repaired = text.to_owned();
+        let mut blank = |range: TextRange| {
+            repaired.replace_range(std::ops::Range::<usize>::from(range), &" ".repeat(range.len().into()));
+        };
+        match self {
+            Self::Tab => (0..lines.count()).for_each(|line| blank(indentation(text, lines.range(text, line)))),
+            _ => blank(range),
+        }
+        repaired
+    }
+}
+
+fn suspects(text: &str, lines: &Lines, failure: &Failure) -> Vec<(Suspect, TextRange)> {
+    let (failed, last_good) = (lines.line_of(failure.offset), lines.line_of(failure.last_good));
+    let has_content = |&line: &usize| {
+        let content = &text[content(text, lines.range(text, line))];
+        !content.is_empty() && !content.starts_with('#')
+    };
+    let before_failure = (0..=failed).rev().filter(has_content).take(3);
+    let after_last_good = (last_good..failed).filter(has_content).take(3);
+    let mut suspects = Vec::new();
+    for line in before_failure.chain(after_last_good).unique() {
+        let whole = lines.range(text, line);
+        if text[indentation(text, whole)].contains('\t') {
+            suspects.push((Suspect::Tab, indentation(text, whole)));
+        }
+        let entry = suffix(whole, text[whole].trim_start().trim_start_matches("- "));
+        let entry = content(text, entry);
+        let value = text[entry].split_once(": ").map(|(_, value)| suffix(entry, value.trim_start()));
+        let last = value.unwrap_or(entry);
+        match unclosed(&text[last]) {
+            Some(suspect) => suspects.push((suspect, last)),
+            None if value.is_none() && !text[entry].ends_with(':') => suspects.push((Suspect::KeyWithoutColon, entry)),
+            None if line == failed => suspects.push((Suspect::Value, last)),
+            None => {}
+        }
+        suspects.push((if line == failed { Suspect::Line } else { Suspect::NearbyLine }, content(text, whole)));
+    }
+    suspects.sort_by_key(|(suspect, _)| *suspect);
+    suspects
+}
+
+fn unclosed(value: &str) -> Option<Suspect> {
+    let (suspect, closer) = match value.chars().next()? {
+        quote @ ('"' | '\'') => (Suspect::OpenQuote, quote),
+        '[' => (Suspect::OpenBracket, ']'),
+        '{' => (Suspect::OpenBracket, '}'),
+        _ => return None,
+    };
+    (!value[1..].contains(closer)).then_some(suspect)
+}
+
+fn suffix(range: TextRange, rest: &str) -> TextRange {
+    TextRange::new(range.end() - TextSize::of(rest), range.end())
+}
+
+fn content(text: &str, line: TextRange) -> TextRange {
+    let rest = text[line].trim_start();
+    TextRange::at(suffix(line, rest).start(), TextSize::of(rest.trim_end()))
+}
+
+fn indentation(text: &str, line: TextRange) -> TextRange {
+    TextRange::new(line.start(), content(text, line).start())
+}
