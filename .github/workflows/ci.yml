@@ -22,7 +22,7 @@ jobs:
           python-version: "3.11"
       - uses: mamba-org/setup-micromamba@v2
       - uses: Swatinem/rust-cache@v2
-      # The runner comes with Chromium and tmux.
+      - run: sudo apt-get update && sudo apt-get install --yes tmux
       - run: .ci/run
 
   build:

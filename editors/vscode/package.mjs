@@ -24,7 +24,7 @@ cpSync(path.resolve(userFolder, server), `dist/cortex-lsp${path.extname(server)}
 cpSync("../../LICENSE", "dist/LICENSE");
 cpSync("../../grammars/textmate", "dist/grammars", { recursive: true, filter: (file) => !file.endsWith("test") });
 
-const bundle = { bundle: true, minify: true, outdir: "dist" };
+const bundle = { bundle: true, minify: true, absWorkingDir: import.meta.dirname, outdir: "dist" };
 await build({ ...bundle, entryPoints: ["src/extension.ts"], platform: "node", external: ["vscode"] });
 await build({ ...bundle, entryPoints: ["webview/graph.ts", "webview/graph.css"] });
 

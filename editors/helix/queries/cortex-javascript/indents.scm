@@ -1,1 +1,1 @@
-; inherits: _javascript,ecma
+; inherits: javascript

@@ -1,1 +1,1 @@
-; inherits: _javascript,ecma,_cortex
+; inherits: javascript,_cortex

@@ -1,1 +1,0 @@
-; inherits: _javascript,ecma
