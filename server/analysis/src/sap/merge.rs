@@ -4,7 +4,7 @@ use itertools::Itertools;
 use smol_str::StrExt;
 
 use super::exports::{ExportedField, Exports, Source};
-use super::names::{CLIENT_NAMES, RECORD_STAMP, flatten, is_data_aging};
+use super::names::{CLIENT_NAMES, RECORD_STAMP, flatten, is_custom, is_data_aging};
 use super::table::{CurrencyKey, Field, Kind, Listing, Table};
 use super::{Labels, built_in};
 use crate::bigquery::Type;
@@ -34,11 +34,13 @@ fn apply_annotation(table: &mut Table, annotation: &Labels) {
 }
 
 fn apply_sap_export(table: &mut Table, rows: &[ExportedField], exports: &Exports) {
-    let has_all_keys = table.keys.iter().all(|key| rows.iter().any(|row| flatten(&row.name) == *key));
     // An export filtered down to some fields, such as the custom ones, only adds to the rest.
-    if has_all_keys && rows.iter().any(|row| row.is_listing) {
-        if rows.iter().any(|row| row.is_key) {
-            table.keys = rows.iter().filter(|row| row.is_key).map(|row| flatten(&row.name)).unique().collect();
+    let keys = rows.iter().filter(|row| row.is_key).map(|row| flatten(&row.name)).unique().collect_vec();
+    let has_known_keys = || table.keys.iter().all(|key| rows.iter().any(|row| flatten(&row.name) == *key));
+    let is_whole = !keys.is_empty() || (has_known_keys() && !rows.iter().all(|row| is_custom(&row.name)));
+    if is_whole && rows.iter().any(|row| row.is_listing) {
+        if !keys.is_empty() {
+            table.keys = keys;
         }
         for row in rows {
             describe(table, &row.name, None);
@@ -141,22 +143,37 @@ fn apply_schema(table: &mut Table, rows: &[ExportedField]) {
 
 /// Marks the key fields, and finds the client and the language among them.
 fn settle_keys(table: &mut Table) {
+    let client = find_client(table);
+    if let (Some(usual), Some(actual)) = (&table.client, &client) {
+        table.keys.iter_mut().filter(|key| *key == usual).for_each(|key| key.clone_from(actual));
+    }
+    table.client = client.or(table.client.take());
+    if built_in::table(&table.name).is_none() {
+        table.language = key_of_kind(table, Kind::Language);
+    }
+
     for (name, field) in &mut table.fields {
         field.is_key = table.keys.contains(name);
+        if table.client.as_ref() == Some(name) {
+            field.kind = Kind::Client;
+        } else if table.client.is_none() && name == "mandt" {
+            // Google's annotations give some cross-client tables a client column that they do not have.
+            field.kind = Kind::Technical;
+        }
     }
-    let key_of_kind = |kind| table.keys.iter().find(|key| table.field(key).is_some_and(|field| field.kind == kind));
-    let language = key_of_kind(Kind::Language).filter(|_| built_in::table(&table.name).is_none()).cloned();
-    let usual_client = CLIENT_NAMES.into_iter().find(|name| table.field(name).is_some()).map(Name::from);
-    let may_be_client = |name: &Name| table.keys.is_empty() || table.keys.contains(name);
-    let client = key_of_kind(Kind::Client).cloned().or(usual_client.filter(may_be_client));
+}
 
-    table.language = table.language.take().or(language);
-    table.client = client.or(table.client.take());
-    match &table.client {
-        Some(client) => table.fields.get_mut(client).into_iter().for_each(|field| field.kind = Kind::Client),
-        // Google's annotations give some cross-client tables a client column that they do not have.
-        None => table.fields.get_mut("mandt").into_iter().for_each(|field| field.kind = Kind::Technical),
-    }
+fn find_client(table: &Table) -> Option<Name> {
+    let may_be_client = |name: &&str| match &table.client {
+        Some(usual) => usual == name || table.field(usual).is_none(),
+        None => table.keys.is_empty() || table.keys.iter().any(|key| key == name),
+    };
+    let by_name = || CLIENT_NAMES.into_iter().filter(may_be_client).find(|name| table.field(name).is_some());
+    key_of_kind(table, Kind::Client).or_else(|| by_name().map(Name::from))
+}
+
+fn key_of_kind(table: &Table, kind: Kind) -> Option<Name> {
+    table.keys.iter().find(|key| table.field(key).is_some_and(|field| field.kind == kind)).cloned()
 }
 
 /// The field of this name, added if it is new, with `label` if one is given.

@@ -8,10 +8,12 @@ mod exports;
 mod merge;
 mod names;
 mod table;
+#[cfg(test)]
+mod tests;
 
 use std::sync::{Arc, OnceLock};
 
-pub use exports::ExportProblem;
+pub use exports::{ExportProblem, export_query};
 use itertools::Itertools;
 pub use names::{CLIENT_NAMES, RECORD_STAMP, alias_for, flatten, has_suffix, is_custom, is_data_aging};
 pub use table::{CurrencyKey, Field, Join, Kind, Listing, Table};

@@ -9,8 +9,7 @@ key: mandt bukrs belnr gjahr
 joins: { t001: bukrs }
 fields: blart bldat budat monat cpudt cputm aedat upddt wwert usnam tcode bvorg xblnr stblg stjah bktxt waers kursf
   bstat glvor awtyp awkey fikrs hwaer hwae2 hwae3 kurs2 kurs3 awsys stgrd xreversal rldnr ldgrp
-amounts:
-  unknown: frath pybasamt
+amounts: { unknown: frath }
 currencies: waers hwaer hwae2 hwae3
 decimals: kursf kurs2 kurs3 kzkrs txkrs
 primary_dates: bldat budat
@@ -34,7 +33,7 @@ amounts:
   bkpf.hwae3 h_hwae3: dmbe3 dmb31 dmb32 dmb33 mwst3 navh3 sknt3 bdif3 rdif3 txbh3 ppdif3
   pswsl: pswbt
   pycur: pyamt
-  unknown: fdwbt wverw klibt bualt bonfb absbt agzei sctax sttax penlc1 penlc2 penlc3 penfc
+  unknown: fdwbt klibt bualt bonfb absbt sctax sttax penlc1 penlc2 penlc3 penfc
 currencies: pswsl pycur h_hwaer h_waers h_hwae2 h_hwae3
 quantities: menge erfmg bpmng
 units: meins erfme bprme
@@ -112,7 +111,7 @@ joins: { bkpf: bukrs belnr gjahr, bseg: bukrs belnr gjahr buzei, t001: bukrs, kn
 fields: budat bldat cpudt waers xblnr blart monat bschl shkzg gsber mwskz dmbtr wrbtr mwsts wmwst sgtxt hkont zfbdt
   zterm zbd1t zbd2t zbd3t zbd1p zbd2p skfbt sknto wskto zlsch zlspr rebzg rebzj rebzz mansp madat manst prctr
 amounts:
-  t001.waers bkpf.hwaer: dmbtr mwsts bdiff sknto dmbt1 dmbt2 dmbt3 ppdiff kzbtr
+  t001.waers bkpf.hwaer: dmbtr mwsts bdiff sknto dmbt1 dmbt2 dmbt3 ppdiff
   waers bkpf.waers: wrbtr wmwst skfbt wskto wrbt1 wrbt2 wrbt3
   bkpf.hwae2: dmbe2 dmb21 dmb22 dmb23 bdif2 mwst2 sknt2 ppdif2
   bkpf.hwae3: dmbe3 dmb31 dmb32 dmb33 bdif3 mwst3 sknt3 ppdif3
@@ -122,7 +121,7 @@ amounts:
 currencies: waers pswsl pycur
 decimals: zbd1t zbd2t zbd3t zbd1p zbd2p
 primary_dates: budat bldat
-dates: augdt cpudt zfbdt madat dabrz anfae vrsdt
+dates: augdt cpudt zfbdt madat dabrz anfae uebgdat
 ---
 table: bsad
 label: Cleared Customer Item
@@ -131,7 +130,7 @@ joins: { bkpf: bukrs belnr gjahr, bseg: bukrs belnr gjahr buzei, t001: bukrs, kn
 fields: budat bldat cpudt waers xblnr blart monat bschl shkzg gsber mwskz dmbtr wrbtr mwsts wmwst sgtxt hkont zfbdt
   zterm zbd1t zbd2t zbd3t zbd1p zbd2p skfbt sknto wskto zlsch zlspr rebzg rebzj rebzz mansp madat manst prctr
 amounts:
-  t001.waers bkpf.hwaer: dmbtr mwsts bdiff sknto dmbt1 dmbt2 dmbt3 ppdiff kzbtr
+  t001.waers bkpf.hwaer: dmbtr mwsts bdiff sknto dmbt1 dmbt2 dmbt3 ppdiff
   waers bkpf.waers: wrbtr wmwst skfbt wskto wrbt1 wrbt2 wrbt3
   bkpf.hwae2: dmbe2 dmb21 dmb22 dmb23 bdif2 mwst2 sknt2 ppdif2
   bkpf.hwae3: dmbe3 dmb31 dmb32 dmb33 bdif3 mwst3 sknt3 ppdif3
@@ -141,7 +140,7 @@ amounts:
 currencies: waers pswsl pycur
 decimals: zbd1t zbd2t zbd3t zbd1p zbd2p
 primary_dates: budat bldat
-dates: augdt cpudt zfbdt madat dabrz anfae vrsdt
+dates: augdt cpudt zfbdt madat dabrz anfae uebgdat
 ---
 table: bsik
 label: Open Vendor Item
@@ -160,7 +159,7 @@ amounts:
 currencies: waers pswsl pycur
 decimals: zbd1t zbd2t zbd3t zbd1p zbd2p
 primary_dates: budat bldat
-dates: augdt cpudt zfbdt madat dabrz zolld
+dates: augdt cpudt zfbdt madat dabrz zolld uebgdat
 ---
 table: bsak
 label: Cleared Vendor Item
@@ -179,7 +178,7 @@ amounts:
 currencies: waers pswsl pycur
 decimals: zbd1t zbd2t zbd3t zbd1p zbd2p
 primary_dates: budat bldat
-dates: augdt cpudt zfbdt madat dabrz zolld
+dates: augdt cpudt zfbdt madat dabrz zolld uebgdat
 ---
 table: t001
 label: Company Code
@@ -603,6 +602,7 @@ amounts:
 currencies: twaer owaer kwaer
 quantities: megbtr mefbtr mbgbtr mbfbtr
 units: meinh meinb
+dates: dabrz
 s4_fields: kwaer
 ---
 table: cooi
@@ -615,7 +615,7 @@ amounts:
   t001.waers: whgbtr orgwth
   unknown: wogbtr orgwto
 currencies: twaer
-dates: budat bldat cpudt
+dates: budat bldat
 ---
 table: cosp
 label: Cost Totals for External Postings
@@ -657,6 +657,7 @@ key: mandt pspnr
 joins: { proj: psphi=pspnr }
 fields: posid post1 objnr psphi ernam erdat aenam aedat vernr verna pbukr pkokr prctr prart stufe werks pwpos
 amounts: { use06: usr06, use07: usr07 }
+integers: stufe
 currencies: pwpos use06 use07
 dates: erdat aedat usr08 usr09 tadat
 ---
@@ -756,7 +757,8 @@ fields: erdat erzet ernam angdt bnddt audat vbtyp trvog auart augru lifsk faksk 
 amounts: { waerk: netwr, cmwae: amtbl }
 currencies: waerk cmwae stwae
 primary_dates: audat
-dates: erdat aedat angdt bnddt gwldt guebg gueen vdatu bstdk mahdt cmfre cmnup cmngv abhod abdis fmbdat
+dates: erdat aedat angdt bnddt gwldt guebg gueen vdatu bstdk mahdt cmfre cmnup cmngv abhod fmbdat dat_fzau
+  psm_budat
 times: erzet
 timestamps: upd_tmstmp
 s4_fields: upd_tmstmp gbstk lfstk abstk
@@ -786,7 +788,7 @@ fields: ettyp edatu wmeng bmeng vrkme lmeng meins lifsp banfn
 quantities: wmeng bmeng lmeng cmeng
 units: vrkme meins
 primary_dates: edatu
-dates: bddat tddat mbdat lddat wadat
+dates: bddat tddat mbdat lddat wadat mbdat_drs handoverdate
 ---
 table: vbfa
 label: Sales Document Flow
@@ -839,7 +841,7 @@ key: mandt vbeln posnr
 joins: { likp: vbeln, vbap: vgbel=vbeln vgpos=posnr, mara: matnr, makt: matnr, t001w: werks }
 fields: pstyv ernam erzet erdat matnr matkl werks lgort charg prodh lfimg meins vrkme ntgew brgew gewei volum voleh
   lgmng arktx vgbel vgpos bwart mtart gsber vtweg spart aedat prctr netpr netwr shkzg
-amounts: { likp.waerk: netpr netwr wavwr kzwi1..6, unknown: cmpre }
+amounts: { likp.waerk: netpr netwr wavwr kzwi1..6 }
 quantities: lfimg lgmng ntgew brgew volum
 units: meins vrkme gewei voleh
 dates: erdat aedat mbdat vfdat hsdat
@@ -876,7 +878,7 @@ currencies: waerk
 quantities: fkimg fklmg ntgew brgew volum
 units: vrkme meins gewei voleh
 decimals: kursk
-dates: prsdt fbuda erdat abrbg stadat kursk_dat
+dates: prsdt fbuda erdat abrbg stadat kursk_dat perop_beg perop_end
 times: erzet
 s4_fields: waerk
 labels: { vbeln: Billing Document }
@@ -1022,7 +1024,7 @@ amounts: { ekko.waers: netpr netwr brtwr zwert effwr navnw bonba kzwi1..6 gnetwr
 quantities: ktmng menge ntgew brgew volum
 units: meins bprme lmein gewei voleh
 decimals: peinh umrez umren bpumz bpumn
-dates: aedat agdat abdat prdat eildt drdat nfabd lewed dpdat
+dates: aedat agdat abdat prdat eildt drdat nfabd lewed dpdat j_1aidatep
 labels: { meins: Order Unit, pstyp: Item Category }
 ---
 table: eket
@@ -1030,9 +1032,10 @@ label: Purchasing Schedule Line
 key: mandt ebeln ebelp etenr
 joins: { ekpo: ebeln ebelp, ekko: ebeln }
 fields: eindt slfdt menge wemng wamng banfn bnfpo bedat charg
+amounts: { unknown: otb_value otb_res_value otb_spec_value }
 quantities: menge ameng wemng wamng glmng
 primary_dates: eindt
-dates: slfdt bedat mbdat lddat tddat wadat eldat altdt
+dates: slfdt bedat mbdat lddat tddat wadat eldat altdt dat01 dng_date handoverdate
 ---
 table: ekes
 label: Vendor Confirmation
@@ -1074,7 +1077,7 @@ key: mandt belnr gjahr
 joins: { lfa1: lifnr, t001: bukrs }
 fields: blart bldat budat usnam tcode cpudt cputm vgart xblnr bukrs lifnr waers kursf rmwwr wmwst1 zterm bktxt stblg
   stjah rbstat zfbdt zlspr zlsch
-amounts: { waers: rmwwr beznk wmwst1 wmwst2 wskto diffn makzn makzmw lieffn lieffmw qsshb qsfbt skfbt }
+amounts: { waers: rmwwr beznk wmwst1 wmwst2 wskto makzn makzmw lieffn lieffmw qsshb qsfbt }
 currencies: waers
 decimals: kursf
 primary_dates: bldat budat
@@ -1151,7 +1154,7 @@ fields: lvorm mmsta maabc ekgrp dismm dispo plifz webaz disls beskz sobsl minbe 
 amounts: { t001w.t001k.t001.waers: losfx, unknown: vkumc vktrw vkglg }
 quantities: minbe eisbe bstmi bstma bstfe bstrf mabst losgr umlmc trame
 decimals: plifz webaz
-dates: mmstd ausdt prfdt pread
+dates: mmstd ausdt vrbdt prend preng
 ---
 table: mard
 label: Material in a Storage Location
@@ -1169,10 +1172,10 @@ joins: { t001k: bwkey, mara: matnr, makt: matnr }
 fields: lvorm lbkum salk3 vprsv verpr stprs peinh bklas salkv lfgja lfmon bwtty stprv laepr zkprs zkdat kaln1
 amounts:
   t001k.t001.waers: salk3 verpr stprs salkv vmsal vmver vmstp vmsav vjsal vjver vjstp vjsav stprv zkprs bwprs bwprh
-    vjbws vjbwh vvsal zplpr zplp1 zplp2 zplp3 bwph1 bwps1 vplpr lplpr vksal
+    vjbws vjbwh vvsal vvjsl zplpr zplp1 zplp2 zplp3 bwph1 bwps1 vplpr lplpr vksal
 quantities: lbkum vmkum vjkum
 decimals: peinh
-dates: laepr zkdat zpld1 zpld2 zpld3
+dates: laepr zkdat zpld1 zpld2 zpld3 wlinl
 timestamps: timestamp
 ---
 table: mbewh
@@ -1385,7 +1388,7 @@ fields: gltrp gstrp gstri getri rsnum gamng gmein plnbez dispo fevor aufpl
 quantities: gamng gasmg igmng
 units: gmein
 dates: gltrp gstrp ftrms gltrs gstrs gstri getri gltri ftrmi ftrmp plauf pdatv sdatv aufld gltpp gstpp gltps gstps
-  ftrps
+  ftrps trmdt
 ---
 table: afpo
 label: Production Order Item
@@ -1439,7 +1442,7 @@ fields: land1 name1 name2 ort01 pstlz regio sortl stras telf1 telfx xcpdk adrnr 
   ktokd kukla lifnr lifsd loevm name3 name4 ort02 pfach sperr spras stcd1 stcd2 lzone vbund stceg konzs
 amounts: { uwaer: umsa1 umsat }
 currencies: uwaer
-dates: erdat updat
+dates: erdat updat rgdate rnedate
 ---
 table: lfa1
 label: Vendor
@@ -1472,7 +1475,7 @@ valid_to: addr_valid_to
 ---
 table: but0bk
 label: Business Partner Bank Details
-key: client partner bkvid
+key: mandt partner bkvid
 joins: { but000: partner }
 fields: banks bankl bankn bkont bkref koinh bkext xezer accname
 timestamps: bk_move_date

@@ -4,10 +4,12 @@
 
 mod delimited;
 mod json;
+mod query;
 mod record;
 mod store;
 mod workbook;
 
+pub use query::export_query;
 pub(super) use store::{ExportedField, Source};
 
 use self::store::Export;
