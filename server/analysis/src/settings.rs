@@ -8,7 +8,7 @@ use serde::Deserialize;
 use crate::files::{File, Files};
 use crate::path::FilePath;
 use crate::syntax::yaml::Node;
-use crate::text::{TextRange, nearest};
+use crate::text::{BYTE_ORDER_MARK, TextRange, nearest, offset};
 
 pub const FILE_NAME: &str = "cortex-lsp.yaml";
 const DEFAULT_DICTIONARY: &str = "config/sap_dictionary/*";
@@ -151,10 +151,10 @@ impl Reader<'_> {
             self.errors.push(SettingsError { range: error.range, message: error.message.clone() });
             return Written::default();
         }
-        let text = self.file.text().trim_start_matches(crate::text::BYTE_ORDER_MARK);
+        let text = self.file.text().trim_start_matches(BYTE_ORDER_MARK);
         serde_yaml::from_str::<Option<Written>>(text).map(Option::unwrap_or_default).unwrap_or_else(|error| {
             let index = self.file.text().len() - text.len() + error.location().map_or(0, |location| location.index());
-            let range = document.scalar_at(crate::text::offset(index)).unwrap_or(document.root()).short_range();
+            let range = document.scalar_at(offset(index)).unwrap_or(document.root()).short_range();
             let message = error.to_string();
             let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
             self.errors

@@ -8,7 +8,7 @@ use super::table_settings::{Layer, TableSettings};
 use super::{Instance, Module, SapVersion};
 use crate::files::{File, Files};
 use crate::path::FilePath;
-use crate::syntax::yaml::Node;
+use crate::syntax::yaml::{Entry, Node};
 
 #[derive(Clone, Debug)]
 pub struct Build {
@@ -30,6 +30,14 @@ impl Build {
     /// The file's stem, which the standard helper makes the table's name.
     pub fn stem(&self) -> &str {
         self.definition.stem()
+    }
+
+    /// The entries behind `settings`, each in its file, the module's default first.
+    pub fn settings_entries<'a>(&self, files: &'a Files) -> impl Iterator<Item = (&'a File, Entry<'a>)> {
+        self.settings.iter().flat_map(|settings| &settings.locations).filter_map(|location| {
+            let file = files.get(&location.path)?;
+            Some((&**file, file.yaml().scalar_at(location.range.start())?.owning_entry()?))
+        })
     }
 
     pub fn follows_modelling_standards(&self) -> bool {

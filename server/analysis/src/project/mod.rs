@@ -146,6 +146,11 @@ impl Project {
         self.instances_by_module.get(module_path).into_iter().flatten().map(|&index| &self.instances[index])
     }
 
+    /// The first instance of a module that the config lists and enables.
+    pub fn registered_instance_of(&self, module_path: &str) -> Option<&Arc<Instance>> {
+        self.instances_of(module_path).find(|instance| instance.entry.is_some() && instance.is_enabled)
+    }
+
     /// The instance that a source is bound to; `None` for a catalog.
     pub fn provider(&self, source: &Source) -> Option<&Arc<Instance>> {
         self.instances.get(source.instance?)

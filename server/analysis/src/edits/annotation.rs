@@ -1,0 +1,85 @@
+//! Changes to annotation files.
+
+use rustc_hash::FxHashMap;
+
+use super::Change;
+use super::yaml::{self, Editor, New};
+use crate::files::{File, Files};
+use crate::project::Build;
+use crate::project::annotation::{Annotation, Field};
+use crate::project::layout::ANNOTATIONS;
+use crate::syntax::yaml::Node;
+use crate::text::Name;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NewField {
+    pub name: Name,
+    pub description: String,
+}
+
+impl NewField {
+    pub fn new(name: impl Into<Name>, description: impl Into<String>) -> Self {
+        Self { name: name.into(), description: description.into() }
+    }
+
+    pub fn to_yaml(&self) -> New {
+        New::map([("name", New::text(self.name.as_str())), ("description", New::text(&self.description))])
+    }
+}
+
+/// Adds those of `fields` that the build's annotation lacks. Without an annotation there is nothing to change.
+///
+/// `output` names the table's columns in order. A field goes after that of the column before it, or last if it is not
+/// among them.
+pub fn add_fields(files: &Files, build: &Build, fields: &[NewField], output: &[impl AsRef<str>]) -> Option<Change> {
+    let Some(file) = build.annotation.as_ref().and_then(|path| files.get(path)) else { return Some(Change::default()) };
+    let annotation = Some(Annotation::new(file)).filter(|annotation| annotation.is_complete())?;
+    let ends: FxHashMap<_, _> =
+        annotation.fields().zip(1..).map(|(field, end)| (field.name().to_lowercase(), end)).collect();
+    let mut position = 0;
+    let mut places = FxHashMap::default();
+    for (order, column) in output.iter().map(|column| column.as_ref().to_lowercase()).enumerate() {
+        position = ends.get(&column).copied().unwrap_or(position);
+        places.insert(column, (position, order));
+    }
+    let place = |field: &NewField| places.get(&field.name.to_lowercase()).copied().unwrap_or((usize::MAX, 0));
+    let mut missing: Vec<_> = fields.iter().filter(|field| !ends.contains_key(&field.name.to_lowercase())).collect();
+    if missing.is_empty() {
+        return Some(Change::default());
+    }
+    missing.sort_by_cached_key(|field| place(field));
+    let items = missing.into_iter().map(|field| (place(field).0, field.to_yaml())).collect();
+    Some(Change::of(&file.path, Editor::new(file)?.add_items(annotation.root(), &["fields"], items)?))
+}
+
+/// Creates the annotation of a build, in the style of the module's others.
+pub fn create(files: &Files, build: &Build, description: &str, fields: &[NewField]) -> Option<Change> {
+    let model = files.below(&build.module.folder.join(ANNOTATIONS)).next().or(files.get(&build.module.manifest.path));
+    let fields = New::List(fields.iter().map(NewField::to_yaml).collect());
+    let content = New::map([("description", New::text(description)), ("fields", fields)]);
+    let mut change = Change::default();
+    change.create(&build.new_annotation, yaml::document(&content, model.map(|file| &**file)));
+    (!files.contains(&build.new_annotation)).then_some(change)
+}
+
+pub fn remove_fields(file: &File, is_removed: impl Fn(Field) -> bool) -> Option<Change> {
+    let list = Annotation::new(file).root().get("fields")?;
+    Some(Change::of(
+        &file.path,
+        Editor::new(file)?.remove_items(list, |item| Field::new(item).is_some_and(&is_removed))?,
+    ))
+}
+
+pub fn rename_field(file: &File, old: &str, new: &str) -> Change {
+    let fields = Annotation::new(file).fields().filter(|field| field.name().eq_ignore_ascii_case(old));
+    Change::of(&file.path, fields.map(|field| yaml::replace_text(field.name_node, new)))
+}
+
+/// Sets the description of a field's item, or of the table if `owner` is the root.
+pub fn describe(file: &File, owner: Node, description: &str) -> Option<Change> {
+    let (editor, text) = (Editor::new(file)?, New::text(description));
+    let is_table = owner.parent().is_none();
+    let edits =
+        if is_table { editor.set_first(owner, "description", text) } else { editor.set(owner, &["description"], text) };
+    Some(Change::of(&file.path, edits?))
+}

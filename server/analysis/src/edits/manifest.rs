@@ -1,0 +1,42 @@
+//! Changes to manifests.
+
+use itertools::Itertools;
+
+use super::Change;
+use super::yaml::{Editor, New};
+use crate::files::Files;
+use crate::project::{Module, SapVersion};
+use crate::syntax::yaml::Kind;
+
+/// Lists a table under a dependency, for the versions that read it, unless it is listed already.
+///
+/// A dependency on a product or a catalog that lists no tables needs none, and stays as it is.
+pub fn add_table(files: &Files, module: &Module, key: &str, table: &str, versions: &[SapVersion]) -> Option<Change> {
+    let (file, dependency) = (files.get(&module.manifest.path)?, module.manifest.dependency(key)?);
+    let supported = &dependency.supported_versions;
+    let is_lacking = |version: &&SapVersion| {
+        (versions.is_empty() || versions.contains(version)) && !dependency.lists(table, Some(**version))
+    };
+    let lacking = supported.iter().filter(is_lacking).collect_vec();
+    let is_needed = if supported.is_empty() {
+        !dependency.tables.is_empty() && !dependency.lists(table, None)
+    } else {
+        !lacking.is_empty()
+    };
+    if !is_needed {
+        return Some(Change::default());
+    }
+    let editor = Editor::new(file)?;
+    let node = editor.root().at(&["dependencies", key])?;
+    let has_section = |version: &SapVersion| node.at(&["tables", version.as_str()]).is_some();
+    let keys = match lacking[..] {
+        _ if node.get("tables").is_some_and(|tables| tables.kind() == Kind::List) => vec!["tables"],
+        [version] if supported.len() > 1 || has_section(version) && node.at(&["tables", "common"]).is_none() => {
+            vec!["tables", version.as_str()]
+        }
+        _ => vec!["tables", "common"],
+    };
+    let listed = node.at(&keys).into_iter().flat_map(|list| list.items()).map(|item| item.scalar()).collect_vec();
+    let position = if listed.is_sorted() { listed.partition_point(|name| *name < table) } else { listed.len() };
+    Some(Change::of(&file.path, editor.add_items(node, &keys, vec![(position, New::text(table))])?))
+}
