@@ -1,1 +1,1 @@
-../../../../grammars/javascript/injections.scm
+../../../../grammars/javascript/injections-helix.scm

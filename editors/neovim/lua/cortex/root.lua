@@ -20,7 +20,7 @@ function M.find(path)
       return folder
     end
     local is_module = holds_any(folder, { 'manifest.yaml' })
-      and holds_any(folder, { 'definitions', 'table_settings.default.yaml' })
+      and holds_any(folder, { 'definitions', 'annotations', 'table_settings.default.yaml' })
     module = module or (is_module and folder or nil)
   end
   return module
