@@ -5,6 +5,7 @@ mod change;
 pub mod config;
 pub mod layout;
 pub mod manifest;
+pub mod patterns;
 pub mod table_settings;
 pub mod yaml;
 

@@ -89,6 +89,7 @@ timestamps: timestamp
 ---
 table: faglflexa
 label: General Ledger Line Item
+only_in: ecc
 key: rclnt ryear docnr rldnr rbukrs docln
 joins: { bkpf: rbukrs=bukrs belnr gjahr, t001: rbukrs=bukrs }
 fields: activ rmvct rtcur runit awtyp rrcty rvers racct cost_elem rcntr prctr rfarea rbusa kokrs segment scntr pprctr
@@ -106,6 +107,7 @@ timestamps: timestamp
 ---
 table: bsid
 label: Open Customer Item
+only_in: ecc
 key: mandt bukrs kunnr umsks umskz augdt augbl zuonr gjahr belnr buzei
 joins: { bkpf: bukrs belnr gjahr, bseg: bukrs belnr gjahr buzei, t001: bukrs, kna1: kunnr }
 fields: budat bldat cpudt waers xblnr blart monat bschl shkzg gsber mwskz dmbtr wrbtr mwsts wmwst sgtxt hkont zfbdt
@@ -125,6 +127,7 @@ dates: augdt cpudt zfbdt madat dabrz anfae uebgdat
 ---
 table: bsad
 label: Cleared Customer Item
+only_in: ecc
 key: mandt bukrs kunnr umsks umskz augdt augbl zuonr gjahr belnr buzei
 joins: { bkpf: bukrs belnr gjahr, bseg: bukrs belnr gjahr buzei, t001: bukrs, kna1: kunnr }
 fields: budat bldat cpudt waers xblnr blart monat bschl shkzg gsber mwskz dmbtr wrbtr mwsts wmwst sgtxt hkont zfbdt
@@ -144,6 +147,7 @@ dates: augdt cpudt zfbdt madat dabrz anfae uebgdat
 ---
 table: bsik
 label: Open Vendor Item
+only_in: ecc
 key: mandt bukrs lifnr umsks umskz augdt augbl zuonr gjahr belnr buzei
 joins: { bkpf: bukrs belnr gjahr, bseg: bukrs belnr gjahr buzei, t001: bukrs, lfa1: lifnr }
 fields: budat bldat cpudt waers xblnr blart monat bschl shkzg gsber mwskz dmbtr wrbtr mwsts wmwst sgtxt hkont zfbdt
@@ -163,6 +167,7 @@ dates: augdt cpudt zfbdt madat dabrz zolld uebgdat
 ---
 table: bsak
 label: Cleared Vendor Item
+only_in: ecc
 key: mandt bukrs lifnr umsks umskz augdt augbl zuonr gjahr belnr buzei
 joins: { bkpf: bukrs belnr gjahr, bseg: bukrs belnr gjahr buzei, t001: bukrs, lfa1: lifnr }
 fields: budat bldat cpudt waers xblnr blart monat bschl shkzg gsber mwskz dmbtr wrbtr mwsts wmwst sgtxt hkont zfbdt
@@ -361,6 +366,7 @@ dates: bdatu adatu erdat aedat afabg zinbg safbg inbda
 ---
 table: anlc
 label: Asset Values
+only_in: ecc
 key: mandt bukrs anln1 anln2 gjahr afabe zujhr zucod
 joins: { anla: bukrs anln1 anln2, t093b: bukrs afabe, t001: bukrs }
 amounts:
@@ -382,6 +388,7 @@ dates: bdatu adatu
 ---
 table: anek
 label: Asset Posting Header
+only_in: ecc
 key: mandt bukrs anln1 anln2 gjahr lnran
 joins: { anla: bukrs anln1 anln2, t001: bukrs }
 fields: bldat budat monat cpudt usnam tcode bzdat belnr sgtxt
@@ -390,6 +397,7 @@ dates: cpudt bzdat
 ---
 table: anep
 label: Asset Line Item
+only_in: ecc
 key: mandt bukrs anln1 anln2 gjahr lnran afabe zujhr zucod
 joins: { anek: bukrs anln1 anln2 gjahr lnran, anla: bukrs anln1 anln2, t093b: bukrs afabe, t001: bukrs, tabw: bwasl }
 fields: belnr buzei bzdat bwasl
@@ -473,6 +481,7 @@ fields: bwatxt
 ---
 table: fdsb
 label: Cash Position Totals
+only_in: ecc
 fields: mandt bukrs
 amounts: { unknown: wrshb dmshb }
 currencies: dispw
@@ -810,12 +819,14 @@ fields: kunnr lifnr pernr parnr adrnr land1
 ---
 table: vbuk
 label: Sales Document Header Status
+only_in: ecc
 key: mandt vbeln
 fields: lfstk wbstk fkstk abstk gbstk vbtyp
 dates: aedat
 ---
 table: vbup
 label: Sales Document Item Status
+only_in: ecc
 key: mandt vbeln posnr
 joins: { vbuk: vbeln }
 fields: lfsta wbsta fksta absta gbsta
@@ -885,6 +896,7 @@ labels: { vbeln: Billing Document }
 ---
 table: konv
 label: Pricing Condition
+only_in: ecc
 key: mandt knumv kposn stunr zaehk
 joins: { vbak: knumv, vbrk: knumv, ekko: knumv }
 fields: kappl kschl kdatu krech kawrt kbetr waers kpein kmein kntyp kstat kwert kinak koaid
@@ -1209,6 +1221,7 @@ decimals: peinh
 ---
 table: mkpf
 label: Material Document Header
+only_in: ecc
 key: mandt mblnr mjahr
 fields: vgart blart bldat budat cpudt cputm usnam xblnr bktxt
 amounts: { unknown: frath }
@@ -1218,6 +1231,7 @@ times: cputm
 ---
 table: mseg
 label: Material Document Item
+only_in: ecc
 key: mandt mblnr mjahr zeile
 joins: { mkpf: mblnr mjahr, mara: matnr, makt: matnr, t001w: werks, t001: bukrs, t156: bwart, ekpo: ebeln ebelp }
 fields: bwart matnr werks lgort charg insmk sobkz lifnr kunnr kdauf kdpos shkzg waers dmbtr bwtar menge meins erfmg
@@ -1297,6 +1311,7 @@ dates: ersda lbdll
 ---
 table: msfd
 label: Sales Order Stock with a Vendor
+only_in: ecc
 joins: { mara: matnr, t001w: werks, lfa1: lifnr }
 fields: mandt matnr werks charg sobkz lifnr vbeln posnr
 quantities: fdlab fdins fdein

@@ -1,0 +1,98 @@
+//! The SQL of the modelling standards' patterns, as it is typed in a template.
+//!
+//! A `helper` is the JavaScript name under which the definition knows the include.
+
+use heck::ToTitleCase;
+
+use crate::render::Quoting;
+use crate::sap::{Join, Kind, Table};
+
+pub const CURRENCY_CTE: &str = "currency_decimal";
+pub const DATE_CTE: &str = "date_dimension";
+/// The table that lists the currencies that do not have two decimals.
+pub const CURRENCY_DECIMALS: &str = "tcurx";
+pub const DATE_PARTS: [&str; 4] = ["year", "month", "quarter", "week"];
+
+/// One item of a select list, with what its annotation says.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct NewColumn {
+    pub sql: String,
+    pub name: String,
+    pub description: String,
+}
+
+impl NewColumn {
+    pub fn new(sql: impl Into<String>, name: impl Into<String>, description: impl Into<String>) -> Self {
+        Self { sql: sql.into(), name: name.into(), description: description.into() }
+    }
+
+    pub fn item(&self) -> String {
+        let is_bare = self.sql.rsplit('.').next() == Some(&self.name);
+        if is_bare { self.sql.clone() } else { format!("{} AS {}", self.sql, self.name) }
+    }
+}
+
+/// The body of [`CURRENCY_CTE`], given the `ctx.ref(…)` of [`CURRENCY_DECIMALS`].
+pub fn currency_factors(helper: &str, reference: &str) -> String {
+    format!("${{{helper}.currencyDecimalShift({reference})}}")
+}
+
+/// The alias under which the factors are joined on a currency field.
+pub fn factors_alias(currency_field: &str) -> String {
+    format!("{CURRENCY_CTE}_{currency_field}")
+}
+
+pub fn factors_condition(currency: &str, factors: &str) -> String {
+    format!("{currency} = {factors}.currkey")
+}
+
+pub fn shifted(helper: &str, amount: &str, factors: &str) -> String {
+    format!("${{{helper}.amountWithDecimalShift({}, {})}}", script_string(amount), script_string(factors))
+}
+
+/// The body of [`DATE_CTE`].
+pub fn calendar(helper: &str) -> String {
+    format!("${{{helper}.getDateDimension()}}")
+}
+
+/// The alias under which the calendar is joined on a date field.
+pub fn calendar_alias(date_field: &str) -> String {
+    format!("dimensional_date_{date_field}")
+}
+
+pub fn calendar_condition(date: &str, calendar: &str) -> String {
+    format!("{date} = {calendar}.date")
+}
+
+/// The column for one of [`DATE_PARTS`] of the output column `date_name`, which `date_label` describes.
+pub fn date_part(part: &str, calendar: &str, date_name: &str, date_label: &str) -> NewColumn {
+    let description = format!("{} of {date_label}", part.to_title_case());
+    NewColumn::new(format!("{calendar}.cal_{part}"), format!("{part}_of_{date_name}"), description)
+}
+
+/// A date from a field that replication has left as YYYYMMDD text.
+pub fn date_from_text(text: &str) -> String {
+    format!("SAFE.PARSE_DATE('%Y%m%d', {text})")
+}
+
+/// The parser of a validity field, if `kind` is one.
+pub fn parsed_validity(helper: &str, kind: Kind, field: &str) -> Option<String> {
+    let end = match kind {
+        Kind::ValidFrom => "From",
+        Kind::ValidTo => "To",
+        _ => return None,
+    };
+    Some(format!("${{{helper}.parseValidity{end}Timestamp({})}}", script_string(field)))
+}
+
+/// The conditions of a standard join, the client first. Each side is a table and its alias.
+pub fn join_conditions(join: &Join, from: (&Table, &str), to: (&Table, &str)) -> Vec<String> {
+    let clients = from.0.client.as_ref().zip(to.0.client.as_ref());
+    let pairs = clients.into_iter().chain(join.fields.iter().map(|(left, right)| (left, right)));
+    pairs.map(|(left, right)| format!("{}.{left} = {}.{right}", from.1, to.1)).collect()
+}
+
+/// A JavaScript string.
+pub fn script_string(text: &str) -> String {
+    format!("\"{}\"", Quoting::String('"').escape(text))
+}
