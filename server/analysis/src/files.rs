@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use imbl::OrdMap;
 
 use crate::path::FilePath;
+use crate::syntax::script::{Script, Trees};
 use crate::syntax::yaml;
 use crate::text::Lines;
 
@@ -30,11 +31,22 @@ pub struct File {
     hash: OnceLock<u64>,
     lines: OnceLock<Lines>,
     yaml: OnceLock<yaml::Document>,
+    script: OnceLock<Box<Script>>,
+    /// Those of the last version that was parsed.
+    earlier_trees: Trees,
 }
 
 impl File {
     pub fn new(path: FilePath, content: Content) -> Self {
-        Self { path, content, hash: OnceLock::new(), lines: OnceLock::new(), yaml: OnceLock::new() }
+        Self {
+            path,
+            content,
+            hash: OnceLock::new(),
+            lines: OnceLock::new(),
+            yaml: OnceLock::new(),
+            script: OnceLock::new(),
+            earlier_trees: Trees::default(),
+        }
     }
 
     /// The text as saved, with any byte order mark and line ends. Empty where the content is not text.
@@ -62,6 +74,18 @@ impl File {
             Content::Text(text) => yaml::parse(text.clone()),
             Content::Bytes(_) | Content::Unreadable(_) => yaml::parse("".into()),
         })
+    }
+
+    /// The file as SQLX if that is its extension, and else as JavaScript.
+    pub fn script(&self) -> &Script {
+        self.script.get_or_init(|| {
+            let source = if let Content::Text(text) = &self.content { text.clone() } else { Arc::default() };
+            Box::new(Script::parse(source, self.path.extension() == "sqlx", &self.earlier_trees))
+        })
+    }
+
+    fn trees(&self) -> &Trees {
+        self.script.get().map_or(&self.earlier_trees, |script| script.trees())
     }
 
     pub fn lines(&self) -> &Lines {
@@ -103,7 +127,8 @@ impl Files {
         if self.get(&path).is_some_and(|file| file.content == content) {
             return false;
         }
-        self.0.insert(path.clone(), Arc::new(File::new(path, content)));
+        let earlier_trees = self.get(&path).map(|file| file.trees().clone()).unwrap_or_default();
+        self.0.insert(path.clone(), Arc::new(File { earlier_trees, ..File::new(path, content) }));
         true
     }
 

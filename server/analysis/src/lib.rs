@@ -9,6 +9,7 @@ pub mod files;
 pub mod ide;
 pub mod path;
 pub mod project;
+mod quickjs;
 pub mod render;
 pub mod sap;
 pub mod settings;

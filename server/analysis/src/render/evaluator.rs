@@ -24,8 +24,8 @@ pub struct Job {
 /// Why an evaluation gave nothing at all.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 pub enum Failure {
-    #[error("{message}")]
-    Syntax { message: String, line: usize, column: usize },
+    #[error("Invalid JavaScript: {0}")]
+    Syntax(String),
     #[error("The JavaScript ran past its time limit; look for an endless loop")]
     Time,
     #[error("The JavaScript used more than {} MB of memory", MEMORY_LIMIT >> 20)]
@@ -125,9 +125,5 @@ pub(super) enum Cause {
         path: Name,
         from: Option<Name>,
     },
-    UnknownHelper {
-        include: Name,
-        function: Name,
-        exported: Vec<Name>,
-    },
+    NotAFunction,
 }

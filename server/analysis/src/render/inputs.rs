@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, Hash};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -12,10 +12,19 @@ use xxhash_rust::xxh3::{Xxh3DefaultBuilder, xxh3_64};
 use super::Target;
 use crate::files::File;
 use crate::path::FilePath;
+use crate::syntax::script::{Export, Script, Trees};
 use crate::text::Name;
 
 /// The standard helpers, for workspaces that do not hold the framework's own.
-const BUILT_IN: &[(&str, &str)] = &[];
+const BUILT_IN: &[(&str, &str)] = &[
+    ("currency.js", include_str!("helpers/currency.js")),
+    ("date.js", include_str!("helpers/date.js")),
+    ("incremental.js", include_str!("helpers/incremental.js")),
+    ("language.js", include_str!("helpers/language.js")),
+    ("po_helper.js", include_str!("helpers/po_helper.js")),
+    ("publish_config.js", include_str!("helpers/publish_config.js")),
+    ("sql_helper.js", include_str!("helpers/sql_helper.js")),
+];
 
 #[derive(Clone, Debug, Default)]
 pub struct Inputs {
@@ -35,8 +44,8 @@ pub struct Config {
     /// Equal for equal content.
     pub hash: u64,
     /// `product` or `foundation`, then the module id, then its JSON.
-    pub(super) sections: BTreeMap<String, Vec<(Name, String)>>,
-    pub(super) project_of_dataset: BTreeMap<Name, Name>,
+    sections: BTreeMap<String, Vec<(Name, String)>>,
+    project_of_dataset: BTreeMap<Name, Name>,
 }
 
 impl Config {
@@ -46,6 +55,18 @@ impl Config {
         let sections = entries(config).map(|(name, section)| (name, modules(&section))).collect();
         let project_of_dataset = project_of_dataset.into_iter().collect();
         Self { hash: hash_of((&sections, &project_of_dataset)), sections, project_of_dataset }
+    }
+
+    pub(super) fn module(&self, section: &str, id: &str) -> Option<&str> {
+        self.sections.get(section)?.iter().find(|(known, _)| known == id).map(|(_, json)| json.as_str())
+    }
+
+    pub(super) fn module_ids(&self, section: &str) -> impl Iterator<Item = &str> {
+        self.sections.get(section).into_iter().flatten().map(|(id, _)| id.as_str())
+    }
+
+    pub(super) fn project_of(&self, dataset: &str) -> Option<Name> {
+        self.project_of_dataset.get(dataset).cloned()
     }
 }
 
@@ -67,6 +88,18 @@ pub struct Include {
     pub path: Option<FilePath>,
     pub text: Arc<str>,
     pub hash: u64,
+    #[serde(skip)]
+    exports: OnceLock<Vec<Export>>,
+}
+
+impl Include {
+    pub fn exports(&self) -> &[Export] {
+        self.exports.get_or_init(|| Script::parse(self.text.clone(), false, &Trees::default()).exports())
+    }
+
+    pub fn export(&self, name: &str) -> Option<&Export> {
+        self.exports().iter().rfind(|export| export.name == name)
+    }
 }
 
 impl Includes {
@@ -86,7 +119,16 @@ impl Includes {
             let (text, hash) = (Arc::<str>::from(text), xxh3_64(text.as_bytes()));
             let own_name = names.iter().min_by_key(|name| name.len()).cloned().unwrap_or_default();
             for name in names {
-                files.insert(name, Include { name: own_name.clone(), path: path.cloned(), text: text.clone(), hash });
+                files.insert(
+                    name,
+                    Include {
+                        name: own_name.clone(),
+                        path: path.cloned(),
+                        text: text.clone(),
+                        hash,
+                        exports: OnceLock::new(),
+                    },
+                );
             }
         }
         let contents: Vec<_> = files.iter().map(|(name, include)| (name, include.hash)).collect();
@@ -110,6 +152,10 @@ impl Includes {
     /// The include that Dataform exposes as this global.
     pub fn global(&self, name: &str) -> Option<&Include> {
         self.files.get(format!("{name}.js").as_str())
+    }
+
+    pub fn global_names(&self) -> impl Iterator<Item = &str> {
+        self.files.keys().filter(|name| !name.contains('/')).filter_map(|name| name.strip_suffix(".js"))
     }
 
     /// Each include once, under its own name.

@@ -73,6 +73,13 @@ pub enum ActionKind {
     Declaration,
 }
 
+impl ActionKind {
+    /// Whether Dataform builds a table or a view from the query.
+    pub fn is_dataset(self) -> bool {
+        matches!(self, Self::Table | Self::View | Self::Incremental)
+    }
+}
+
 /// A table's name, with as much of its path as is given or known.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Target {
@@ -204,6 +211,8 @@ pub enum ProblemKind {
     },
     /// The key after `sources.`.
     UnknownDependency(Name),
+    /// The module id after `config.product.` or `config.foundation.`.
+    UnknownInstance(Name),
     /// `undefined`, `null` or `[object Object]` reached the SQL. The text keeps it, as Dataform's does.
     UndefinedInSql,
 }

@@ -3,6 +3,7 @@
 //! The SQL is made of *runs*, each the value of one template, string literal or SQLX statement. A run is a row of
 //! pieces, and a piece that is a `${…}` may hold further runs.
 
+use crate::syntax::script::Quoting;
 use crate::text::{TextRange, TextSize};
 
 #[derive(Debug, Default)]
@@ -33,33 +34,6 @@ pub(super) enum PieceKind {
     /// An escape sequence or a CRLF, of which only the ends correspond.
     Escape,
     Interpolation(Vec<Run>),
-}
-
-/// The kind of literal that SQL is written in.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Quoting {
-    Template,
-    /// A JavaScript string between these quotes.
-    String(char),
-    Sqlx,
-}
-
-impl Quoting {
-    /// What to type there so that the SQL reads `sql`.
-    pub fn escape(self, sql: &str) -> String {
-        match self {
-            Self::Template => sql.replace('\\', r"\\").replace('`', r"\`").replace("${", r"\${"),
-            Self::String(quote) => {
-                sql.replace('\\', r"\\").replace(quote, &format!(r"\{quote}")).replace('\n', r"\n").replace('\r', r"\r")
-            }
-            Self::Sqlx => sql.replace("${", r#"${"$"}{"#),
-        }
-    }
-
-    /// Whether `${…}` is evaluated there.
-    pub fn interpolates(self) -> bool {
-        !matches!(self, Self::String(_))
-    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,0 +1,402 @@
+// Dataform's API as a definition sees it, and the functions that the rewritten definition reports through.
+// This file is the body of a function of `host`, which engine.rs provides, and runs in a new context each time.
+
+/* global host */
+
+// ---- Values that cannot be known ----
+
+/** How often `unknown` was used. An error right after a use is a consequence, not a new mistake. */
+let unknownUses = 0;
+
+/**
+ * Takes the place of whatever failed. It can be read, called and spread, and prints as a hole.
+ * @type {any}
+ */
+const unknown = new Proxy(Object.assign(() => {}, { [host.hole]: true }), {
+  apply: () => unknown,
+  get(_, key) {
+    unknownUses++;
+    if (key === Symbol.toPrimitive || key === "toJSON") return () => host.hole;
+    return key === Symbol.iterator ? () => [unknown].values() : unknown;
+  },
+});
+
+/** @param {unknown} value */
+const isUnknown = (value) => value === unknown || (typeof value === "string" && value.includes(host.hole));
+
+/** @param {unknown} value */
+const knownText = (value) => (typeof value === "string" && value && !isUnknown(value) ? value : undefined);
+
+// ---- Reporting ----
+
+/** The place in the definition that is running, and the last one that started. */
+let site = 0;
+let latestSite = 0;
+/** How many of the definition's own `try` blocks are running. They get their errors. */
+let tryDepth = 0;
+
+/**
+ * @param {number} at
+ * @param {any} error
+ */
+function report(at, error) {
+  if (host.isFatal(error) || tryDepth > 0) throw error;
+  host.fault(at, error);
+}
+
+const hooks = {
+  unknown,
+  report,
+
+  /** @param {number} step */
+  trying(step) {
+    tryDepth += step;
+  },
+
+  /**
+   * Runs `action`, and goes on with `unknown` if it throws.
+   * @param {number} at
+   * @param {() => any} action
+   * @returns {any}
+   */
+  guard(at, action) {
+    const outer = site;
+    const uses = unknownUses;
+    site = latestSite = at;
+    try {
+      return action();
+    } catch (error) {
+      if (isCuredByIncludes(error)) return hooks.guard(at, action);
+      if (unknownUses === uses || host.isFatal(error)) report(at, error);
+      unknownUses++;
+      return unknown;
+    } finally {
+      site = outer;
+    }
+  },
+
+  /**
+   * Evaluates a `${…}`.
+   * @param {number} at
+   * @param {() => any} expression
+   */
+  show(at, expression) {
+    const first = host.mark();
+    let isNothing = false;
+    const shown = hooks.guard(at, () => {
+      const value = expression();
+      const text = `${value}`;
+      const isObject = typeof value === "function" || (typeof value === "object" && text.includes("[object Object]"));
+      isNothing = value === undefined || value === null || (isObject && value !== unknown);
+      return text;
+    });
+    const text = `${shown}`;
+    host.interpolated(at, first, text, isNothing);
+    return text;
+  },
+
+  /**
+   * Makes a call.
+   * @param {number} at
+   * @param {string | null} method
+   * @param {() => any[]} operands The receiver of `method`, or else the function; then the arguments.
+   */
+  call(at, method, operands) {
+    const first = host.mark();
+    return hooks.guard(at, () => {
+      const values = operands();
+      const subject = values.shift();
+      const callee = method === null ? subject : subject[method];
+      if (typeof callee !== "function") throw Object.assign(new TypeError("not a function"), { isCallee: true });
+      if (values.some(isUnknown)) unknownUses++;
+
+      const result = callee.apply(method === null ? undefined : subject, values);
+      const helper = helpers.get(callee);
+      if (helper) {
+        const lacksArgument = values.length < callee.length || values.includes(undefined);
+        host.helperCalled(at, first, [helper.include, method ?? helper.name], values, result, lacksArgument);
+      }
+      return result;
+    });
+  },
+
+  /**
+   * Adds the action of a SQLX file.
+   * @param {number} at
+   * @param {string} name
+   * @param {any} options
+   * @param {(action: any) => void} addStatements
+   */
+  sqlx(at, name, options, addStatements) {
+    if (options.type === "test") return;
+    site = at;
+    addStatements(addAction({ name, type: options === unknown ? unknown : "operations", ...options }));
+  },
+};
+
+// ---- Includes ----
+
+/** @type {Map<string, { exports: any }>} */
+const modules = new Map();
+/** @type {Map<unknown, { include: string, name: string }>} */
+const helpers = new Map();
+
+/**
+ * @param {string} [from] The include that requires.
+ * @returns {(path: string) => any}
+ */
+const requireFrom = (from) => (path) => {
+  const include = host.resolve(`${path}`, from);
+  if (include !== undefined) return load(include);
+  throw Object.assign(new Error(`Cannot find module '${path}'`), { missingPath: `${path}`, missingFrom: from });
+};
+
+/** @param {string} include */
+function load(include) {
+  if (include === "config.js") return config;
+  const loaded = modules.get(include);
+  if (loaded) return loaded.exports;
+
+  /** @type {{ exports: any }} */
+  const module = { exports: {} };
+  modules.set(include, module);
+  try {
+    host.compile(include).call(module.exports, module.exports, requireFrom(include), module);
+  } catch (error) {
+    module.exports = unknown;
+    throw error;
+  }
+  for (const name of Object.keys(module.exports ?? {})) {
+    const value = module.exports[name];
+    if (typeof value === "function" && value !== unknown && !helpers.has(value)) helpers.set(value, { include, name });
+  }
+  return module.exports;
+}
+
+/**
+ * Dataform runs every top-level include first, and one of them may set a global.
+ * @param {unknown} error
+ */
+function isCuredByIncludes(error) {
+  if (!(error instanceof ReferenceError)) return false;
+  const name = error.message.split(" ")[0];
+  if (name in globalThis) return false;
+  for (const stem of host.globals) {
+    try {
+      requireFrom()(`includes/${stem}.js`);
+    } catch {
+      // Its own mistakes are reported where it is used.
+      modules.delete(`${stem}.js`);
+    }
+  }
+  return name in globalThis;
+}
+
+/**
+ * One section of `config`, which parses a module when it is first read.
+ * @param {string} section
+ */
+function lazySection(section) {
+  /** @type {(parsed: any, id: string | symbol) => any} */
+  const withModule = (parsed, id) => {
+    const json = typeof id === "string" && !Object.hasOwn(parsed, id) && host.module(section, id);
+    if (json) parsed[id] = JSON.parse(json);
+    return parsed;
+  };
+  return new Proxy({}, {
+    get: (parsed, id) => withModule(parsed, id)[id],
+    has: (parsed, id) => id in withModule(parsed, id),
+    ownKeys: () => host.moduleIds(section),
+    getOwnPropertyDescriptor: (parsed, id) => Object.getOwnPropertyDescriptor(withModule(parsed, id), id),
+  });
+}
+
+const config = { foundation: lazySection("foundation"), product: lazySection("product") };
+
+// ---- Actions ----
+
+const TABLE_TYPES = ["table", "view", "incremental"];
+const OPTIONS = ["type", "database", "schema", "uniqueKey", "bigquery", "hasOutput", "disabled"];
+const IGNORED = ["dependencies", "tags", "description", "columns", "assertions", "protected", "hermetic", "where"];
+
+/** @typedef {{ site: number, options: any, texts: { role: string, site: number, source: any }[] }} Action */
+
+/** @type {Action[]} */
+const actions = [];
+
+/** @param {any} options */
+function addAction(options) {
+  /** @type {Action} */
+  const action = { site, options, texts: [] };
+  actions.push(action);
+
+  /** @type {any} */
+  const builder = {};
+  /** @type {(name: string, apply: (value: any) => unknown) => void} */
+  const method = (name, apply) => {
+    builder[name] = (/** @type {unknown} */ value) => (apply(value), builder);
+  };
+  /** @type {(role: string) => (source: unknown) => unknown} */
+  const addText = (role) => (source) => action.texts.push({ role, site, source });
+  for (const name of OPTIONS) method(name, (value = true) => (options[name] = value));
+  for (const name of [...IGNORED, "setDependOnDependencyAssertions"]) method(name, () => {});
+  method("config", (more) => Object.assign(options, more));
+  method("query", addText("Query"));
+  method("queries", addText("Query"));
+  method("preOps", addText("PreOp"));
+  method("postOps", addText("PostOp"));
+  return builder;
+}
+
+/**
+ * `publish`, `operate` or `assert`, whose second argument is either the options or the SQL.
+ * @param {string} type
+ * @returns {(name: string, second?: any) => any}
+ */
+const actionOfType = (type) => (name, second) => {
+  const hasOptions = second === unknown || (typeof second === "object" && !Array.isArray(second));
+  const options = { name, ...(hasOptions && second) };
+  const builder = addAction({ ...options, type: (type === "view" && options.type) || (options[host.hole] ?? type) });
+  return hasOptions || !second ? builder : builder.query(second);
+};
+
+/** @param {Action} action */
+function describe({ site, options }) {
+  const { type, name, uniqueKey, bigquery } = options;
+  const project = options.database || options.project;
+  const dataset = options.schema || options.dataset;
+  const isValid = [...TABLE_TYPES, "operations", "assertion", "declaration"].includes(type);
+  // A wrong type that comes from the table settings is reported there.
+  if (!isValid && !isUnknown(type) && type !== tableConfig.materializationType) {
+    report(site, new Error(`Dataform has no action type '${type}'`));
+  }
+  const keys = [uniqueKey ?? []].flat();
+  const guessedType = TABLE_TYPES.find((known) => known === tableConfig.materializationType) ?? "table";
+  return {
+    site,
+    kind: isValid ? type : guessedType,
+    target: { project: knownText(project), dataset: knownText(dataset), name: knownText(name) ?? tableConfig.tableName ?? "" },
+    isKnown: isValid && !options[host.hole] && ![name, dataset, ...keys].some(isUnknown),
+    hasOutput: type !== "operations" || Boolean(options.hasOutput),
+    isDisabled: options.disabled === true,
+    uniqueKeys: keys.filter(knownText),
+    partitionBy: knownText(bigquery?.partitionBy ?? options.partitionBy),
+    clusterBy: [bigquery?.clusterBy ?? options.clusterBy].flat().filter(knownText),
+  };
+}
+
+/** @typedef {ReturnType<typeof describe>["target"]} Target */
+
+/**
+ * The `ctx` of one run.
+ * @param {Action} action
+ * @param {Target} own
+ * @param {Target[]} siblings All that this file publishes.
+ * @param {boolean} incremental
+ */
+function contextOf(action, own, siblings, incremental) {
+  /** @type {(kind: string) => (...parts: any[]) => string} */
+  const reference = (kind) => (...parts) => {
+    const [first] = parts;
+    const isObject = typeof first === "object" && first && !Array.isArray(first);
+    const given = isObject ? [first.database ?? first.project, first.schema ?? first.dataset, first.name] : parts.flat();
+    if (given.some(isUnknown)) return unknown;
+    const [name, dataset, project] = given.toReversed();
+    if (!name || given.length > 3 || !(isObject ? [name] : given).every((part) => typeof part === "string")) {
+      throw new Error(`${kind.toLowerCase()} takes a name, with a dataset and a project before it, but got (${given.map(String).join(", ")})`);
+    }
+    const guess = siblings.find((sibling) => sibling.name === name) ?? own;
+    return host.referred(site, kind, [project, dataset, name], [guess.project, guess.dataset]);
+  };
+
+  /** @type {any} */
+  const context = {
+    ref: reference("Ref"),
+    resolve: reference("Resolve"),
+    self: () => host.referred(site, "Own", [own.project, own.dataset, own.name], []),
+    name: () => own.name,
+    schema: () => own.dataset ?? unknown,
+    database: () => own.project ?? unknown,
+    incremental: () => incremental,
+    /** @type {(condition: unknown, yes: unknown, no?: unknown) => unknown} */
+    when: (condition, yes, no = "") => (condition === unknown ? unknown : condition ? yes : no),
+    apply: (/** @type {any} */ source) => (typeof source === "function" ? source(context) : source),
+  };
+  for (const name of [...OPTIONS, ...IGNORED]) context[name] ??= () => "";
+  for (const [name, role] of [["preOps", "PreOp"], ["postOps", "PostOp"]]) {
+    context[name] = (/** @type {unknown} */ source) => (incremental || action.texts.push({ role, site, source }), "");
+  }
+  return context;
+}
+
+function renderActions() {
+  const described = actions.map(describe);
+  const targets = described.map(({ target }) => target);
+  described.forEach((options, index) => {
+    const action = actions[index];
+    host.action(JSON.stringify(options));
+    for (const incremental of options.kind === "incremental" ? [false, true] : [false]) {
+      const context = contextOf(action, options.target, targets, incremental);
+      const query = action.texts.findLast(({ role }) => role === "Query");
+      for (const text of action.texts) {
+        if (text.role === "Query" && text !== query) continue;
+        const first = host.mark();
+        const statements = hooks.guard(text.site, () => statementsOf(context.apply(text.source)));
+        const role = text === query && options.kind === "operations" ? "Operation" : text.role;
+        host.rendered(text.site, first, role, incremental, statements === unknown ? [host.hole] : statements);
+      }
+    }
+  });
+}
+
+/** @param {unknown} value */
+function statementsOf(value) {
+  const statements = [value].flat();
+  const wrong = statements.findIndex((statement) => typeof statement !== "string" && statement !== unknown);
+  if (wrong >= 0) throw new TypeError(`The SQL must be a string, but it is ${typeof statements[wrong]}`);
+  return statements.map(String);
+}
+
+// ---- The run ----
+
+const tableConfig = JSON.parse(host.tableConfig);
+
+const session = {
+  publish: actionOfType("view"),
+  operate: actionOfType("operations"),
+  assert: actionOfType("assertion"),
+  declare: (/** @type {any} */ options) => addAction({ ...options, type: "declaration" }),
+  // These give no SQL, or read what the analysis cannot see.
+  test: unknown,
+  notebook: unknown,
+  getContents: unknown,
+  projectConfig: unknown,
+};
+const { publish, operate, assert, declare, test, notebook, getContents } = session;
+Object.assign(globalThis, { publish, operate, assert, declare, test, notebook, getContents });
+Object.assign(globalThis, { dataform: session, config, global: globalThis, console: unknown });
+
+for (const stem of host.globals.filter((name) => !(name in globalThis))) {
+  Object.defineProperty(globalThis, stem, {
+    configurable: true,
+    get: () => requireFrom()(`includes/${stem}.js`),
+    set: (value) => Object.defineProperty(globalThis, stem, { value, writable: true }),
+  });
+}
+
+// Equal inputs must give equal SQL, so the clock stands at the start of the day and chance follows a fixed sequence.
+const today = Date.now() - (Date.now() % 86_400_000);
+let seed = 1;
+Math.random = () => (seed = (seed * 48_271) % 2_147_483_647) / 2_147_483_647;
+Date.now = () => today;
+globalThis.Date = new Proxy(Date, {
+  apply: (Original) => new Original(today).toString(),
+  construct: (Original, parts, target) => Reflect.construct(Original, parts.length ? parts : [today], target),
+});
+
+try {
+  host.program(hooks, requireFrom(), { exports: {} }, {}, JSON.parse(host.moduleContext), tableConfig);
+} catch (error) {
+  report(latestSite, error);
+}
+renderActions();

@@ -1,0 +1,204 @@
+//! Runs a job in QuickJS. The script gets a new runtime, and no way to reach a disk, a network or a process.
+
+use std::cell::{Cell, RefCell};
+use std::rc::Rc;
+use std::sync::{Arc, LazyLock};
+
+use parking_lot::Mutex;
+use rquickjs::context::intrinsic::{Date, Eval, Json, MapSet, Promise, Proxy, RegExp, RegExpCompiler};
+use rquickjs::convert::List;
+use rquickjs::function::Opt;
+use rquickjs::{Context, Ctx, Function, Object, Runtime, Value};
+use rustc_hash::FxHashMap;
+
+use super::evaluator::{Evaluator, Failure, Job, MEMORY_LIMIT, SiteId, Trace};
+use super::recorder::Recorder;
+use super::{Config, Includes, program};
+use crate::quickjs::{self, Bytecode, Thrown};
+use crate::syntax::sql::HOLE_PREFIX;
+
+const STACK_LIMIT: usize = 1 << 20;
+/// QuickJS asks whether to stop after every 10,000 calls and loop turns. Counting these is fair under any load.
+const POLL_LIMIT: u32 = 500;
+/// Editing an include leaves its old versions behind.
+const CACHED_SCRIPTS: usize = 512;
+
+/// The file name of the definition in stack traces.
+pub(super) const DEFINITION: &str = "definition";
+
+/// Evaluates on the calling thread. Some built-in functions never ask whether to stop, so only a process that can be
+/// killed is safe from every script.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct InProcess;
+
+impl Evaluator for InProcess {
+    fn evaluate(&self, job: &Job, config: &Arc<Config>, includes: &Arc<Includes>) -> Result<Trace, Failure> {
+        let crash = |error: rquickjs::Error| Failure::Crash(error.to_string());
+        let runtime = Runtime::new().map_err(crash)?;
+        runtime.set_memory_limit(MEMORY_LIMIT);
+        runtime.set_max_stack_size(STACK_LIMIT);
+        // Most scripts end long before this, and their garbage goes with the runtime.
+        runtime.set_gc_threshold(MEMORY_LIMIT / 8);
+        let polls = Rc::new(Cell::new(0));
+        let counted = polls.clone();
+        runtime.set_interrupt_handler(Some(Box::new(move || counted.replace(counted.get() + 1) >= POLL_LIMIT)));
+
+        let context = Context::custom::<(Date, Eval, Json, MapSet, Promise, Proxy, RegExp, RegExpCompiler)>(&runtime)
+            .map_err(crash)?;
+        let recorder = Rc::new(RefCell::new(Recorder::new(job, config, includes)));
+        context.with(|context| {
+            let program = quickjs::compile_function(&context, DEFINITION, program::PARAMETERS, &job.program)
+                .map_err(|_| failure_of(&context.catch(), Failure::Syntax))?;
+            run(&context, &program, job, &recorder).map_err(|error| match error {
+                _ if polls.get() > POLL_LIMIT => Failure::Time,
+                rquickjs::Error::Exception => failure_of(&context.catch(), Failure::Crash),
+                error => crash(error),
+            })
+        })?;
+        recorder.borrow_mut().finish()
+    }
+}
+
+fn run<'js>(
+    context: &Ctx<'js>,
+    program: &Value<'js>,
+    job: &Job,
+    recorder: &Rc<RefCell<Recorder>>,
+) -> rquickjs::Result<()> {
+    let host = Object::new(context.clone())?;
+    host.set("hole", HOLE_PREFIX)?;
+    for (name, json) in [("moduleContext", &job.module_context), ("tableConfig", &job.table_config)] {
+        host.set(name, if json.is_empty() { "{}" } else { json })?;
+    }
+    let (config, includes) = (recorder.borrow().config.clone(), recorder.borrow().includes.clone());
+    host.set("globals", includes.global_names().collect::<Vec<_>>())?;
+    host.set("program", quickjs::run(program)?)?;
+
+    /// Gives the script a function whose body can use the recorder. The body must not run JavaScript.
+    macro_rules! provide {
+        ($name:literal, |$recorder:ident $(, $parameter:ident: $type:ty)*| $body:expr) => {{
+            let shared = recorder.clone();
+            let function = move |$($parameter: $type),*| {
+                let $recorder = &mut *shared.borrow_mut();
+                $body
+            };
+            host.set($name, Function::new(context.clone(), function)?)?;
+        }};
+    }
+    provide!("resolve", |recorder, path: String, from: Opt<Option<String>>| recorder
+        .resolve(&path, from.0.flatten().as_deref()));
+    provide!("mark", |recorder| recorder.mark());
+    provide!("interpolated", |recorder, site: SiteId, first: usize, text: rquickjs::String<'js>, is_nothing: bool| {
+        text.to_string_lossy().map(|text| recorder.interpolated(site, first, text.into(), is_nothing))
+    });
+    provide!("referred", |recorder,
+                          site: SiteId,
+                          kind: String,
+                          path: Vec<Option<String>>,
+                          guess: Vec<Option<String>>| {
+        recorder.referred(site, &kind, &path, &guess)
+    });
+    provide!("action", |recorder, options: String| recorder.action(&options));
+    provide!("rendered", |recorder,
+                          site: SiteId,
+                          first: usize,
+                          role: String,
+                          incremental: bool,
+                          statements: Vec<rquickjs::String<'js>>| {
+        let statements: rquickjs::Result<_> = statements.iter().map(rquickjs::String::to_string_lossy).collect();
+        statements.map(|statements| recorder.rendered(site, first, &role, incremental, statements))
+    });
+
+    // Reading a value that the script made may run its getters, so these take the recorder only afterwards.
+    let shared = recorder.clone();
+    let helper_called =
+        move |site, first, name: List<(String, String)>, values: Value<'js>, result: Value<'js>, lacks_argument| {
+            let (values, result) = (Recorder::read(&values), Recorder::read(&result));
+            shared.borrow_mut().helper_called(site, first, name.0, values, result, lacks_argument);
+        };
+    host.set("helperCalled", Function::new(context.clone(), helper_called)?)?;
+    let (shared, known) = (recorder.clone(), includes.clone());
+    let fault = move |site, error: Value<'js>| {
+        let cause = Recorder::cause_of(&error, &known);
+        shared.borrow_mut().fault(site, cause);
+    };
+    host.set("fault", Function::new(context.clone(), fault)?)?;
+
+    let sections = config.clone();
+    host.set(
+        "module",
+        Function::new(context.clone(), move |section: String, id: String| {
+            sections.module(&section, &id).map(str::to_owned)
+        })?,
+    )?;
+    host.set(
+        "moduleIds",
+        Function::new(context.clone(), move |section: String| {
+            config.module_ids(&section).map(str::to_owned).collect::<Vec<_>>()
+        })?,
+    )?;
+    host.set("isFatal", Function::new(context.clone(), |error: Value<'js>| limit_of(&error).is_some())?)?;
+    host.set(
+        "compile",
+        Function::new(context.clone(), move |context: Ctx<'js>, name: String| {
+            compile_include(&context, &includes, &name)
+        })?,
+    )?;
+
+    let dataform = cached_function(context, 0, "dataform", "host", include_str!("dataform.js"))?;
+    dataform.get::<Function>()?.call((host,))
+}
+
+fn compile_include<'js>(context: &Ctx<'js>, includes: &Includes, name: &str) -> rquickjs::Result<Value<'js>> {
+    let include = includes.get(name).ok_or(rquickjs::Error::Unknown)?;
+    let key = xxhash_rust::xxh3::xxh3_64_with_seed(name.as_bytes(), include.hash);
+    let as_script = name.ends_with(".json").then(|| format!("module.exports = {}", include.text));
+    cached_function(
+        context,
+        key,
+        &format!("includes/{name}"),
+        "exports, require, module",
+        as_script.as_deref().unwrap_or(&include.text),
+    )
+}
+
+fn cached_function<'js>(
+    context: &Ctx<'js>,
+    key: u64,
+    file: &str,
+    parameters: &str,
+    body: &str,
+) -> rquickjs::Result<Value<'js>> {
+    static CACHE: LazyLock<Mutex<FxHashMap<u64, Arc<Bytecode>>>> = LazyLock::new(Mutex::default);
+
+    let cached = CACHE.lock().get(&key).cloned();
+    let bytecode = match cached {
+        Some(bytecode) => bytecode,
+        None => {
+            let bytecode = Arc::new(Bytecode::of(&quickjs::compile_function(context, file, parameters, body)?)?);
+            let mut cache = CACHE.lock();
+            if cache.len() >= CACHED_SCRIPTS {
+                cache.clear();
+            }
+            cache.insert(key, bytecode.clone());
+            bytecode
+        }
+    };
+    quickjs::run(&bytecode.load(context)?)
+}
+
+fn failure_of(error: &Value, otherwise: fn(String) -> Failure) -> Failure {
+    limit_of(error).unwrap_or_else(|| otherwise(Thrown::from(error).message))
+}
+
+fn limit_of(error: &Value) -> Option<Failure> {
+    // Without the memory for an error, QuickJS throws null.
+    if error.is_null() {
+        return Some(Failure::Memory);
+    }
+    match error.as_exception()?.message()?.as_str() {
+        "out of memory" => Some(Failure::Memory),
+        "Maximum call stack size exceeded" => Some(Failure::Stack),
+        _ => None,
+    }
+}

@@ -1,0 +1,24 @@
+/** What engine.rs gives dataform.js. A site is a place in the definition; a mark is a count of events. */
+declare const host: {
+  hole: string;
+  moduleContext: string;
+  tableConfig: string;
+  /** The stems of the top-level includes. */
+  globals: string[];
+  program(...parameters: unknown[]): void;
+
+  resolve(path: string, from?: string): string | undefined;
+  compile(include: string): (exports: unknown, require: unknown, module: unknown) => void;
+  module(section: string, id: string): string | undefined;
+  moduleIds(section: string): string[];
+
+  mark(): number;
+  interpolated(site: number, mark: number, text: string, isNothing: boolean): void;
+  helperCalled(site: number, mark: number, name: string[], values: unknown[], result: unknown, lacksArgument: boolean): void;
+  /** Returns the quoted table name. */
+  referred(site: number, kind: string, path: (string | undefined)[], guess: (string | undefined)[]): string;
+  isFatal(error: unknown): boolean;
+  fault(site: number, error: unknown): void;
+  action(optionsJson: string): void;
+  rendered(site: number, mark: number, role: string, incremental: boolean, statements: string[]): void;
+};

@@ -1,0 +1,145 @@
+//! Turns what a script threw into a message about the very name at fault.
+
+use itertools::Itertools;
+
+use super::evaluator::{Cause, Failure, Fault};
+use super::origins::Origins;
+use super::program::{SQLX_NAMES, Site};
+use super::{Action, ActionKind, Includes, Problem, ProblemKind};
+use crate::syntax::script::{BlockKind, Node, Script, Sqlx};
+use crate::text::{Name, TextRange};
+
+pub(super) fn of_fault(fault: &Fault, origins: &Origins, includes: &Includes) -> Problem {
+    let (script, site) = (origins.script, origins.program.site(fault.site));
+    let exception = |message: String| Problem { kind: ProblemKind::Exception, message, range: site.name_range() };
+    match &fault.cause {
+        Cause::UnresolvedInclude { path, from } => {
+            let written = script.requires.iter().find(|require| require.range == site.range());
+            let message = match from {
+                Some(from) => format!("`includes/{from}` requires `{path}`, which is not among the includes"),
+                None => format!("`{path}` is not among the includes"),
+            };
+            let range = written.map_or(site.name_range(), |require| require.path_range);
+            Problem { kind: ProblemKind::UnresolvedInclude(path.clone()), message, range }
+        }
+        Cause::NotAFunction => unknown_helper(site, script, includes)
+            .unwrap_or_else(|| exception(format!("`{}` is not a function", &script.javascript()[site.name_range()]))),
+        Cause::Thrown { message, origin: Some((include, line)) } => {
+            exception(format!("`includes/{include}` failed in line {line}: {message}"))
+        }
+        Cause::Thrown { message, origin: None } => undefined_name(message, site, script)
+            .or_else(|| unreadable_property(message, site, origins))
+            .unwrap_or_else(|| exception(format!("The JavaScript failed: {message}"))),
+    }
+}
+
+fn unknown_helper(site: Site, script: &Script, includes: &Includes) -> Option<Problem> {
+    let Site::Call(call) = site else { return None };
+    let import = script.import_of(call.field("function")?)?;
+    let (include, function) = (includes.resolve(&import.path)?, import.member?);
+    let exported = include.exports().iter().filter(|it| it.parameters.is_some()).map(|it| it.name.clone()).collect();
+    Some(Problem {
+        message: format!("`includes/{}` exports no function `{function}`", include.name),
+        kind: ProblemKind::UnknownHelper { include: include.name.clone(), function, exported },
+        range: site.name_range(),
+    })
+}
+
+fn undefined_name(message: &str, site: Site, script: &Script) -> Option<Problem> {
+    let name = message.strip_suffix(" is not defined")?;
+    let here = script.uses_in(site.range()).find(|(used, _)| *used == name).map(|(_, range)| range);
+    let range = here.or_else(|| script.global_uses(name).next())?;
+    Some(Problem { kind: ProblemKind::UndefinedName(name.into()), message: format!("`{name}` is not defined"), range })
+}
+
+fn unreadable_property(message: &str, site: Site, origins: &Origins) -> Option<Problem> {
+    let script = origins.script;
+    let (property, value) = message.strip_prefix("cannot read property '")?.rsplit_once("' of ")?;
+    let object = origins.named_by(site.range()).find_map(|range| {
+        let reads = script.covering(range)?.descendants().filter(|node| range.contains_range(node.range()));
+        let objects = reads.filter_map(access).filter(|(_, key, _)| *key == property).map(|(object, ..)| object);
+        // Of several different objects, any may be the one.
+        objects.unique_by(|object| object.text()).at_most_one().map_or(Some(None), |object| object.map(Some))
+    })??;
+
+    let message = format!("`{}` is {value}, so it has no `{property}`", object.text().split_whitespace().join(" "));
+    let Some((owner, key, range)) = access(script.value_of(object)) else {
+        return Some(Problem { kind: ProblemKind::Exception, message, range: object.range() });
+    };
+    let kind = match access(script.value_of(owner)) {
+        Some((_, "sources", _)) => ProblemKind::UnknownDependency(key.into()),
+        Some((config, "product" | "foundation", _)) if config.text() == "config" => {
+            ProblemKind::UnknownInstance(key.into())
+        }
+        _ => ProblemKind::Exception,
+    };
+    Some(Problem { kind, message, range })
+}
+
+/// The object, the key and the key's range in `a.b` or `a["b"]`.
+fn access(node: Node<'_>) -> Option<(Node<'_>, &str, TextRange)> {
+    let object = node.field("object")?;
+    match node.field("property") {
+        Some(property) => Some((object, property.text(), property.range())),
+        None => node.field("index").and_then(|index| Some((object, index.string_content()?, index.inner_range()))),
+    }
+}
+
+pub(super) fn of_failure(failure: &Failure, script: &Script) -> Problem {
+    if let Failure::Syntax(_) = failure
+        && let Some(error) = script.engine_error()
+    {
+        return Problem { kind: ProblemKind::Syntax, message: error.message, range: error.range };
+    }
+    let call = script
+        .root()
+        .into_iter()
+        .flat_map(Node::descendants)
+        .find(|node| node.calls(&["publish", "operate", "assert"]));
+    let config = script.sqlx.as_ref().and_then(|sqlx| sqlx.block(BlockKind::Config)).map(|block| block.keyword);
+    let range = config.or_else(|| Some(call?.callee_name()?.range())).unwrap_or_default();
+    let kind = if matches!(failure, Failure::Syntax(_)) { ProblemKind::Syntax } else { ProblemKind::Limit };
+    Problem { kind, message: failure.to_string(), range }
+}
+
+/// What Dataform refuses in a SQLX file, though it parses.
+pub(super) fn of_sqlx(sqlx: &Sqlx, script: &Script, action: &Action) -> Vec<Problem> {
+    let mut found = Vec::new();
+    let whole = script.root().map(Node::range);
+    for declaration in
+        script.declarations().filter(|it| Some(it.scope) == whole && SQLX_NAMES.contains(&it.name.as_str()))
+    {
+        found.push((declaration.range, format!("SQLX declares `{}` itself; choose another name", declaration.name)));
+    }
+    if action.has_known_options {
+        if let [first, second, ..] = sqlx.statements.as_slice()
+            && action.kind != ActionKind::Operations
+        {
+            let separator = TextRange::new(first.range.end(), second.range.start());
+            found.push((
+                separator,
+                "`---` starts a second statement, which only the type `operations` allows".to_owned(),
+            ));
+        }
+        for block in &sqlx.blocks {
+            let needs = match block.kind {
+                BlockKind::IncrementalWhere if action.kind != ActionKind::Incremental => "an incremental table",
+                BlockKind::PreOperations | BlockKind::PostOperations if !action.kind.is_dataset() => {
+                    "a table or a view"
+                }
+                _ => continue,
+            };
+            found.push((block.keyword, format!("Only {needs} can have `{}`", &script.source()[block.keyword])));
+        }
+    }
+    found.into_iter().map(|(range, message)| Problem { kind: ProblemKind::Syntax, message, range }).collect()
+}
+
+/// One mistake gives one problem, however often its code ran or its name is used.
+pub(super) fn distinct(mut problems: Vec<Problem>) -> Vec<Problem> {
+    problems.sort_by_key(|problem| problem.range.start());
+    let key = |problem: &Problem| -> Result<Name, TextRange> {
+        if let ProblemKind::UndefinedName(name) = &problem.kind { Ok(name.clone()) } else { Err(problem.range) }
+    };
+    problems.into_iter().unique_by(key).collect()
+}

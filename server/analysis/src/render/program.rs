@@ -1,0 +1,315 @@
+//! Rewrites a definition so that it reports to the hooks in `dataform.js`, and survives its own errors.
+//!
+//! `${a.b}` becomes `${__hooks.show(1, () => (a.b))}`, and `f(x)` becomes `__hooks.call(2, null, () => [f, x])`.
+//! Every string keeps its true value, as a helper may look into it.
+
+use std::fmt::Write;
+
+use rustc_hash::FxHashSet;
+
+use super::evaluator::SiteId;
+use crate::syntax::script::{BlockKind, Literal, Node, Part, Quoting, Script, Sqlx};
+use crate::text::{TextEdit, TextRange, TextSize};
+
+/// The markers' values are always there: a missing marker is for its own rule to report, once.
+pub(super) const PARAMETERS: &str = "__hooks, require, module, exports, moduleContext, tableConfig";
+
+/// The members of `ctx` that SQLX declares as constants.
+pub(super) const SQLX_NAMES: [&str; 8] =
+    ["self", "ref", "resolve", "name", "when", "incremental", "schema", "database"];
+
+pub(super) struct Program<'a> {
+    pub text: String,
+    sites: Vec<Site<'a>>,
+    /// Where the arguments of `ref` and `require` start, which are names and not SQL.
+    pub name_arguments: FxHashSet<TextSize>,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Site<'a> {
+    Interpolation { literal: &'a Literal, part: &'a Part, is_last: bool },
+    Call(Node<'a>),
+    Code(TextRange),
+}
+
+impl Site<'_> {
+    pub fn range(self) -> TextRange {
+        match self {
+            Self::Interpolation { part, .. } => part.range,
+            Self::Call(call) => call.range(),
+            Self::Code(range) => range,
+        }
+    }
+
+    /// The code that gives it its values: not the receiver, which in a chain is all that came before.
+    pub fn operands(self) -> TextRange {
+        match self {
+            Self::Call(call) => call.field("arguments").unwrap_or(call).range(),
+            Self::Interpolation { .. } | Self::Code(_) => self.range(),
+        }
+    }
+
+    /// A short range to report on.
+    pub fn name_range(self) -> TextRange {
+        match self {
+            Self::Call(call) => call.callee_name().unwrap_or(call).range(),
+            Self::Interpolation { .. } | Self::Code(_) => self.range(),
+        }
+    }
+}
+
+impl<'a> Program<'a> {
+    pub fn new(script: &'a Script, root: Node<'a>, stem: &str) -> Self {
+        let program = Program {
+            text: String::new(),
+            sites: vec![Site::Code(TextRange::default())],
+            name_arguments: FxHashSet::default(),
+        };
+        let mut writer = Writer { script, program, edits: Vec::new(), untouchable: Vec::new() };
+        writer.rewrite_code(root);
+        writer.rewrite_templates();
+        writer.edits.sort_by_key(|(order, edit)| (edit.range.start(), edit.range.end(), *order));
+
+        // The inner function lets a file declare the parameters' names itself.
+        writer.program.text.push_str("(() => {\n");
+        match &script.sqlx {
+            Some(sqlx) => writer.write_sqlx(sqlx, stem),
+            None => writer.copy(TextRange::up_to(TextSize::of(script.javascript()))),
+        }
+        writer.program.text.push_str("\n})()");
+        writer.program
+    }
+
+    /// A script can call the hooks itself, so any id may come back.
+    pub fn site(&self, id: SiteId) -> Site<'a> {
+        self.sites.get(id as usize).copied().unwrap_or(Site::Code(TextRange::default()))
+    }
+}
+
+struct Writer<'a> {
+    script: &'a Script,
+    program: Program<'a>,
+    /// Each with its order among insertions at one place: inner ends, outer ends, outer starts, inner starts.
+    edits: Vec<(i64, TextEdit)>,
+    /// Functions whose `await` or `yield` would not work inside an arrow function, and broken interpolations.
+    untouchable: Vec<TextRange>,
+}
+
+impl<'a> Writer<'a> {
+    fn rewrite_code(&mut self, root: Node<'a>) {
+        let mut skip_until = TextSize::new(0);
+        for (depth, node) in root.walk() {
+            let (range, kind) = (node.range(), node.kind());
+            if range.start() < skip_until {
+                continue;
+            }
+            let is_suspendable =
+                node.is_function() && node.all_children().take(3).any(|it| it.is("async") || it.is("*"));
+            if is_suspendable || (kind == "template_substitution" && self.script.gaps.contains(&range)) {
+                self.untouchable.push(range);
+                skip_until = range.end();
+                continue;
+            }
+            if depth == 1 && self.is_statement(range) && !node.has_error() {
+                self.guard_statement(node);
+            }
+            match kind {
+                "call_expression" if !node.has_error() => self.rewrite_call(node, depth),
+                "try_statement" => {
+                    let body = node.field("body").unwrap_or(node).range();
+                    self.wrap(
+                        body,
+                        depth,
+                        "{__hooks.trying(1);try".to_owned(),
+                        "finally{__hooks.trying(-1)}}".to_owned(),
+                    );
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// In SQLX, `config` and the interpolations only pose as statements.
+    fn is_statement(&self, range: TextRange) -> bool {
+        self.script
+            .sqlx
+            .as_ref()
+            .is_none_or(|sqlx| sqlx.blocks(BlockKind::Js).any(|block| block.body.contains(range.start())))
+    }
+
+    fn guard_statement(&mut self, statement: Node<'a>) {
+        match statement.kind() {
+            "lexical_declaration" | "variable_declaration" => {
+                let values = statement.children().filter_map(|declarator| declarator.field("value"));
+                for value in values.filter(|value| !value.is_function() && !value.calls(&["require"])) {
+                    let site = self.site(Site::Code(value.range()));
+                    self.wrap(value.range(), 1, format!("__hooks.guard({site},()=>("), "))".to_owned());
+                }
+            }
+            "expression_statement"
+            | "if_statement"
+            | "for_statement"
+            | "for_in_statement"
+            | "while_statement"
+            | "throw_statement" => {
+                let is_directive = statement.children().next().is_some_and(|first| first.is("string"));
+                if !is_directive {
+                    // A SQLX block's closing brace poses as a semicolon.
+                    let block = self
+                        .script
+                        .sqlx
+                        .iter()
+                        .flat_map(|it| &it.blocks)
+                        .find_map(|it| it.body.intersect(statement.range()));
+                    let range = block.unwrap_or(statement.range());
+                    let site = self.site(Site::Code(range));
+                    self.wrap(range, 1, ";try{".to_owned(), format!("}}catch(error){{__hooks.report({site},error)}}"));
+                }
+            }
+            _ => {}
+        }
+    }
+
+    fn rewrite_call(&mut self, call: Node<'a>, depth: usize) {
+        let Some((callee, arguments)) = call.field("function").zip(call.field("arguments")) else { return };
+        let (subject, method) = match callee.kind() {
+            "identifier" if callee.text() != "eval" => (Some(callee), None),
+            "member_expression" => (callee.field("object"), callee.field("property")),
+            _ => return,
+        };
+        let is_plain = arguments.is("arguments") && method.is_none_or(|name| name.is("property_identifier"));
+        let Some(subject) = subject.filter(|it| is_plain && !it.is("super") && !has_optional_link(call)) else {
+            return;
+        };
+        if matches!(method.unwrap_or(callee).text(), "ref" | "resolve" | "require") {
+            self.program.name_arguments.extend(arguments.children().map(|argument| argument.range().start()));
+        }
+
+        let site = self.site(Site::Call(call));
+        let method = method.map_or("null".to_owned(), |name| format!("\"{}\"", name.text()));
+        let inside = arguments.inner_range();
+        self.edits.extend([
+            (depth as i64, TextEdit::insert(call.range().start(), format!(" __hooks.call({site},{method},()=>["))),
+            (0, TextEdit::replace(TextRange::new(subject.range().end(), inside.start()), ",")),
+            (0, TextEdit::replace(TextRange::new(inside.end(), call.range().end()), "])")),
+        ]);
+    }
+
+    fn rewrite_templates(&mut self) {
+        for literal in &self.script.literals {
+            if self.untouchable.iter().any(|range| range.contains_range(literal.range)) {
+                continue;
+            }
+            for (part, opening) in self.openings(literal) {
+                match part.expression() {
+                    Some(expression) => self.wrap(expression, 1, opening, "))".to_owned()),
+                    None => {
+                        self.edits.push((0, TextEdit::replace(part.range, format!("${{{opening}__hooks.unknown))}}"))))
+                    }
+                }
+            }
+        }
+    }
+
+    /// Each interpolation, with the code that goes before its expression.
+    fn openings(&mut self, literal: &'a Literal) -> Vec<(&'a Part, String)> {
+        let count = literal.interpolations().count();
+        let opening = |(index, part)| {
+            let site = self.site(Site::Interpolation { literal, part, is_last: index + 1 == count });
+            (part, format!("__hooks.show({site},()=>("))
+        };
+        literal.interpolations().enumerate().map(opening).collect()
+    }
+
+    fn write_sqlx(&mut self, sqlx: &'a Sqlx, stem: &str) {
+        let is_whole = |range: TextRange| !self.script.gaps.iter().any(|gap| gap.contains_range(range));
+        let config = sqlx.block(BlockKind::Config);
+        let code: Vec<_> = sqlx.blocks(BlockKind::Js).map(|block| block.body).filter(|body| is_whole(*body)).collect();
+        let site = self.site(Site::Code(config.map_or_else(TextRange::default, |block| block.range)));
+        let _ = write!(
+            self.program.text,
+            "__hooks.sqlx({site},{},__hooks.guard({site},()=>(",
+            serde_json::Value::from(stem)
+        );
+        match config {
+            Some(block) if is_whole(block.body) => {
+                self.program.text.push('{');
+                self.copy(block.body);
+                self.program.text.push('}');
+            }
+            Some(_) => self.program.text.push_str("__hooks.unknown"),
+            None => self.program.text.push_str("{}"),
+        }
+        self.program.text.push_str(")),(__action)=>__action");
+
+        let in_block = |kind| sqlx.block(kind).map(|block| &block.statements);
+        let methods = [
+            ("query", Some(&sqlx.statements)),
+            ("preOps", in_block(BlockKind::PreOperations)),
+            ("postOps", in_block(BlockKind::PostOperations)),
+        ];
+        for (method, statements) in methods.into_iter().filter_map(|(method, statements)| Some((method, statements?))) {
+            let _ = write!(self.program.text, ".{method}((ctx)=>{{const{{{}}}=ctx;return(()=>{{", SQLX_NAMES.join(","));
+            for body in &code {
+                self.copy(*body);
+                self.program.text.push_str(";\n");
+            }
+            self.program.text.push_str("return[");
+            statements.iter().for_each(|statement| self.write_statement(statement));
+            self.program.text.push_str("]})()})");
+        }
+        self.program.text.push(')');
+    }
+
+    fn write_statement(&mut self, statement: &'a Literal) {
+        let mut openings = self.openings(statement).into_iter();
+        self.program.text.push('`');
+        for part in &statement.parts {
+            if let Some(value) = part.value(self.script.source()) {
+                // Every dollar is escaped, as the next part may start with a brace.
+                self.program.text.push_str(&Quoting::String('`').escape(value).replace('$', r"\$"));
+            } else if let Some((_, opening)) = openings.next() {
+                let _ = write!(self.program.text, "${{{opening}");
+                match part.expression() {
+                    Some(expression) => self.copy(expression),
+                    None => self.program.text.push_str("__hooks.unknown"),
+                }
+                self.program.text.push_str("))}");
+            }
+        }
+        self.program.text.push_str("`,");
+    }
+
+    fn site(&mut self, site: Site<'a>) -> usize {
+        self.program.sites.push(site);
+        self.program.sites.len() - 1
+    }
+
+    fn wrap(&mut self, range: TextRange, depth: usize, opening: String, closing: String) {
+        let depth = depth as i64;
+        self.edits.extend([
+            (depth, TextEdit::insert(range.start(), opening)),
+            (-depth, TextEdit::insert(range.end(), closing)),
+        ]);
+    }
+
+    /// Appends the JavaScript in `range`, rewritten.
+    fn copy(&mut self, range: TextRange) {
+        let text = self.script.javascript();
+        let first = self.edits.partition_point(|(_, edit)| edit.range.start() < range.start());
+        let mut done = range.start();
+        for (_, edit) in self.edits[first..].iter().take_while(|(_, edit)| edit.range.end() <= range.end()) {
+            self.program
+                .text
+                .extend([&text[TextRange::new(done.min(edit.range.start()), edit.range.start())], &edit.text]);
+            done = edit.range.end();
+        }
+        self.program.text.push_str(&text[TextRange::new(done, range.end())]);
+    }
+}
+
+/// `a?.b.c()` may stop at `a`, so it cannot be cut into a receiver and a method.
+fn has_optional_link(call: Node) -> bool {
+    std::iter::successors(Some(call), |link| link.field("function").or_else(|| link.field("object")))
+        .any(|link| link.field("optional_chain").is_some())
+}
