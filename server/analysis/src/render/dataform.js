@@ -380,7 +380,9 @@ for (const stem of host.globals.filter((name) => !(name in globalThis))) {
   Object.defineProperty(globalThis, stem, {
     configurable: true,
     get: () => requireFrom()(`includes/${stem}.js`),
-    set: (value) => Object.defineProperty(globalThis, stem, { value, writable: true }),
+    set(value) {
+      Object.defineProperty(globalThis, stem, { value, writable: true });
+    },
   });
 }
 
