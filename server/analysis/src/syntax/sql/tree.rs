@@ -121,6 +121,8 @@ impl Ident {
 pub struct Statement {
     pub range: TextRange,
     pub kind: StatementKind,
+    /// The semicolon after it, which is outside its range.
+    pub semicolon: Option<TextRange>,
 }
 
 #[derive(Debug)]
@@ -358,9 +360,9 @@ pub enum ExprKind {
     Field(Ident),
     /// A lambda or `WITH(…)` expression, whose operands may read these names.
     Binds(Vec<Ident>),
-    /// Any other form: arrays, structs, intervals, subscripts, `LIKE`.
+    /// Any other form: arrays, structs, intervals, subscripts, `LIKE`, and very long chains of operators.
     Other,
-    /// A hole or broken text.
+    /// A hole or broken text. Its operands are the parts that could be read.
     Unknown,
 }
 
@@ -377,6 +379,7 @@ pub enum Literal {
     Null,
     Bool(bool),
     Number(Name),
+    /// The text between the quotes, with its escapes as written.
     String(Name),
     /// `DATE '2020-01-01'` and the like, with the type in upper case.
     Typed {

@@ -1,0 +1,160 @@
+//! Looking at tokens, and taking them.
+
+use sqlparser::parser::ParserError;
+
+use super::*;
+
+/// The most tokens that a usual type or window frame has.
+const MAX_PHRASE: usize = 8;
+
+impl<'a> Parser<'a> {
+    pub(super) fn position(&self) -> usize {
+        self.cursor.index()
+    }
+
+    /// The token `ahead` places after the next one.
+    pub(super) fn token(&self, ahead: usize) -> &T {
+        &self.cursor.token_at(self.position() + ahead).token
+    }
+
+    pub(super) fn keyword(&self, ahead: usize) -> K {
+        if let T::Word(word) = self.token(ahead) { word.keyword } else { K::NoKeyword }
+    }
+
+    /// A word without its backticks, or nothing for any other token.
+    pub(super) fn word(&self, ahead: usize) -> &str {
+        if let T::Word(word) = self.token(ahead) { &word.value } else { "" }
+    }
+
+    pub(super) fn is_word_among(&self, ahead: usize, words: &[&str]) -> bool {
+        words.iter().any(|word| word.eq_ignore_ascii_case(self.word(ahead)))
+    }
+
+    pub(super) fn lexeme(&self, ahead: usize) -> Lexeme {
+        self.lexemes.get(self.position() + ahead).copied().unwrap_or(Lexeme {
+            range: TextRange::empty(self.lexemes.last().map(|last| last.range.end()).unwrap_or_default()),
+            kind: TokenKind::Punctuation,
+            is_opaque: false,
+        })
+    }
+
+    pub(super) fn is_name(&self, ahead: usize) -> bool {
+        self.lexeme(ahead).kind == TokenKind::Name && matches!(self.token(ahead), T::Word(_))
+    }
+
+    pub(super) fn at(&self, token: &T) -> bool {
+        self.token(0) == token
+    }
+
+    pub(super) fn at_keyword(&self, keyword: K) -> bool {
+        self.cursor.peek_keyword(keyword)
+    }
+
+    pub(super) fn at_hole(&self) -> bool {
+        self.lexeme(0).is_opaque
+    }
+
+    /// Where the next token starts.
+    pub(super) fn start(&self) -> TextSize {
+        self.lexeme(0).range.start()
+    }
+
+    pub(super) fn last_range(&self) -> TextRange {
+        self.position().checked_sub(1).map(|last| self.lexemes[last].range).unwrap_or_default()
+    }
+
+    /// From `start` to the end of the last token read. If none has been since, the empty range after that token.
+    pub(super) fn range_from(&self, start: TextSize) -> TextRange {
+        let end = self.last_range().end();
+        TextRange::new(start.min(end), end)
+    }
+
+    /// What stands between a token and the one before it.
+    pub(super) fn gap_before(&self, ahead: usize) -> &'a str {
+        let previous = ahead.checked_sub(1).map_or(self.last_range(), |before| self.lexeme(before).range);
+        &self.text[TextRange::new(previous.end(), self.lexeme(ahead).range.start())]
+    }
+
+    pub(super) fn at_new_line(&self) -> bool {
+        self.gap_before(0).contains(['\n', '\r'])
+    }
+
+    pub(super) fn advance(&mut self) -> TextRange {
+        let lexeme = self.lexeme(0);
+        if self.position() < self.lexemes.len() {
+            self.recovery.is_muted |= lexeme.is_opaque;
+            self.cursor.advance_token();
+        }
+        lexeme.range
+    }
+
+    /// Takes a word that acts as a keyword here, although it may not be reserved.
+    pub(super) fn advance_keyword(&mut self) -> TextRange {
+        let position = self.position();
+        self.lexemes.get_mut(position).into_iter().for_each(|lexeme| lexeme.kind = TokenKind::Keyword);
+        self.advance()
+    }
+
+    pub(super) fn eat(&mut self, token: &T) -> bool {
+        self.cursor.consume_token(token)
+    }
+
+    pub(super) fn eat_keyword(&mut self, keyword: K) -> bool {
+        self.eat_keywords(&[keyword])
+    }
+
+    /// Takes all these keywords in this order, or none.
+    pub(super) fn eat_keywords(&mut self, keywords: &[K]) -> bool {
+        let start = self.position();
+        let found = self.cursor.parse_keywords(keywords);
+        self.mark_keywords_from(start);
+        found
+    }
+
+    pub(super) fn eat_any_keyword(&mut self, keywords: &[K]) -> Option<K> {
+        let start = self.position();
+        let found = self.cursor.parse_one_of_keywords(keywords);
+        self.mark_keywords_from(start);
+        found
+    }
+
+    pub(super) fn expect_keyword(&mut self, keyword: K) -> bool {
+        let found = self.eat_keyword(keyword);
+        if !found {
+            self.expected(&format!("`{keyword:?}`"));
+        }
+        found
+    }
+
+    pub(super) fn comma_separated(&mut self, mut element: impl FnMut(&mut Self)) {
+        element(self);
+        while self.eat(&T::Comma) {
+            element(self);
+        }
+    }
+
+    /// Lets sqlparser read a construct whose parts we have no use for.
+    pub(super) fn delegate<Node>(
+        &mut self,
+        what: &str,
+        parse: impl FnMut(&mut sqlparser::parser::Parser) -> Result<Node, ParserError>,
+    ) {
+        let start = self.position();
+        if self.cursor.try_parse(parse).is_err() || self.position() > self.lexemes.len() {
+            while self.position() > start {
+                self.cursor.prev_token();
+            }
+            self.recovery.is_muted |= (0..MAX_PHRASE).any(|ahead| self.lexeme(ahead).is_opaque);
+            self.error(self.lexeme(0).range, format!("This is not a valid {what}"));
+        }
+        self.mark_keywords_from(start);
+    }
+
+    fn mark_keywords_from(&mut self, start: usize) {
+        for index in start..self.position() {
+            if matches!(&self.cursor.token_at(index).token, T::Word(word) if word.keyword != K::NoKeyword) {
+                self.lexemes[index].kind = TokenKind::Keyword;
+            }
+        }
+    }
+}

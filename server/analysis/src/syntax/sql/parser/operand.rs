@@ -1,0 +1,272 @@
+//! What operators apply to: names, literals, brackets, and the forms that start with a keyword.
+
+use smol_str::StrExt;
+
+use super::*;
+use crate::text::Name;
+
+/// Types whose name before a string makes a literal.
+const LITERAL_TYPES: &[&str] =
+    &["DATE", "DATETIME", "TIME", "TIMESTAMP", "NUMERIC", "BIGNUMERIC", "DECIMAL", "BIGDECIMAL", "JSON"];
+/// Functions that need no brackets.
+const CLOCKS: &[&str] = &["CURRENT_DATE", "CURRENT_DATETIME", "CURRENT_TIME", "CURRENT_TIMESTAMP"];
+
+impl Parser<'_> {
+    pub(super) fn at_expression(&self) -> bool {
+        use K::*;
+        match self.lexeme(0).kind {
+            TokenKind::Keyword => {
+                matches!(
+                    self.keyword(0),
+                    NULL | TRUE | FALSE | NOT | CASE | CAST | EXTRACT | EXISTS | ARRAY | STRUCT | INTERVAL
+                ) || self.at_reserved_function()
+            }
+            TokenKind::Punctuation => matches!(self.token(0), T::LParen | T::LBracket),
+            _ => true,
+        }
+    }
+
+    fn at_reserved_function(&self) -> bool {
+        matches!(self.keyword(0), K::IF | K::LEFT | K::RIGHT | K::GROUPING | K::COLLATE | K::RANGE)
+            && self.token(1) == &T::LParen
+    }
+
+    pub(super) fn operand(&mut self) -> ExprId {
+        let start = self.start();
+        let mut operands = Operands::new();
+        let kind = match self.token(0) {
+            T::Word(_) if self.is_name(0) || self.at_reserved_function() => return self.named(),
+            T::Div if self.is_slashed_name(0) => return self.named(),
+            T::LParen if self.at_subquery() => return self.subquery(start, SubqueryKind::Scalar),
+            T::Word(word)
+                if matches!(word.keyword, K::EXISTS | K::ARRAY) && matches!(self.token(1), T::LParen | T::AtSign) =>
+            {
+                let kind = if word.keyword == K::EXISTS { SubqueryKind::Exists } else { SubqueryKind::Array };
+                self.advance();
+                self.skip_hint();
+                return self.subquery(start, kind);
+            }
+            T::LParen => {
+                self.parenthesized(|parser| parser.expressions(&mut operands));
+                if operands.len() == 1 { ExprKind::Nested } else { ExprKind::Other }
+            }
+            T::LBracket => self.array(&mut operands),
+            T::Number(_, false) | T::HexStringLiteral(_) => self.number(),
+            T::Word(word) if word.value.starts_with("0X") => self.number(),
+            T::SingleQuotedString(_) => {
+                self.string().map_or(ExprKind::Other, |text| ExprKind::Literal(Literal::String(text)))
+            }
+            T::SingleQuotedByteStringLiteral(_) => {
+                self.string();
+                ExprKind::Other
+            }
+            T::Placeholder(_) if !self.text[self.lexeme(0).range].starts_with('$') => {
+                self.advance();
+                ExprKind::Other
+            }
+            _ => self.keyword_form(&mut operands),
+        };
+        self.add_expr(start, kind, operands)
+    }
+
+    pub(super) fn subquery(&mut self, start: TextSize, kind: SubqueryKind) -> ExprId {
+        let query = self.parenthesized(Self::query);
+        self.add_expr(start, ExprKind::Subquery { query, kind }, [])
+    }
+
+    /// A column, a call, or a form that starts with a word that is not reserved.
+    fn named(&mut self) -> ExprId {
+        let start = self.start();
+        if self.lexeme(1).kind == TokenKind::String && self.is_word_among(0, LITERAL_TYPES) {
+            let type_name = self.word(0).to_ascii_uppercase_smolstr();
+            self.advance_keyword();
+            let literal = self.string().map(|value| Literal::Typed { type_name, value });
+            return self.add_expr(start, literal.map_or(ExprKind::Other, ExprKind::Literal), []);
+        }
+        if self.at_keyword(K::SAFE_CAST) && self.token(1) == &T::LParen {
+            let mut operands = Operands::new();
+            let kind = self.cast(&mut operands);
+            return self.add_expr(start, kind, operands);
+        }
+        let mut path = Vec::with_capacity(2);
+        path.push(if self.at_reserved_function() { self.any_word() } else { self.name("a name") });
+        while self.eat_dot() {
+            path.push(self.name("a column name"));
+        }
+        match &path[..] {
+            [.., last] if self.at(&T::LParen) && !last.name.is_empty() => self.call(start, path),
+            [only] if CLOCKS.iter().any(|clock| only.is(clock)) => self.call(start, path),
+            [only] if only.is_unknown() => self.add_expr(start, ExprKind::Unknown, []),
+            _ => self.add_expr(start, ExprKind::Path(path), []),
+        }
+    }
+
+    fn number(&mut self) -> ExprKind {
+        let range = self.advance();
+        ExprKind::Literal(Literal::Number(Name::new(&self.text[range])))
+    }
+
+    /// The text of a string, which may come in several pieces, unless a hole hides part of it.
+    fn string(&mut self) -> Option<Name> {
+        let mut text = String::new();
+        while let T::SingleQuotedString(piece) | T::SingleQuotedByteStringLiteral(piece) = self.token(0) {
+            text.push_str(piece);
+            self.advance();
+            if self.lexeme(0).kind == TokenKind::String && self.gap_before(0).is_empty() {
+                self.error(self.lexeme(0).range, r"Two strings touch here; a quote inside a string is written `\'`");
+            }
+        }
+        (!text.contains(HOLE_PREFIX)).then(|| text.into())
+    }
+
+    fn keyword_form(&mut self, operands: &mut Operands) -> ExprKind {
+        let literal = match self.keyword(0) {
+            K::NULL => Literal::Null,
+            keyword @ (K::TRUE | K::FALSE) => Literal::Bool(keyword == K::TRUE),
+            _ if self.at_misused_keyword() && !self.at_keyword(K::AS) => {
+                self.name("a name");
+                return ExprKind::Unknown;
+            }
+            K::CASE => return self.case(operands),
+            K::CAST => return self.cast(operands),
+            K::EXTRACT => return self.extract(operands),
+            K::INTERVAL => return self.interval(operands),
+            K::ARRAY => return self.array(operands),
+            K::STRUCT => return self.structure(operands),
+            K::WITH if self.token(1) == &T::LParen => return self.with_expression(operands),
+            K::RANGE if self.token(1) == &T::Lt => {
+                self.data_type();
+                self.string();
+                return ExprKind::Other;
+            }
+            _ => {
+                self.expected("an expression");
+                return ExprKind::Unknown;
+            }
+        };
+        self.advance();
+        ExprKind::Literal(literal)
+    }
+
+    fn case(&mut self, operands: &mut Operands) -> ExprKind {
+        let damage = self.recovery.damage;
+        self.advance();
+        let has_subject = !self.at_keyword(K::WHEN);
+        if has_subject {
+            operands.push(self.expression());
+        }
+        self.expect_keyword(K::WHEN);
+        loop {
+            operands.push(self.expression());
+            self.expect_keyword(K::THEN);
+            operands.push(self.expression());
+            if !self.eat_keyword(K::WHEN) {
+                break;
+            }
+        }
+        if self.eat_keyword(K::ELSE) {
+            operands.push(self.expression());
+        }
+        if !self.expect_keyword(K::END) {
+            self.skip_until(|parser| {
+                matches!(parser.keyword(0), K::END | K::AS) || parser.at(&T::Comma) || parser.at_clause()
+            });
+            self.eat_keyword(K::END);
+        }
+        if damage == self.recovery.damage { ExprKind::Case { has_subject } } else { ExprKind::Unknown }
+    }
+
+    fn cast(&mut self, operands: &mut Operands) -> ExprKind {
+        self.advance_keyword();
+        self.parenthesized(|parser| {
+            operands.push(parser.expression());
+            if !parser.expect_keyword(K::AS) {
+                return ExprKind::Unknown;
+            }
+            let to = parser.word(0).to_ascii_uppercase_smolstr();
+            parser.data_type();
+            if parser.eat_keyword(K::FORMAT) {
+                operands.push(parser.expression());
+                parser.time_zone(operands);
+            }
+            ExprKind::Cast { to }
+        })
+    }
+
+    fn extract(&mut self, operands: &mut Operands) -> ExprKind {
+        self.advance();
+        self.parenthesized(|parser| {
+            let part = parser.date_part();
+            parser.expect_keyword(K::FROM);
+            operands.push(parser.expression());
+            parser.time_zone(operands);
+            ExprKind::Extract { part }
+        })
+    }
+
+    fn time_zone(&mut self, operands: &mut Operands) {
+        if self.eat_keywords(&[K::AT, K::TIME, K::ZONE]) {
+            operands.push(self.expression());
+        }
+    }
+
+    fn interval(&mut self, operands: &mut Operands) -> ExprKind {
+        self.advance();
+        operands.push(self.expression());
+        self.date_part();
+        if self.eat_keyword(K::TO) {
+            self.date_part();
+        }
+        ExprKind::Other
+    }
+
+    fn array(&mut self, operands: &mut Operands) -> ExprKind {
+        self.constructor_type();
+        self.bracketed(T::LBracket, T::RBracket, |parser| {
+            if !parser.at(&T::RBracket) {
+                parser.expressions(operands);
+            }
+        });
+        ExprKind::Other
+    }
+
+    fn structure(&mut self, operands: &mut Operands) -> ExprKind {
+        self.constructor_type();
+        self.parenthesized(|parser| {
+            if !parser.at(&T::RParen) {
+                parser.comma_separated(|parser| {
+                    operands.push(parser.expression());
+                    if parser.eat_keyword(K::AS) {
+                        parser.name("a field name");
+                    }
+                });
+            }
+        });
+        ExprKind::Other
+    }
+
+    /// `ARRAY` or `STRUCT`, with or without its elements' types.
+    fn constructor_type(&mut self) {
+        if matches!(self.token(1), T::Lt | T::Neq) && !self.at(&T::LBracket) {
+            self.data_type();
+        } else {
+            self.eat_any_keyword(&[K::ARRAY, K::STRUCT]);
+        }
+    }
+
+    /// `WITH(a AS 1, a + 1)`.
+    fn with_expression(&mut self, operands: &mut Operands) -> ExprKind {
+        let mut names = Vec::new();
+        self.advance();
+        self.parenthesized(|parser| {
+            parser.comma_separated(|parser| {
+                if parser.keyword(1) == K::AS {
+                    names.push(parser.name("a name"));
+                    parser.advance();
+                }
+                operands.push(parser.expression());
+            });
+        });
+        ExprKind::Binds(names)
+    }
+}

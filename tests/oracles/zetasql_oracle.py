@@ -1,0 +1,96 @@
+"""ZetaSQL, the open-source GoogleSQL, as a judge of SQL: it parses, analyses and executes.
+
+Starting it takes seconds, so the whole suite shares one instance.
+"""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import wasmtime
+
+_plain_init = wasmtime.Config.__init__
+
+
+def _caching_init(self: wasmtime.Config) -> None:
+    """Keeps the compiled WebAssembly between runs, which saves a quarter of a minute each time."""
+    _plain_init(self)
+    self.cache = True
+
+
+wasmtime.Config.__init__ = _caching_init  # type: ignore[method-assign]
+
+from zetasql import api, types  # noqa: E402
+from zetasql.core.exceptions import ZetaSQLError  # noqa: E402
+
+Tables = Mapping[str, Mapping[str, str]]
+"""The type of each column, by table. A table's name is all the text between its backticks."""
+
+_LANGUAGE = types.LanguageOptions.maximum_features()
+_LANGUAGE.product_mode = types.ProductMode.PRODUCT_EXTERNAL
+_LANGUAGE.reserved_keywords = ["QUALIFY"]
+_LANGUAGE.supported_statement_kinds = []
+_OPTIONS = types.AnalyzerOptions(
+    language_options=_LANGUAGE,
+    default_timezone="UTC",
+    error_message_mode=types.ErrorMessageMode.ERROR_MESSAGE_ONE_LINE,
+)
+_KINDS = {"FLOAT64": "DOUBLE"}
+
+
+def catalog(tables: Tables) -> Any:
+    functions = types.ZetaSQLBuiltinFunctionOptions(language_options=_LANGUAGE)
+    builder = api.CatalogBuilder("bigquery").with_builtin_functions(functions)
+    for name, columns in tables.items():
+        table = api.TableBuilder(name)
+        for column, kind in columns.items():
+            table.add_column(column, getattr(types.TypeKind, f"TYPE_{_KINDS.get(kind, kind)}"))
+        builder.add_table(table.build())
+    return builder.build()
+
+
+def syntax_error(script: str) -> str | None:
+    try:
+        api.Parser.parse_script_static(script, _LANGUAGE)
+    except ZetaSQLError as error:
+        return str(error)
+    return None
+
+
+def table_error(query: str, tables: Tables) -> str | None:
+    """Why a table could not be created from the query, which unlike a bare query needs distinct column names."""
+    try:
+        api.Analyzer(_OPTIONS, catalog(tables)).analyze_statement(f"CREATE TABLE created AS\n{query}")
+    except ZetaSQLError as error:
+        return str(error)
+    return None
+
+
+def columns(query: str, tables: Tables) -> dict[str, str]:
+    """The query's output columns with their types, ready to serve as a table for queries downstream."""
+    statement = api.Analyzer(_OPTIONS, catalog(tables)).analyze_statement(query)
+    kinds = {column.name: types.TypeKind(column.column.type.type_kind) for column in statement.output_column_list}
+    return {name: kind.name.removeprefix("TYPE_") for name, kind in kinds.items()}
+
+
+def run(query: str, data: Mapping[str, str] | None = None) -> list[dict[str, Any]]:
+    """Executes a query, and returns its rows as JSON reads them, in no fixed order: a date is `"2020-12-31"`.
+
+    `data` gives the query that supplies the rows of each table; see `rows`.
+    """
+    shadows = ", ".join(f"`{table}` AS ({source})" for table, source in (data or {}).items())
+    sql = f"{'WITH ' if shadows else ''}{shadows} SELECT TO_JSON_STRING(result) FROM (\n{query}\n) AS result"
+    builder = api.PreparedQuery.builder().set_sql(sql).set_analyzer_options(_OPTIONS).set_catalog(catalog({}))
+    with builder.prepare() as prepared:
+        return [json.loads(row.cell[0].string_value) for row in prepared.execute().content.table_data.row]
+
+
+def rows(column_types: Mapping[str, str], values: Sequence[Mapping[str, object]]) -> str:
+    """A query that yields these rows. Columns that a row leaves out are NULL."""
+
+    def cell(value: object, kind: str) -> str:
+        return f"CAST({'NULL' if value is None else json.dumps(str(value), ensure_ascii=False)} AS {kind})"
+
+    fields = ", ".join(f"`{name}` {kind}" for name, kind in column_types.items())
+    structs = (", ".join(cell(row.get(name), kind) for name, kind in column_types.items()) for row in values)
+    return f"SELECT * FROM UNNEST(ARRAY<STRUCT<{fields}>>[{', '.join(f'STRUCT({cells})' for cells in structs)}])"
