@@ -4,14 +4,22 @@
 //! through the stages.
 
 pub mod bigquery;
+pub mod definition;
 pub mod edits;
 pub mod files;
+#[cfg(test)]
+mod fixture;
 pub mod ide;
 pub mod path;
 pub mod project;
+pub mod query;
 mod quickjs;
 pub mod render;
+pub mod rules;
 pub mod sap;
 pub mod settings;
+pub mod snapshot;
 pub mod syntax;
 pub mod text;
+
+pub use snapshot::{Snapshot, Workspace};

@@ -6,7 +6,7 @@ use std::time::Duration;
 use itertools::Itertools;
 use similar::{DiffTag, TextDiff};
 
-use crate::files::Files;
+use crate::files::{File, Files};
 use crate::path::FilePath;
 use crate::text::{TextEdit, TextRange, TextSize, offset, range};
 
@@ -26,16 +26,9 @@ impl Change {
         change
     }
 
-    /// The smallest change that gives each of `paths` its text in `after`.
-    pub fn between<'a>(before: &Files, after: &Files, paths: impl IntoIterator<Item = &'a FilePath>) -> Self {
-        let mut change = Self::default();
-        for file in paths.into_iter().filter_map(|path| after.get(path)) {
-            match before.get(&file.path) {
-                Some(old) => change.edit(&file.path, difference(old.text(), file.text())),
-                None => change.create(&file.path, file.text()),
-            }
-        }
-        change
+    /// The smallest edits that give a file a new text.
+    pub fn rewrite(&mut self, file: &File, text: &str) {
+        self.edit(&file.path, difference(file.text(), text));
     }
 
     /// Adds edits. One that is already there counts once, as variants often ask for the same.
@@ -58,6 +51,21 @@ impl Change {
         }
         self.created.extend(other.created);
         self.renamed.extend(other.renamed);
+    }
+
+    /// Takes in `other`, unless both edit one place or create one file in different ways, or either renames a file.
+    pub fn merge_unless_conflicting(&mut self, other: Self) {
+        let collides = |path: &FilePath, edit: &TextEdit| {
+            let mine = self.edits.get(path).map_or(&[][..], Vec::as_slice);
+            let from_edit = &mine[mine.partition_point(|mine| mine.range.end() < edit.range.start())..];
+            from_edit.iter().take_while(|mine| mine.range.start() <= edit.range.end()).any(|mine| mine != edit)
+        };
+        let conflicts = other.edits.iter().any(|(path, edits)| edits.iter().any(|edit| collides(path, edit)))
+            || other.created.iter().any(|(path, text)| self.created.get(path).is_some_and(|mine| mine != text))
+            || !self.is_empty() && self.renamed.len() + other.renamed.len() > 0;
+        if !conflicts {
+            self.merge(other);
+        }
     }
 
     pub fn is_empty(&self) -> bool {

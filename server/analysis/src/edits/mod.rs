@@ -1,12 +1,19 @@
 //! The changes that fixes, completions, rename and generators share. Each follows the style of the file it edits.
 
 pub mod annotation;
+pub mod audit;
 mod change;
+pub mod columns;
 pub mod config;
+mod draft;
 pub mod layout;
 pub mod manifest;
 pub mod patterns;
+pub mod sql;
 pub mod table_settings;
+mod verify;
 pub mod yaml;
 
 pub use change::Change;
+pub use draft::Draft;
+pub use verify::is_harmless;

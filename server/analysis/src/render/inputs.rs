@@ -176,6 +176,6 @@ impl Includes {
     }
 }
 
-fn hash_of(value: impl Hash) -> u64 {
+pub(crate) fn hash_of(value: impl Hash) -> u64 {
     Xxh3DefaultBuilder.hash_one(value)
 }

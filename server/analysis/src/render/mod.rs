@@ -20,6 +20,7 @@ use std::sync::Arc;
 
 pub use engine::InProcess;
 pub use evaluator::{Evaluator, Failure, Job, MEMORY_LIMIT, OUTPUT_LIMIT, Trace};
+pub(crate) use inputs::hash_of;
 pub use inputs::{Config, Include, Includes, Inputs};
 pub use rendering::*;
 pub use source_map::{Editable, Mapped, Side, SourceMap};

@@ -4,6 +4,7 @@ mod lexer;
 mod parser;
 mod quoted;
 mod tree;
+mod walk;
 
 pub use parser::parse;
 pub use tree::*;

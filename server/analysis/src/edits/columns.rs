@@ -1,0 +1,83 @@
+//! Keeps a table's annotation in step with its output columns.
+
+use heck::ToTitleCase;
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::annotation::{self, NewField};
+use super::{Change, Draft, audit};
+use crate::definition::{QueryView, TableView};
+use crate::path::FilePath;
+use crate::project::annotation::KEY_MARK;
+use crate::query::ColumnId;
+use crate::render::ActionKind;
+use crate::snapshot::Snapshot;
+use crate::text::Name;
+
+/// A change to a definition, together with annotations for the columns that it adds, in every build.
+pub fn with_annotations(snapshot: &Snapshot, path: &FilePath, change: &Change) -> Option<Change> {
+    let mut draft = Draft::new(snapshot);
+    draft.apply(change)?;
+    let (before, after) = (snapshot.definition(path)?, draft.snapshot().definition(path)?);
+    let mut annotations = Change::default();
+    for (old, new) in before.views(snapshot).zip(after.views(draft.snapshot())) {
+        let (Some(old), Some(new)) = (old.main_table(), new.main_table()) else { continue };
+        let known: FxHashSet<_> = old.table.summary.columns().map(|column| &column.name).collect();
+        // An annotation that cannot be read is left as it is; it has a finding of its own.
+        annotations.merge_unless_conflicting(annotate(new, |name| !known.contains(name)).unwrap_or_default());
+    }
+    draft.apply(&annotations)?;
+    Some(draft.finish())
+}
+
+/// Adds the chosen output columns to a table's annotation, in order, unless they are there.
+pub fn annotate(table: TableView, is_chosen: impl Fn(&Name) -> bool) -> Option<Change> {
+    let all = fields(table);
+    let names = all.iter().map(|field| field.name.clone()).collect_vec();
+    let chosen = all.into_iter().filter(|field| is_chosen(&field.name)).collect_vec();
+    annotation::add_fields(table.snapshot.files(), table.build, &chosen, &names)
+}
+
+/// An annotation field for each named output column of any run.
+pub fn fields(table: TableView) -> Vec<NewField> {
+    let runs = [false, true].into_iter().filter_map(|incremental| table.main_query(incremental));
+    let columns = runs.flat_map(|view| view.query.named_columns().map(move |(column, name)| (view, column, name)));
+    columns
+        .unique_by(|(_, _, name)| *name)
+        .map(|(view, column, name)| NewField::new(name.clone(), describe(view, column)))
+        .collect()
+}
+
+/// The description of an output column, with its key mark: from the dictionary if it is known, else from its name.
+pub fn describe(view: QueryView, column: ColumnId) -> String {
+    let name = &view.query[column].name;
+    let is_key =
+        view.action.kind == ActionKind::Incremental && view.action.unique_keys.iter().any(|key| key.name == *name);
+    let label = known_label(view, column).unwrap_or_else(|| without_field_suffix(view, column).to_title_case());
+    if is_key { label + KEY_MARK } else { label }
+}
+
+/// What the standards, an upstream product's annotation or the dictionary call a column.
+pub fn known_label(view: QueryView, column: ColumnId) -> Option<String> {
+    let from_dictionary = || Some(view.query.sap_field(column)?.known()?.label.as_ref()?.to_string());
+    let audit = audit::description(&view.query[column].name).map(str::to_owned);
+    audit.or_else(|| upstream_label(view, column)).or_else(from_dictionary)
+}
+
+fn upstream_label(view: QueryView, column: ColumnId) -> Option<String> {
+    let (summary, upstream) = view.query.upstream_column(column)?;
+    let definition = view.snapshot.definition(&summary.path)?;
+    let variant =
+        definition.views(view.snapshot).find_or_first(|variant| variant.build.version == view.build.version)?;
+    Some(variant.annotation()?.field(&upstream.name)?.label()?.to_owned())
+}
+
+/// `year_of_posting_date` for `year_of_posting_date_budat`, where the query reads `budat`.
+fn without_field_suffix<'a>(view: QueryView<'a>, column: ColumnId) -> &'a str {
+    let name = view.query[column].name.as_str();
+    let stems = name.match_indices('_').map(|(at, _)| (&name[..at], &name[at + 1..]));
+    let raw_tables = view.query.relations().filter_map(|(table, _)| view.query.sap_table(table)).collect_vec();
+    let mut suffixed =
+        stems.filter(|(stem, suffix)| !stem.is_empty() && raw_tables.iter().any(|raw| raw.field(suffix).is_some()));
+    suffixed.next().map_or(name, |(stem, _)| stem)
+}

@@ -1,0 +1,49 @@
+//! Edits to a query, made in the source that it was rendered from.
+//!
+//! New text is a *fragment*: SQL with keywords in upper case and `\n` line breaks, in which `${…}` is JavaScript.
+//! It is written in the file's keyword case and indentation. Each function fails where the place is not plainly typed.
+
+mod clauses;
+mod fragment;
+mod lists;
+mod places;
+
+pub use self::clauses::{add_clause, add_conditions, add_cte, add_join, append_clause};
+use self::fragment::{accepts, write};
+pub use self::fragment::{in_keyword_case, indented};
+pub use self::lists::{insert_into_list, insert_items, remove_from_list, remove_item};
+use self::places::point;
+pub use self::places::{token_after, token_before};
+use super::layout;
+use crate::definition::QueryView;
+use crate::render::{Editable, Side};
+use crate::text::{TextEdit, TextRange, TextSize};
+
+/// Replaces part of the SQL with text that is taken as it is.
+pub fn replace(view: QueryView, sql: TextRange, text: &str) -> Option<TextEdit> {
+    let Editable { range, quoting } = view.query.sql.map.editable(sql)?;
+    Some(TextEdit::replace(range, quoting.escape(text)))
+}
+
+/// Replaces part of the SQL with a fragment.
+pub fn replace_with_fragment(view: QueryView, sql: TextRange, fragment: &str) -> Option<TextEdit> {
+    let place = view.query.sql.map.editables(sql).filter(|place| accepts(place.quoting, fragment)).last()?;
+    Some(write(view, place, fragment, layout::indentation(view.file, place.range.start())))
+}
+
+/// Inserts a fragment, staying next to the text on that side.
+pub fn insert(view: QueryView, sql: TextSize, side: Side, fragment: &str) -> Option<TextEdit> {
+    let place = point(view, sql, side, fragment)?;
+    Some(write(view, place, fragment, layout::indentation(view.file, place.range.start())))
+}
+
+/// The source text of part of the SQL, with its `${…}`, to move or repeat in the same template.
+pub fn source_text<'a>(view: QueryView<'a>, sql: TextRange) -> Option<&'a str> {
+    Some(&view.file.text()[view.query.sql.map.editables(sql).next()?.range])
+}
+
+/// `name`, or `name_2` and so on, whichever is the first that `is_taken` lets through.
+pub fn free_name(name: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let numbered = (2..).map(|number| format!("{name}_{number}"));
+    std::iter::once(name.to_owned()).chain(numbered).find(|name| !is_taken(name)).unwrap_or_default()
+}

@@ -1,0 +1,51 @@
+//! What stands around a place in the SQL, both there and in the source.
+
+use super::fragment::accepts;
+use crate::definition::QueryView;
+use crate::edits::layout;
+use crate::render::{Editable, Side};
+use crate::syntax::sql::{Token, TokenKind};
+use crate::text::{TextRange, TextSize};
+
+pub fn token_after<'a>(view: QueryView<'a>, sql: TextSize) -> Option<&'a Token> {
+    let following = &view.tree.tokens[view.tree.tokens.partition_point(|token| token.range.start() < sql)..];
+    following.iter().find(|token| token.kind != TokenKind::Comment)
+}
+
+pub fn token_before<'a>(view: QueryView<'a>, sql: TextSize) -> Option<&'a Token> {
+    let preceding = &view.tree.tokens[..view.tree.tokens.partition_point(|token| token.range.end() <= sql)];
+    preceding.iter().rfind(|token| token.kind != TokenKind::Comment)
+}
+
+pub(super) fn point(view: QueryView, sql: TextSize, side: Side, fragment: &str) -> Option<Editable> {
+    view.query.sql.map.insertion_point(sql, side).filter(|place| accepts(place.quoting, fragment))
+}
+
+/// Whether the source from a place up to the SQL offset `end` is plain text, which is the same in every variant.
+pub(super) fn is_typed_between(view: QueryView, start: Editable, end: TextSize) -> bool {
+    let end =
+        view.query.sql.map.insertion_point(end, Side::Left).filter(|end| end.range.start() >= start.range.start());
+    end.is_some_and(|end| !view.file.text()[start.range.cover(end.range)].contains("${"))
+}
+
+pub(super) fn indentation<'a>(view: QueryView<'a>, sql: TextSize) -> &'a str {
+    layout::indentation(view.file, source_offset(view, sql))
+}
+
+pub(super) fn starts_line(view: QueryView, sql: TextSize) -> bool {
+    layout::starts_line(view.file, source_offset(view, sql))
+}
+
+/// The end of the comments that follow an offset on its line, or the offset itself.
+pub(super) fn end_of_comments(view: QueryView, sql: TextSize) -> TextSize {
+    let tokens = &view.tree.tokens[view.tree.tokens.partition_point(|token| token.range.start() < sql)..];
+    let comments = tokens.iter().take_while(|token| {
+        token.kind == TokenKind::Comment && !view.sql()[TextRange::new(sql, token.range.start())].contains('\n')
+    });
+    comments.last().map_or(sql, |comment| comment.range.start() + TextSize::of(view.sql()[comment.range].trim_end()))
+}
+
+fn source_offset(view: QueryView, sql: TextSize) -> TextSize {
+    let place = view.query.sql.map.insertion_point(sql, Side::Right);
+    place.map_or_else(|| view.source(TextRange::at(sql, 1.into())), |place| place.range).start()
+}

@@ -1,0 +1,180 @@
+//! The `FROM` clause: what each table is, and which columns it offers.
+
+use rustc_hash::FxHashSet;
+
+use super::{Frame, Resolver, types};
+use crate::query::{
+    Binding, Column, ColumnId, Origin, Part, ProblemKind, Relation, RelationKind, SOURCE_STAMP, UsingColumn, ValueType,
+};
+use crate::sap::{self, Listing};
+use crate::syntax::sql::{Ident, JoinKind, SelectId, Table, TableId, TableSource};
+use crate::text::{Name, fold_case};
+
+/// Whether a relation has a column.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Offer {
+    Has(ColumnId),
+    /// Its columns are not all known.
+    Maybe,
+    Lacks,
+}
+
+impl<'a> Resolver<'a> {
+    pub(super) fn from(&mut self, select: SelectId) {
+        let whole = self.frame(select, Part::From);
+        let join_kind = |table: &TableId| self.tree[*table].join.as_ref().map(|join| join.kind);
+        let last_right_join =
+            whole.tables.iter().rposition(|table| matches!(join_kind(table), Some(JoinKind::Right | JoinKind::Full)));
+        let mut aliases = FxHashSet::default();
+        for (position, &id) in whole.tables.iter().enumerate() {
+            let table = &self.tree[id];
+            let kind = self.source(&table.source, Frame { tables: &whole.tables[..position], ..whole });
+            let alias = table.alias.as_ref().or(table.name());
+            if let Some(repeated) = alias.filter(|alias| !aliases.insert(alias.key())) {
+                self.report(select, repeated, ProblemKind::DuplicateAlias);
+            }
+            let is_optional =
+                table.join.as_ref().is_some_and(|join| matches!(join.kind, JoinKind::Left | JoinKind::Full))
+                    || last_right_join.is_some_and(|join| position < join);
+            let alias = alias.map(|alias| alias.name.clone()).unwrap_or_default();
+            self.query.relations[id.index()] = Some(Relation { alias, kind, select, is_optional });
+        }
+        for position in 0..whole.tables.len() {
+            self.join(whole, position);
+        }
+    }
+
+    fn source(&mut self, source: &'a TableSource, before: Frame<'a>) -> RelationKind {
+        match source {
+            TableSource::Path { parts, .. } => self.named_source(parts, before),
+            TableSource::Subquery(query) => {
+                self.query(*query);
+                RelationKind::Subquery(*query)
+            }
+            TableSource::Unnest { array, .. } => {
+                self.within(before, |resolver| resolver.expr(*array));
+                RelationKind::Array(types::element(self.query, *array))
+            }
+            TableSource::Reshaped(input) => {
+                self.source(input, before);
+                RelationKind::Unknown
+            }
+            TableSource::Unknown => RelationKind::Unknown,
+        }
+    }
+
+    fn named_source(&mut self, parts: &[Ident], before: Frame<'a>) -> RelationKind {
+        let Some(first) = parts.first().filter(|_| !parts.iter().any(Ident::is_unknown)) else {
+            return RelationKind::Unknown;
+        };
+        if parts.len() > 1 {
+            let mut frames = self.frames.iter().chain([&before]);
+            let is_array = frames.any(|frame| self.table_named(frame, first).is_some());
+            return match self.catalog.table(parts) {
+                RelationKind::Unknown if is_array => RelationKind::Array(None),
+                kind => kind,
+            };
+        }
+        let key = first.key();
+        if let Some(cte) = self.ctes.iter().rev().find_map(|visible| visible.get(&key)) {
+            return RelationKind::Cte(*cte);
+        }
+        if !self.may_lack_tables {
+            self.report(before.place.select, first, ProblemKind::UnknownCte);
+        }
+        RelationKind::Unknown
+    }
+
+    fn join(&mut self, whole: Frame<'a>, position: usize) {
+        let id = whole.tables[position];
+        let Some(join) = &self.tree[id].join else { return };
+        if let Some(on) = join.on {
+            // After a bracketed join, the condition also sees the tables that follow this one.
+            let visible = whole.tables.partition_point(|table| self.tree[*table].range.start() < on.range.start());
+            self.within(Frame { tables: &whole.tables[..visible], ..whole }, |resolver| resolver.expr(on.condition));
+        }
+        for name in &join.using {
+            let left = self.using_side(Frame { tables: &whole.tables[..position], ..whole }, name);
+            let right = self.using_side(Frame { tables: &whole.tables[position..=position], ..whole }, name);
+            self.query.using_columns[id.index()].push(UsingColumn { name: name.clone(), left, right });
+        }
+    }
+
+    fn using_side(&mut self, side: Frame<'a>, name: &Ident) -> Binding {
+        let enclosing = std::mem::replace(&mut self.frames, vec![side]);
+        let binding = self.path(std::slice::from_ref(name));
+        self.frames = enclosing;
+        binding
+    }
+
+    pub(super) fn table_named(&self, frame: &Frame<'a>, alias: &Ident) -> Option<TableId> {
+        let is_named = |table: &TableId| self.query.relation(*table).is_some_and(|relation| alias.is(&relation.alias));
+        frame.tables.iter().copied().find(is_named).filter(|_| !alias.name.is_empty())
+    }
+
+    /// `key` is the column's name in lower case.
+    pub(super) fn offer(&mut self, table: TableId, key: &Name) -> Offer {
+        let otherwise = |complete: bool| if complete { Offer::Lacks } else { Offer::Maybe };
+        if let Some(inner) = self.query.inner_query(table) {
+            let output = self.query.output_of(inner);
+            return output.get(key).map_or(otherwise(output.complete), Offer::Has);
+        }
+        let value_type = match self.query.kind(table) {
+            RelationKind::Sap(source) => match source.field(key) {
+                Some(field) => types::of_field(field),
+                None if source.listing == Listing::Annotation => return otherwise(!sap::is_custom(key)),
+                None => return otherwise(source.listing == Listing::Export),
+            },
+            RelationKind::Product(summary) | RelationKind::Own(summary) => match summary.column(key) {
+                Some(column) => column.value_type,
+                // The incremental filter reads it, and `missing-audit-column` names the cause if it is not there.
+                None if key == SOURCE_STAMP && matches!(self.query.kind(table), RelationKind::Own(_)) => None,
+                None => return otherwise(summary.complete),
+            },
+            RelationKind::Array(element) => match &self.tree[table].source {
+                TableSource::Unnest { offset: Some(offset), .. } if offset.is(key) => Some(types::INTEGER),
+                _ => return otherwise(element.is_some()),
+            },
+            RelationKind::Cte(_) | RelationKind::Subquery(_) | RelationKind::Unknown => return Offer::Maybe,
+        };
+        Offer::Has(self.stored_column(table, key, value_type))
+    }
+
+    /// Every column that a relation is known to have, and whether that is all of them.
+    pub(super) fn all_columns(&mut self, table: TableId) -> (Vec<ColumnId>, bool) {
+        if let Some(inner) = self.query.inner_query(table) {
+            let output = self.query.output_of(inner);
+            return (output.columns.clone(), output.complete);
+        }
+        match self.query.kind(table).clone() {
+            RelationKind::Sap(source) => {
+                let fields = source.fields();
+                let columns = fields.map(|field| self.stored_column(table, &field.name, types::of_field(field)));
+                (columns.collect(), source.listing == Listing::Export)
+            }
+            RelationKind::Product(summary) | RelationKind::Own(summary) => {
+                let columns =
+                    summary.columns().map(|column| self.stored_column(table, &column.name, column.value_type));
+                (columns.collect(), summary.complete)
+            }
+            RelationKind::Array(Some(element)) => {
+                let Table { alias, source, .. } = &self.tree[table];
+                let offset = if let TableSource::Unnest { offset, .. } = source { offset.as_ref() } else { None };
+                let named = [(alias.as_ref(), ValueType::certain(element)), (offset, types::INTEGER)];
+                let columns =
+                    named.into_iter().filter_map(|(name, of)| Some(self.stored_column(table, &name?.name, Some(of))));
+                (columns.collect(), alias.is_some())
+            }
+            _ => (Vec::new(), false),
+        }
+    }
+
+    pub(super) fn stored_column(&mut self, table: TableId, name: &Name, value_type: Option<ValueType>) -> ColumnId {
+        let next = ColumnId(self.query.columns.len() as u32);
+        let column = *self.stored.entry((table, fold_case(name))).or_insert(next);
+        if column == next {
+            self.add_column(Column { name: name.clone(), origin: Origin::Stored(table), value_type });
+        }
+        column
+    }
+}

@@ -1,0 +1,60 @@
+//! What a table's readers need to know of it. An edit that leaves this alone does not reach them.
+
+use indexmap::IndexMap;
+use rustc_hash::FxBuildHasher;
+
+use super::{Query, SapField, ValueType};
+use crate::path::FilePath;
+use crate::text::{Name, fold_case};
+
+#[derive(Debug, PartialEq)]
+pub struct Summary {
+    pub name: Name,
+    /// The definition that publishes it.
+    pub path: FilePath,
+    /// Whether every column is listed.
+    pub complete: bool,
+    pub reads_sap: bool,
+    columns: IndexMap<Name, SummaryColumn, FxBuildHasher>,
+    /// Maps compare equal in any order, but a star depends on it.
+    order: u64,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct SummaryColumn {
+    pub name: Name,
+    pub value_type: Option<ValueType>,
+    /// The SAP field that it copies.
+    pub field: Option<SapField>,
+}
+
+impl Summary {
+    /// Without a query, the summary of a table whose columns are unknown.
+    pub fn new(name: Name, path: FilePath, query: Option<&Query>) -> Self {
+        let columns = query.iter().flat_map(|query| {
+            query.named_columns().map(|(id, name)| SummaryColumn {
+                name: name.clone(),
+                value_type: query[id].value_type,
+                field: query.sap_field(id),
+            })
+        });
+        let columns: IndexMap<_, _, _> = columns.map(|column| (fold_case(&column.name), column)).collect();
+        Self {
+            name,
+            path,
+            // A syntax error may have cost the table a column, which its readers should not be blamed for.
+            complete: query.is_some_and(|query| query.known_output().is_some() && query.tree.errors.is_empty()),
+            reads_sap: query.is_some_and(Query::reads_sap),
+            order: std::hash::BuildHasher::hash_one(&FxBuildHasher, columns.keys().collect::<Vec<_>>()),
+            columns,
+        }
+    }
+
+    pub fn columns(&self) -> impl Iterator<Item = &SummaryColumn> {
+        self.columns.values()
+    }
+
+    pub fn column(&self, name: &Name) -> Option<&SummaryColumn> {
+        self.columns.get(&fold_case(name))
+    }
+}

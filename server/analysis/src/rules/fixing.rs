@@ -1,0 +1,80 @@
+//! Applies many fixes, in rounds, until none is left.
+
+use itertools::Itertools;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::{Finding, Fix, Reach, findings};
+use crate::edits::{self, Change, Draft};
+use crate::path::FilePath;
+use crate::snapshot::Snapshot;
+
+/// Fixes that touch one place take a round each. Two that undo each other would never end.
+const MAX_ROUNDS: usize = 100;
+
+/// One change that fixes every finding in `paths` that `is_wanted` picks and that can be fixed.
+pub fn fix_all(snapshot: &Snapshot, paths: &[FilePath], is_wanted: impl Fn(&Finding) -> bool + Sync) -> Change {
+    let mut draft = Draft::new(snapshot);
+    let mut failed = FxHashSet::default();
+    for _ in 0..MAX_ROUNDS {
+        let current = draft.snapshot().clone();
+        let attempts: Vec<_> = paths.par_iter().map(|path| fix_file(&current, path, &is_wanted, &failed)).collect();
+        let mut round = Change::default();
+        let mut has_failed = false;
+        for attempt in attempts {
+            has_failed |= !attempt.failed.is_empty();
+            failed.extend(attempt.failed);
+            round.merge_unless_conflicting(attempt.change);
+        }
+        if round.is_empty() && !has_failed || draft.apply(&round).is_none() {
+            break;
+        }
+    }
+    draft.finish()
+}
+
+/// A file, and the message of a finding in it.
+type Failure = (FilePath, String);
+
+#[derive(Default)]
+struct Attempt {
+    change: Change,
+    failed: Vec<Failure>,
+}
+
+fn fix_file(
+    snapshot: &Snapshot,
+    path: &FilePath,
+    is_wanted: impl Fn(&Finding) -> bool,
+    failed: &FxHashSet<Failure>,
+) -> Attempt {
+    let wanted = findings(snapshot, path, Reach::Workspace).into_iter().filter(|finding| is_wanted(finding));
+    let fixes = wanted.filter_map(|finding| Some(((path.clone(), finding.message), finding.fix?)));
+    // Findings often share one fix, which has one title.
+    let fixes = fixes.filter(|(key, _)| !failed.contains(key)).unique_by(|(_, fix)| fix.title.clone()).collect_vec();
+
+    // Rendering the result again is the slow part, so first try it once for all fixes together.
+    let together = combine(snapshot, &fixes);
+    if together.change.is_empty() || edits::is_harmless(snapshot, &together.change) {
+        return together;
+    }
+    let mut alone = Attempt::default();
+    for (key, fix) in fixes {
+        match fix.change(snapshot) {
+            Some(change) => return Attempt { change, ..alone },
+            None => alone.failed.push(key),
+        }
+    }
+    alone
+}
+
+fn combine(snapshot: &Snapshot, fixes: &[(Failure, Fix)]) -> Attempt {
+    let mut attempt = Attempt::default();
+    for (key, fix) in fixes {
+        match (fix.compute)(snapshot).filter(|change| !change.is_empty()) {
+            Some(change) => attempt.change.merge_unless_conflicting(change),
+            None => attempt.failed.push(key.clone()),
+        }
+    }
+    attempt
+}

@@ -1,0 +1,173 @@
+//! The rules: one file each, with its documentation, check, fix and tests.
+//!
+//! A rule only reports. Variants, settings and suppression comments are dealt with here, alike for all.
+
+mod definitions;
+mod fixing;
+mod module_files;
+mod report;
+mod run;
+mod sql;
+mod standards;
+mod suppression;
+#[cfg(test)]
+mod tests;
+
+use std::sync::LazyLock;
+
+pub use fixing::fix_all;
+use itertools::Itertools;
+pub use report::Fix;
+pub(crate) use report::{Findings, Report};
+pub use run::{Reach, findings};
+pub use suppression::ignore_here;
+
+use crate::definition::{QueryView, TableView, VariantView};
+use crate::files::File;
+use crate::snapshot::Snapshot;
+use crate::text::Location;
+
+pub struct Group {
+    pub title: &'static str,
+    pub rules: &'static [&'static Rule],
+}
+
+pub static GROUPS: [Group; 4] = [
+    Group { title: "Modelling standards", rules: standards::RULES },
+    Group { title: "Definitions", rules: definitions::RULES },
+    Group { title: "SQL", rules: sql::RULES },
+    Group { title: "Module files", rules: module_files::RULES },
+];
+
+pub static ALL: LazyLock<Vec<&'static Rule>> =
+    LazyLock::new(|| GROUPS.iter().flat_map(|group| group.rules).copied().collect());
+
+pub fn by_name(name: &str) -> Option<&'static Rule> {
+    ALL.iter().copied().find(|rule| rule.name == name)
+}
+
+pub struct Rule {
+    pub name: &'static str,
+    pub severity: Severity,
+    /// One sentence on what it reports.
+    pub summary: &'static str,
+    /// Markdown: why that matters, what is exempt, and what the fix does.
+    pub explanation: &'static str,
+    /// Two small projects, as `fixture` reads them. A test holds that only the first gets this finding.
+    pub wrong: &'static str,
+    pub right: &'static str,
+    checks: &'static [Check],
+}
+
+/// What a check looks at. The results of the first four are kept until the definition, its build, its annotation,
+/// the includes or an upstream summary changes, so they must read nothing else.
+#[allow(dead_code)]
+enum Check {
+    /// Each build of a definition.
+    Variant(fn(&mut Findings, VariantView)),
+    /// Each action of each build.
+    Table(fn(&mut Findings, TableView)),
+    /// Each distinct rendered text, with the first build that has it.
+    Query(fn(&mut Findings, QueryView)),
+    /// Each distinct main query of a table, view or incremental that the modelling standards apply to.
+    Standard(fn(&mut Findings, QueryView)),
+    /// Any file.
+    File(fn(&mut Findings, &Snapshot, &File)),
+    /// Any file, once the whole workspace is indexed.
+    Workspace(fn(&mut Findings, &Snapshot, &File)),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, serde::Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Hint,
+    Info,
+    Warning,
+    Error,
+}
+
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub rule: &'static Rule,
+    pub severity: Severity,
+    /// Whether it is a hint only because it is in one of Google's namespaces.
+    pub lowered: bool,
+    pub message: String,
+    pub location: Location,
+    pub fix: Option<Fix>,
+}
+
+impl Rule {
+    /// The rule's page in Markdown, without a heading.
+    pub fn documentation(&self) -> String {
+        let (wrong, right) = (example_blocks(self.wrong), example_blocks(self.right));
+        let (severity, explanation) = (self.severity.name(), textwrap::dedent(self.explanation));
+        format!(
+            "{} Default: {severity}.\n\n{}\n\nWrong:\n\n{wrong}\nRight:\n\n{right}",
+            self.summary,
+            explanation.trim()
+        )
+    }
+}
+
+impl PartialEq for Rule {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+impl std::fmt::Debug for Rule {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        formatter.write_str(self.name)
+    }
+}
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Hint => "hint",
+            Self::Info => "info",
+            Self::Warning => "warning",
+            Self::Error => "error",
+        }
+    }
+}
+
+/// The files of an example: each name, and the text that follows its `//- name` line. Text before any is a query.
+pub(crate) fn example_files(example: &str) -> Vec<(String, String)> {
+    let example = format!("\n{}", textwrap::dedent(example).trim_start_matches('\n').trim_end_matches(' '));
+    let mut parts = example.split("\n//- ");
+    let query = parts.next().filter(|query| !query.trim().is_empty()).map(|query| ("", &query[1..]));
+    let named = parts.map(|part| part.split_once('\n').unwrap_or((part, "")));
+    query
+        .into_iter()
+        .chain(named)
+        .map(|(name, text)| (name.to_owned(), format!("{}\n", text.trim_end_matches('\n'))))
+        .collect()
+}
+
+fn example_blocks(example: &str) -> String {
+    let block = |(header, text): (String, String)| {
+        let name = header.split(' ').next().unwrap_or_default();
+        match name.rsplit_once('.').map(|(_, extension)| extension) {
+            None => format!("```sql\n{text}```\n"),
+            Some("yaml") => format!("```yaml\n# {header}\n{text}```\n"),
+            Some("js") => format!("```js\n// {header}\n{text}```\n"),
+            Some("sql" | "sqlx") => format!("```sql\n-- {header}\n{text}```\n"),
+            Some(_) => format!("`{header}`:\n\n```text\n{text}```\n"),
+        }
+    };
+    example_files(example).into_iter().map(block).join("\n")
+}
+
+/// Names for a message: `` `a` ``, `` `a` and `b` ``, or `` `a`, `b` and `c` ``.
+fn quoted(names: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
+    let mut names = names.into_iter().map(|name| format!("`{name}`")).collect_vec();
+    let last = names.pop().unwrap_or_default();
+    if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) }
+}
+
+/// The end of a message: `` ; did you mean `x`? ``, or nothing.
+fn did_you_mean(nearest: Option<impl std::fmt::Display>) -> String {
+    nearest.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default()
+}

@@ -1,0 +1,139 @@
+use itertools::Itertools;
+
+use crate::bigquery::identifier;
+use crate::definition::QueryView;
+use crate::edits::{Change, sql};
+use crate::query::{Problem, ProblemKind};
+use crate::rules::{Check, Findings, Report, Rule, Severity, did_you_mean, quoted};
+use crate::text::{TextRange, nearest};
+
+pub(super) static RULE: Rule = Rule {
+    name: "unknown-alias",
+    severity: Severity::Error,
+    summary: "A table alias or CTE that is not in scope, or that is defined twice.",
+    explanation: "
+        Aliases in a helper's arguments count too, such as those given to `getFilter`, which only an incremental run
+        reads. The fix takes the nearest alias or, for a SAP table that has a standard join, adds that join.",
+    wrong: "
+        SELECT bkfp.bukrs AS company_code_bukrs
+        FROM ${source('bkpf')} AS bkpf",
+    right: "
+        SELECT bkpf.bukrs AS company_code_bukrs
+        FROM ${source('bkpf')} AS bkpf",
+    checks: &[Check::Query(check)],
+};
+
+fn check(findings: &mut Findings, view: QueryView) {
+    // An alias that is missing from a select is one mistake, however often it is used.
+    let uses = view.query.problems.iter().filter(|problem| matches!(problem.kind, ProblemKind::UnknownAlias));
+    for uses in uses.into_group_map_by(|problem| (problem.select, problem.name.clone())).into_values() {
+        report_alias(findings, view, &uses);
+    }
+    for Problem { select, name, range, kind } in &view.query.problems {
+        match kind {
+            ProblemKind::UnknownCte => {
+                let near = nearest(name, view.query.ctes_in_scope(*select).map(|cte| &view.tree[cte].name.name));
+                let message =
+                    format!("`{name}` is no CTE here, and a stored table needs `ctx.ref`{}", did_you_mean(near));
+                offer_name(findings.report(view.source(*range), message), view, &[*range], near.map(AsRef::as_ref));
+            }
+            ProblemKind::DuplicateAlias => {
+                findings.report(view.source(*range), format!("`{name}` already names another table here"));
+            }
+            _ => {}
+        }
+    }
+}
+
+fn report_alias(findings: &mut Findings, view: QueryView, uses: &[&Problem]) {
+    let Some(Problem { select, name, range, .. }) = uses.iter().min_by_key(|problem| problem.range.start()) else {
+        return;
+    };
+    let tables = || view.query.tables_in_scope(*select).filter(|table| !view.query.alias(*table).is_empty());
+    let aliases = tables().map(|table| view.query.alias(table)).collect_vec();
+    if aliases.iter().any(|alias| alias.eq_ignore_ascii_case(name)) {
+        findings.report(view.source(*range), format!("`{name}` is joined only after this point"));
+        return;
+    }
+    // A table that has an alias no longer answers to its own name.
+    let renamed = tables().filter(|table| view.tree[*table].name().is_some_and(|own| own.is(name))).exactly_one().ok();
+    let near = renamed.map(|table| view.query.alias(table)).or_else(|| nearest(name, aliases.iter().copied()));
+    let advice = match (near, aliases.is_empty()) {
+        (None, false) => format!("; this query has {}", quoted(&aliases)),
+        _ => did_you_mean(near),
+    };
+    let report = findings.report(view.source(*range), format!("no table is called `{name}` here{advice}"));
+    offer_name(report, view, &uses.iter().map(|problem| problem.range).collect_vec(), near);
+}
+
+/// Offers to write `name` in place of each of `ranges`.
+pub(super) fn offer_name(report: &mut Report, view: QueryView, ranges: &[TextRange], name: Option<&str>) {
+    let Some(name) = name else { return };
+    let edits: Option<Vec<_>> = ranges.iter().map(|range| sql::replace(view, *range, &identifier(name))).collect();
+    if let Some(change) = edits.map(|edits| Change::of(view.path(), edits)) {
+        report.unsafe_fix(format!("Change to `{name}`"), move |_| Some(change.clone()));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use super::RULE;
+    use crate::fixture::{check, check_fix, check_silent};
+
+    #[test]
+    fn reports_an_alias_once_and_fixes_every_use() {
+        let query = "
+            SELECT bkfp.bukrs AS company_code_bukrs, bkfp.belnr AS document_number_belnr
+            FROM ${source('bkpf')} AS bkpf";
+        check(&RULE, query, expect![[""]]);
+        check_fix(&RULE, query, expect![[""]]);
+    }
+
+    #[test]
+    fn points_into_a_helpers_argument_and_names_the_run() {
+        let query = "
+            //- headers.sql incremental company_code_bukrs
+            SELECT h.bukrs AS company_code_bukrs, h.recordstamp AS source_last_updated_at
+            FROM ${source('bkpf')} AS h
+            ${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['bkpf'])])}";
+        check(&RULE, query, expect![[""]]);
+        check_fix(&RULE, query, expect![[""]]);
+    }
+
+    #[test]
+    fn follows_the_scopes_of_ctes_and_joins() {
+        check(
+            &RULE,
+            "
+            WITH first AS (SELECT 1 AS one FROM second), second AS (SELECT t001.bukrs FROM ${source('t001')} AS t001)
+            SELECT t001.bukrs AS company_code_bukrs
+            FROM second AS a
+            JOIN second AS b ON a.bukrs = c.bukrs
+            JOIN second AS c ON TRUE
+            JOIN second AS c ON TRUE",
+            expect![[""]],
+        );
+    }
+
+    #[test]
+    fn knows_outer_selects_structs_arrays_and_recursion() {
+        check_silent(
+            &RULE,
+            "
+            WITH RECURSIVE steps AS (
+              SELECT 1 AS n, STRUCT(1 AS a) AS pair, [STRUCT(2 AS b)] AS list
+              UNION ALL
+              SELECT steps.n + 1, pair, list FROM steps WHERE n < 3
+            )
+            SELECT pair.a, item.b, (SELECT MAX(T001.bukrs) FROM ${source('t001')} t001 WHERE STEPS.n = 1) AS last_code
+            FROM steps, steps.list AS item",
+        );
+    }
+
+    #[test]
+    fn a_helper_that_fails_may_have_brought_the_alias() {
+        check(&RULE, "SELECT xr.rate AS rate FROM ${source('t001')} AS t001 ${missing.join()}", expect![""]);
+    }
+}

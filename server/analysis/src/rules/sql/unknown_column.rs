@@ -1,0 +1,172 @@
+use itertools::Itertools;
+
+use super::unknown_alias::offer_name;
+use crate::definition::QueryView;
+use crate::query::{Problem, ProblemKind, RelationKind};
+use crate::rules::{Check, Findings, Rule, Severity, did_you_mean, quoted};
+use crate::sap::{self, Listing};
+use crate::syntax::sql::TableId;
+use crate::text::{Name, nearest};
+
+pub(super) static RULE: Rule = Rule {
+    name: "unknown-column",
+    severity: Severity::Error,
+    summary: "A column that its table, CTE or upstream product lacks.",
+    explanation: "
+        It is a warning where only a foundation annotation lists a table's fields, as those lists are approximate, and
+        then never for ZZ or YY fields. Built-in knowledge alone reports nothing. The fix takes the nearest name.",
+    wrong: "
+        WITH companies AS (SELECT bukrs FROM ${source('t001')})
+        SELECT companies.bukr AS company_code_bukrs
+        FROM companies",
+    right: "
+        WITH companies AS (SELECT bukrs FROM ${source('t001')})
+        SELECT companies.bukrs AS company_code_bukrs
+        FROM companies",
+    checks: &[Check::Query(check)],
+};
+
+/// Looking for the nearest of thousands of names is not worth it for thousands of findings.
+const MAX_SUGGESTIONS: usize = 50;
+
+fn check(findings: &mut Findings, view: QueryView) {
+    for (count, Problem { select, name, range, kind }) in view.query.problems.iter().enumerate() {
+        // `excluded-field` names the cause of that one.
+        let (ProblemKind::UnknownColumn { tables }, false) = (kind, sap::is_data_aging(name)) else { continue };
+        let near = (count < MAX_SUGGESTIONS).then(|| suggestion(view, tables, name)).flatten();
+        let is_own_item = view.query.select_output(*select).get(name).is_some_and(|column| {
+            view.query.name_of(column).is_some_and(|own| own.range != *range)
+                && view.query.item_of(column).is_some_and(|(_, item)| !item.range.contains_range(*range))
+        });
+        let advice = match near {
+            None if is_own_item => {
+                "; only GROUP BY, HAVING, QUALIFY and ORDER BY can read this select's own names".to_owned()
+            }
+            _ => did_you_mean(near),
+        };
+        let names = tables.iter().map(|table| view.query.alias(*table)).filter(|alias| !alias.is_empty()).collect_vec();
+        let message = match names[..] {
+            [only] if tables.len() == 1 => format!("`{only}` has no column `{name}`{advice}"),
+            [_, _, ..] => format!("none of {} has a column `{name}`{advice}", quoted(names)),
+            _ => format!("there is no column `{name}` here{advice}"),
+        };
+        let report = findings.report(view.source(*range), message);
+        if tables.iter().any(|table| is_approximate(view, *table)) {
+            report.severity(Severity::Warning);
+        }
+        offer_name(report, view, &[*range], near.map(AsRef::as_ref));
+    }
+}
+
+/// A close name, or the suffixed name that an upstream product has given to a SAP field.
+fn suggestion<'a>(view: QueryView<'a>, tables: &[TableId], name: &str) -> Option<&'a Name> {
+    let names = tables.iter().flat_map(|table| view.query.column_names(*table)).collect_vec();
+    let suffixed = names.iter().copied().filter(|column| sap::has_suffix(column, name)).exactly_one().ok();
+    suffixed.or_else(|| nearest(name, names))
+}
+
+fn is_approximate(view: QueryView, table: TableId) -> bool {
+    matches!(view.query.kind(table), RelationKind::Sap(raw) if raw.listing != Listing::Export)
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use super::RULE;
+    use crate::fixture::{check, check_fix, check_silent};
+
+    #[test]
+    fn an_annotation_gives_a_warning_but_not_for_custom_fields() {
+        check(
+            &RULE,
+            "
+            SELECT t001.bukrz AS code_bukrs, nope AS other, t001.zz_region AS region_zz_region, yy_site AS site_yy_site
+            FROM ${source('t001')} AS t001
+            //- t001.fields
+            mandt bukrs",
+            expect![[""]],
+        );
+    }
+
+    #[test]
+    fn built_in_knowledge_reports_nothing() {
+        check_silent(&RULE, "SELECT t001.nope AS a_nope, other AS b_other FROM ${source('t001')} AS t001");
+    }
+
+    #[test]
+    fn suggests_the_name_that_a_field_has_upstream() {
+        check_fix(
+            &RULE,
+            "
+            //- codes.sql view
+            SELECT companies.bukrs AS company_code_bukrs FROM ${product('companies')} AS companies
+            //- companies.sql view
+            SELECT bukrs AS company_code_bukrs FROM ${source('t001')}",
+            expect![[""]],
+        );
+    }
+
+    #[test]
+    fn a_selects_own_names_are_visible_only_in_late_clauses() {
+        check(
+            &RULE,
+            "
+            WITH numbers AS (SELECT 1 AS n)
+            SELECT n + 1 AS following FROM numbers
+            WHERE following > 0
+            GROUP BY following HAVING following > 1 ORDER BY following",
+            expect![[""]],
+        );
+    }
+
+    #[test]
+    fn follows_stars_with_their_exceptions() {
+        check(
+            &RULE,
+            "
+            WITH a AS (SELECT 1 AS x, 2 AS y), b AS (SELECT * EXCEPT (y, z) FROM a JOIN (SELECT 1 AS x) USING (x))
+            SELECT x, y FROM b",
+            expect![[""]],
+        );
+    }
+
+    #[test]
+    fn knows_variables_offsets_and_pseudo_columns() {
+        check_silent(
+            &RULE,
+            "
+            //- definitions/days.sqlx
+            config { type: \"table\" }
+            pre_operations {
+              DECLARE d DATE DEFAULT NULL; -- note }
+            }
+            SELECT d AS x, n, position, _PARTITIONTIME AS loaded
+            FROM UNNEST(GENERATE_ARRAY(1, 3)) AS n WITH OFFSET AS position",
+        );
+    }
+
+    #[test]
+    fn a_typo_after_pre_operations_is_on_its_own_line() {
+        check(
+            &RULE,
+            "
+            //- definitions/days.sqlx
+            config { type: \"table\" }
+            pre_operations {
+              DECLARE d DATE DEFAULT NULL; -- note }
+            }
+            SELECT dd AS x",
+            expect![[""]],
+        );
+    }
+
+    #[test]
+    fn ctes_that_double_their_columns_or_lineage_are_resolved_quickly() {
+        let steps = (1..200).map(|n| {
+            format!(", s{n} AS (SELECT *, * FROM s{0}), t{n} AS (SELECT a + b AS a, a - b AS b FROM t{0})", n - 1)
+        });
+        let start = "WITH s0 AS (SELECT 1 AS a), t0 AS (SELECT dmbtr AS a, wrbtr AS b FROM ${source('bseg')})";
+        check_silent(&RULE, &format!("{start}{} SELECT t199.a FROM t199, s199", steps.collect::<String>()));
+    }
+}

@@ -1,0 +1,233 @@
+use crate::definition::{QueryView, TableView};
+use crate::edits::{audit, columns};
+use crate::query::{RelationKind, SOURCE_STAMP};
+use crate::rules::{Check, Findings, Rule, Severity, quoted};
+
+pub(super) static RULE: Rule = Rule {
+    name: "missing-audit-column",
+    severity: Severity::Warning,
+    summary: "A table or incremental without `source_last_updated_at` or `bq_loaded_at`.",
+    explanation: "
+        Readers judge freshness by both. The incremental filter reads the first from the stored table, so without it the
+        first run passes and every later one fails; that is an error.
+
+        The fix adds what is missing, passes the stamp through CTEs, and annotates it. It never changes the number of
+        rows: `DISTINCT` becomes `GROUP BY`, and under `EXCEPT`, `INTERSECT` or `UNION DISTINCT` there is no fix.",
+    wrong: "
+        SELECT t001w.werks AS plant_werks
+        FROM ${source('t001w')} AS t001w",
+    right: "
+        SELECT
+          t001w.werks AS plant_werks,
+          IFNULL(t001w.recordstamp, TIMESTAMP('1900-01-01 00:00:00+00')) AS source_last_updated_at,
+          CURRENT_TIMESTAMP() AS bq_loaded_at
+        FROM ${source('t001w')} AS t001w",
+    checks: &[Check::Table(check)],
+};
+
+fn check(findings: &mut Findings, table: TableView) {
+    let Some(view) = table.main_query(false).filter(|view| table.is_stored() && view.tree.errors.is_empty()) else {
+        return;
+    };
+    let Some(&select) = view.query.root().map(|root| view.query.selects_of(root)).unwrap_or_default().first() else {
+        return;
+    };
+    let mut missing = audit::missing(view);
+    let breaks_filter = missing.contains(&SOURCE_STAMP) && table.main_query(true).is_some_and(reads_own_stamp);
+    missing.retain(|column| table.follows_standards() || breaks_filter && *column == SOURCE_STAMP);
+    if missing.is_empty() {
+        return;
+    }
+
+    let message = format!("`{}` lacks {}", table.name(), quoted(&missing));
+    let report = if breaks_filter {
+        let message =
+            format!("{message}; the incremental filter reads `{SOURCE_STAMP}`, so every run after the first fails");
+        findings.report(view.source(view.tree[select].keyword), message).severity(Severity::Error)
+    } else {
+        findings.report(view.source(view.tree[select].keyword), message)
+    };
+    if audit::add_columns(table, &missing).is_some() {
+        let title = format!("Add {}{}", quoted(&missing), table.also_in_annotation());
+        report.unsafe_fix(
+            title,
+            table.defer(move |table| {
+                columns::with_annotations(table.snapshot, table.path(), &audit::add_columns(table, &missing)?)
+            }),
+        );
+    }
+}
+
+fn reads_own_stamp(view: QueryView) -> bool {
+    let columns = view.tree.all_exprs().filter_map(|(expr, _)| view.query.binding(expr).column());
+    let mut stamps = columns.filter(|column| view.query[*column].name == SOURCE_STAMP);
+    stamps.any(|stamp| {
+        view.query.stored_in(stamp).is_some_and(|table| matches!(view.query.kind(table), RelationKind::Own(_)))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use super::RULE;
+    use crate::fixture::{check, check_fix, check_no_fix, check_silent};
+
+    #[test]
+    fn stamps_the_only_source() {
+        check(&RULE, RULE.wrong, expect![[""]]);
+        check_fix(&RULE, RULE.wrong, expect![[""]]);
+    }
+
+    #[test]
+    fn stamps_joined_sources_but_not_helper_ctes() {
+        check_fix(
+            &RULE,
+            "
+            WITH currency_decimal AS (
+              ${currency.currencyDecimalShift(source('tcurx'))}
+            ),
+            date_dimension AS (${date.getDateDimension()})
+            SELECT
+              vbak.kunnr AS sold_to_party_kunnr,
+              days.cal_year AS year_of_document_date_audat,
+              ${currency.amountWithDecimalShift('vbap.netwr', 'currency_decimal')} AS net_value_netwr -- of the item
+            FROM ${source('vbap')} AS vbap
+            JOIN ${source('vbak')} AS vbak USING (mandt, vbeln)
+            LEFT JOIN currency_decimal ON currency_decimal.currkey = vbap.waerk
+            LEFT JOIN date_dimension AS days ON days.date = vbak.audat",
+            expect![[""]],
+        );
+    }
+
+    #[test]
+    fn follows_lower_case_leading_commas_and_tabs() {
+        let query = "select\n\tt001.bukrs as company_code_bukrs\n\t, t001.land1 as country_land1 -- ISO\nfrom ${source('t001')} t001";
+        check_fix(&RULE, query, expect![[""]]);
+    }
+
+    #[test]
+    fn puts_the_source_stamp_before_an_existing_load_time() {
+        let query = "SELECT\n  bukrs AS company_code_bukrs, -- key\n  CURRENT_TIMESTAMP() AS bq_loaded_at,\nFROM ${source('t001')}";
+        check_fix(&RULE, query, expect![[""]]);
+    }
+
+    #[test]
+    fn passes_the_stamp_through_ctes_and_groups() {
+        check_fix(
+            &RULE,
+            "
+            WITH items AS (
+              SELECT vbeln, posnr FROM ${source('vbap')}
+            ),
+            counted AS (
+              SELECT vbeln, COUNT(*) AS item_count FROM items GROUP BY vbeln
+            ),
+            headers AS (
+              SELECT vbeln, recordstamp AS changed FROM ${source('vbak')}
+            )
+            SELECT
+              vbeln AS sales_document_vbeln,
+              item_count
+            FROM counted JOIN headers USING (vbeln)",
+            expect![[""]],
+        );
+    }
+
+    #[test]
+    fn a_star_passes_the_stamp_on_only_where_it_should() {
+        check_fix(
+            &RULE,
+            "
+            WITH codes AS (
+              SELECT bukrs AS company_code_bukrs FROM ${source('t001')}
+            )
+            SELECT * FROM codes
+            WHERE company_code_bukrs IN (SELECT * FROM codes)",
+            expect![[""]],
+        );
+    }
+
+    #[test]
+    fn stamps_every_branch_of_union_all() {
+        check_fix(
+            &RULE,
+            "
+            SELECT kunnr AS partner FROM ${source('kna1')}
+            UNION ALL
+            SELECT lifnr FROM ${source('lfa1')}
+            UNION ALL
+            SELECT 'none'",
+            expect![[""]],
+        );
+    }
+
+    #[test]
+    fn passes_the_stamp_round_a_recursion() {
+        check_fix(
+            &RULE,
+            "
+            WITH RECURSIVE paths AS (
+              SELECT bukrs, 1 AS level FROM ${source('t001')}
+              UNION ALL
+              SELECT bukrs, level + 1 FROM paths WHERE level < 3
+            )
+            SELECT level FROM paths",
+            expect![[""]],
+        );
+    }
+
+    #[test]
+    fn reads_an_upstream_products_stamp() {
+        let fixture = format!(
+            "//- sites.sql\nSELECT p.plant_werks FROM ${{product('plants')}} AS p\n//- plants.sql{}",
+            RULE.right
+        );
+        check_fix(&RULE, &fixture, expect![[""]]);
+    }
+
+    #[test]
+    fn regroups_under_distinct_after_the_incremental_filter() {
+        let query = "
+            //- countries.sql incremental country_land1
+            SELECT DISTINCT
+              t001.land1 AS country_land1
+            FROM ${source('t001')} AS t001
+            ${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['t001'])])}";
+        check(&RULE, query, expect![[""]]);
+        check_fix(&RULE, query, expect![[""]]);
+    }
+
+    #[test]
+    fn leaves_out_a_currency_lookup_that_the_filter_leaves_out() {
+        check_fix(
+            &RULE,
+            "
+            //- items.sql incremental document_number_belnr
+            SELECT
+              bseg.belnr AS document_number_belnr,
+              t001.waers AS currency_key_waers
+            FROM ${source('bseg')} AS bseg
+            JOIN ${source('t001')} AS t001 USING (mandt, bukrs)
+            ${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['bseg'])])}",
+            expect![[""]],
+        );
+    }
+
+    #[test]
+    fn offers_nothing_that_would_change_the_rows() {
+        for operator in ["EXCEPT DISTINCT", "UNION DISTINCT", "INTERSECT DISTINCT"] {
+            let both =
+                format!("SELECT land1 FROM ${{source('t001')}} {operator} SELECT land1 FROM ${{source('kna1')}}");
+            check_no_fix(&RULE, &both);
+            check_no_fix(&RULE, &format!("SELECT land1 AS country_land1 FROM ({both})"));
+        }
+        check_no_fix(&RULE, "SELECT DISTINCT RANK() OVER (ORDER BY land1) AS place FROM ${source('t001')}");
+    }
+
+    #[test]
+    fn views_and_unknown_lists_are_exempt() {
+        check_silent(&RULE, "//- plants.sql view\nSELECT werks AS plant_werks FROM ${source('t001w')}");
+        check_silent(&RULE, "SELECT * FROM ${source('t001w')}");
+    }
+}

@@ -1,0 +1,61 @@
+//! Two kinds of memory: results that hold for one snapshot, and results that a later one may find still valid.
+
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use crate::definition::{Definition, Rendered};
+use crate::path::FilePath;
+
+type ByPath<T> = Mutex<FxHashMap<FilePath, Arc<T>>>;
+
+/// Works out each file's value once; other threads that ask meanwhile wait for it.
+pub(super) struct Memo<T>(ByPath<OnceLock<Arc<T>>>);
+
+impl<T> Memo<T> {
+    pub(super) fn get_or(&self, path: &FilePath, compute: impl FnOnce() -> Arc<T>) -> Arc<T> {
+        let slot = self.0.lock().entry(path.clone()).or_default().clone();
+        slot.get_or_init(compute).clone()
+    }
+}
+
+impl<T> Default for Memo<T> {
+    fn default() -> Self {
+        Self(Mutex::default())
+    }
+}
+
+/// The latest result for each file.
+#[derive(Default)]
+pub(super) struct Cache {
+    pub(super) rendered: ByPath<Rendered>,
+    pub(super) definitions: ByPath<Definition>,
+    /// Read, but never written to.
+    below: Option<Arc<Cache>>,
+}
+
+impl Cache {
+    pub(super) fn above(below: Arc<Self>) -> Self {
+        Self { below: Some(below), ..Self::default() }
+    }
+
+    /// `renew` gets the latest result, which it may return as it is.
+    pub(super) fn refresh<T>(
+        &self,
+        path: &FilePath,
+        results: fn(&Self) -> &ByPath<T>,
+        renew: impl FnOnce(Option<Arc<T>>) -> Arc<T>,
+    ) -> Arc<T> {
+        let mut layers = std::iter::successors(Some(self), |cache| cache.below.as_deref());
+        let renewed = renew(layers.find_map(|cache| results(cache).lock().get(path).cloned()));
+        // The old result is dropped only after the lock is released.
+        let _replaced = results(self).lock().insert(path.clone(), renewed.clone());
+        renewed
+    }
+
+    pub(super) fn forget(&self, path: &FilePath) {
+        self.rendered.lock().remove(path);
+        self.definitions.lock().remove(path);
+    }
+}

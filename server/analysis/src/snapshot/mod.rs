@@ -1,0 +1,144 @@
+//! A workspace at one moment. Everything in it is worked out when first asked for, from whatever is still valid.
+
+mod cache;
+mod names;
+mod shared;
+
+use std::sync::{Arc, OnceLock};
+
+use rayon::prelude::*;
+
+use self::cache::{Cache, Memo};
+use self::names::Published;
+pub use self::names::{Publication, Resolution};
+use self::shared::Shared;
+use crate::definition::{Definition, Rendered};
+use crate::edits::Change;
+use crate::files::{Content, Files};
+use crate::path::FilePath;
+use crate::render::Evaluator;
+
+/// One Cortex root, as it changes.
+pub struct Workspace {
+    current: Snapshot,
+}
+
+/// Cheap to clone, and never affected by later edits.
+#[derive(Clone)]
+pub struct Snapshot {
+    state: Arc<State>,
+    evaluator: Arc<dyn Evaluator>,
+}
+
+struct State {
+    root: FilePath,
+    files: Files,
+    shared: Shared,
+    rendered: Memo<Rendered>,
+    definitions: Memo<Definition>,
+    upstream: Memo<Vec<FilePath>>,
+    published: OnceLock<Published>,
+    /// What earlier snapshots worked out.
+    cache: Arc<Cache>,
+}
+
+impl Workspace {
+    pub fn new(root: FilePath, evaluator: Arc<dyn Evaluator>) -> Self {
+        let state = State::new(root, Files::default(), Shared::default(), Arc::default());
+        Self { current: Snapshot { state, evaluator } }
+    }
+
+    /// Tells whether that changed anything.
+    pub fn set_file(&mut self, path: FilePath, content: Content) -> bool {
+        self.current.update(&path, Some(content))
+    }
+
+    pub fn remove_file(&mut self, path: &FilePath) -> bool {
+        self.current.state.cache.forget(path);
+        self.current.update(path, None)
+    }
+
+    pub fn snapshot(&self) -> Snapshot {
+        self.current.clone()
+    }
+}
+
+impl Snapshot {
+    pub fn root(&self) -> &FilePath {
+        &self.state.root
+    }
+
+    pub fn files(&self) -> &Files {
+        &self.state.files
+    }
+
+    pub fn evaluator(&self) -> &dyn Evaluator {
+        self.evaluator.as_ref()
+    }
+
+    /// The same snapshot, running its JavaScript elsewhere.
+    pub fn using(&self, evaluator: Arc<dyn Evaluator>) -> Self {
+        Self { state: self.state.clone(), evaluator }
+    }
+
+    /// The workspace as it would be after a change, unless the edits do not fit. The real one's caches stay as they are.
+    pub fn with_change(&self, change: &Change) -> Option<Self> {
+        let State { root, files, shared, cache, .. } = &*self.state;
+        let state = State::new(root.clone(), files.clone(), shared.clone(), Arc::new(Cache::above(cache.clone())));
+        let mut changed = Self { state, evaluator: self.evaluator.clone() };
+        for (path, text) in change.new_texts(files)? {
+            changed.update(&path, Some(text.as_str().into()));
+        }
+        for (old, new) in &change.renamed {
+            changed.update(new, Some(changed.files().get(old)?.content.clone()));
+            changed.update(old, None);
+        }
+        Some(changed)
+    }
+
+    /// The definition in a file, if the build would see one there.
+    pub fn definition(&self, path: &FilePath) -> Option<Arc<Definition>> {
+        let rendered = self.rendered(path)?;
+        let cached = &self.state.cache;
+        Some(self.state.definitions.get_or(path, || {
+            cached.refresh(path, |cache| &cache.definitions, |earlier| Definition::resolve(self, rendered, earlier))
+        }))
+    }
+
+    /// Every definition, in order of path, worked out on all cores.
+    pub fn index(&self) -> Vec<Arc<Definition>> {
+        let paths: Vec<_> = self.project().definitions().collect();
+        // Resolving one definition may need the names that all others publish, so render first.
+        paths.par_iter().for_each(|path| drop(self.rendered(path)));
+        paths.par_iter().filter_map(|path| self.definition(path)).collect()
+    }
+
+    pub(crate) fn rendered(&self, path: &FilePath) -> Option<Arc<Rendered>> {
+        let file = self.files().get(path).filter(|_| !self.project().builds(path).is_empty())?;
+        let cached = &self.state.cache;
+        Some(self.state.rendered.get_or(path, || {
+            cached.refresh(path, |cache| &cache.rendered, |earlier| Rendered::render(self, file, earlier))
+        }))
+    }
+
+    fn update(&mut self, path: &FilePath, content: Option<Content>) -> bool {
+        let State { root, files: before, shared, cache, .. } = &*self.state;
+        let mut files = before.clone();
+        let has_changed = match content {
+            Some(content) => files.set(path.clone(), content),
+            None => files.remove(path),
+        };
+        if has_changed {
+            let shared = shared.after_change(root, path, before.contains(path) != files.contains(path));
+            self.state = State::new(root.clone(), files, shared, cache.clone());
+        }
+        has_changed
+    }
+}
+
+impl State {
+    fn new(root: FilePath, files: Files, shared: Shared, cache: Arc<Cache>) -> Arc<Self> {
+        let (rendered, definitions, upstream, published) = Default::default();
+        Arc::new(Self { root, files, shared, rendered, definitions, upstream, published, cache })
+    }
+}
