@@ -3,6 +3,10 @@
 import rig
 import zetasql_oracle as zetasql
 
+import zetasql_oracle as zetasql
+
+import rig
+
 CORPUS = rig.ROOT / "server/analysis/src/syntax/sql/corpus"
 
 
