@@ -62,13 +62,29 @@ mod tests {
             SELECT
               a.bukrs AS first_bukrs, -- cortex: ignore[unknown-alias]
               # cortex: ignore[unknown-alias] joined later
-              /* cortex: ignore[field-suffix, unknown-alias] */
+              /* cortex: ignore[unknown-column, unknown-alias] */
               b.bukrs AS second_bukrs,
               c.bukrs AS third_bukrs,
               'cortex: ignore[unknown-alias]' AS note, d.bukrs AS fourth_bukrs
             FROM ${source('t001')} AS t001";
-        check(by_name("unknown-alias").unwrap(), query, expect![[""]]);
-        check(&RULE, query, expect![[""]]);
+        check(
+            by_name("unknown-alias").unwrap(),
+            query,
+            expect![[r#"
+            example.js: c.bukrs AS third_bukrs,
+                        ^ error: no table is called `c` here; this query has `t001`
+            example.js: 'cortex: ignore[unknown-alias]' AS note, d.bukrs AS fourth_bukrs
+                                                                 ^ error: no table is called `d` here; this query has `t001`
+        "#]],
+        );
+        check(
+            &RULE,
+            query,
+            expect![[r#"
+            example.js: /* cortex: ignore[unknown-column, unknown-alias] */
+                                          ^^^^^^^^^^^^^^ hint: `unknown-column` reports nothing here [safe: Remove the suppression]
+        "#]],
+        );
     }
 
     #[test]
@@ -80,8 +96,23 @@ mod tests {
 
     #[test]
     fn removes_the_comment_but_keeps_other_words() {
-        check_fix(&RULE, "SELECT\n  -- cortex: ignore[unknown-alias]\n  1 AS one", expect![[""]]);
-        check_fix(&RULE, "SELECT 1 AS one -- always one cortex: ignore[unknown-alias]", expect![[""]]);
+        check_fix(
+            &RULE,
+            "SELECT\n  -- cortex: ignore[unknown-alias]\n  1 AS one",
+            expect![[r#"
+            definitions/example.js
+            -  -- cortex: ignore[unknown-alias]
+        "#]],
+        );
+        check_fix(
+            &RULE,
+            "SELECT 1 AS one -- always one cortex: ignore[unknown-alias]",
+            expect![[r#"
+            definitions/example.js
+            -SELECT 1 AS one -- always one cortex: ignore[unknown-alias]
+            +SELECT 1 AS one -- always one
+        "#]],
+        );
     }
 
     #[test]
@@ -96,6 +127,11 @@ mod tests {
         );
         let findings = fixture.findings(by_name("unknown-alias").unwrap());
         let changes = findings.iter().map(|finding| ignore_here(&fixture.snapshot, finding).unwrap());
-        expect![[""]].assert_eq(&fixture.diff(&changes.collect()));
+        expect![[r#"
+            definitions/example.js
+            +-- cortex: ignore[unknown-alias]
+            +  // cortex: ignore[unknown-alias]
+        "#]]
+        .assert_eq(&fixture.diff(&changes.collect()));
     }
 }

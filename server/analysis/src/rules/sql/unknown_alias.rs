@@ -87,8 +87,23 @@ mod tests {
         let query = "
             SELECT bkfp.bukrs AS company_code_bukrs, bkfp.belnr AS document_number_belnr
             FROM ${source('bkpf')} AS bkpf";
-        check(&RULE, query, expect![[""]]);
-        check_fix(&RULE, query, expect![[""]]);
+        check(
+            &RULE,
+            query,
+            expect![[r#"
+            example.js: SELECT bkfp.bukrs AS company_code_bukrs, bkfp.belnr AS document_number_belnr
+                               ^^^^ error: no table is called `bkfp` here; did you mean `bkpf`? [unsafe: Change to `bkpf`]
+        "#]],
+        );
+        check_fix(
+            &RULE,
+            query,
+            expect![[r#"
+            definitions/example.js
+            -SELECT bkfp.bukrs AS company_code_bukrs, bkfp.belnr AS document_number_belnr
+            +SELECT bkpf.bukrs AS company_code_bukrs, bkpf.belnr AS document_number_belnr
+        "#]],
+        );
     }
 
     #[test]
@@ -98,8 +113,23 @@ mod tests {
             SELECT h.bukrs AS company_code_bukrs, h.recordstamp AS source_last_updated_at
             FROM ${source('bkpf')} AS h
             ${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['bkpf'])])}";
-        check(&RULE, query, expect![[""]]);
-        check_fix(&RULE, query, expect![[""]]);
+        check(
+            &RULE,
+            query,
+            expect![[r#"
+            headers.js: ${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['bkpf'])])}
+                                                                                     ^^^^ error: no table is called `bkpf` here; did you mean `h`? (incremental runs only) [unsafe: Change to `h`]
+        "#]],
+        );
+        check_fix(
+            &RULE,
+            query,
+            expect![[r#"
+            definitions/headers.js
+            -${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['bkpf'])])}
+            +${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['h'])])}
+        "#]],
+        );
     }
 
     #[test]
@@ -113,7 +143,16 @@ mod tests {
             JOIN second AS b ON a.bukrs = c.bukrs
             JOIN second AS c ON TRUE
             JOIN second AS c ON TRUE",
-            expect![[""]],
+            expect![[r#"
+                example.js: WITH first AS (SELECT 1 AS one FROM second), second AS (SELECT t001.bukrs FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 't001')} AS t001)
+                                                                ^^^^^^ error: `second` is no CTE here, and a stored table needs `ctx.ref`
+                example.js: SELECT t001.bukrs AS company_code_bukrs
+                                   ^^^^ error: no table is called `t001` here; this query has `a`, `b`, `c` and `c`
+                example.js: JOIN second AS b ON a.bukrs = c.bukrs
+                                                          ^ error: `c` is joined only after this point
+                example.js: JOIN second AS c ON TRUE
+                                           ^ error: `c` already names another table here
+            "#]],
         );
     }
 

@@ -85,7 +85,12 @@ mod tests {
             FROM ${source('t001')} AS t001
             //- t001.fields
             mandt bukrs",
-            expect![[""]],
+            expect![[r#"
+                example.js: SELECT t001.bukrz AS code_bukrs, nope AS other, t001.zz_region AS region_zz_region, yy_site AS site_yy_site
+                                        ^^^^^ warning: `t001` has no column `bukrz`; did you mean `bukrs`? [unsafe: Change to `bukrs`]
+                example.js: SELECT t001.bukrz AS code_bukrs, nope AS other, t001.zz_region AS region_zz_region, yy_site AS site_yy_site
+                                                             ^^^^ warning: `t001` has no column `nope`
+            "#]],
         );
     }
 
@@ -103,7 +108,11 @@ mod tests {
             SELECT companies.bukrs AS company_code_bukrs FROM ${product('companies')} AS companies
             //- companies.sql view
             SELECT bukrs AS company_code_bukrs FROM ${source('t001')}",
-            expect![[""]],
+            expect![[r#"
+                definitions/codes.js
+                -SELECT companies.bukrs AS company_code_bukrs FROM ${ctx.ref(moduleConfig.targetDatasetId, 'companies')} AS companies
+                +SELECT companies.company_code_bukrs AS company_code_bukrs FROM ${ctx.ref(moduleConfig.targetDatasetId, 'companies')} AS companies
+            "#]],
         );
     }
 
@@ -127,7 +136,12 @@ mod tests {
             "
             WITH a AS (SELECT 1 AS x, 2 AS y), b AS (SELECT * EXCEPT (y, z) FROM a JOIN (SELECT 1 AS x) USING (x))
             SELECT x, y FROM b",
-            expect![[""]],
+            expect![[r#"
+                example.js: WITH a AS (SELECT 1 AS x, 2 AS y), b AS (SELECT * EXCEPT (y, z) FROM a JOIN (SELECT 1 AS x) USING (x))
+                                                                                         ^ error: there is no column `z` here
+                example.js: SELECT x, y FROM b
+                                      ^ error: `b` has no column `y`
+            "#]],
         );
     }
 
@@ -157,7 +171,10 @@ mod tests {
               DECLARE d DATE DEFAULT NULL; -- note }
             }
             SELECT dd AS x",
-            expect![[""]],
+            expect![[r#"
+                days.sqlx: SELECT dd AS x
+                                  ^^ error: there is no column `dd` here
+            "#]],
         );
     }
 

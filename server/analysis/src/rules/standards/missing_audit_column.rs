@@ -75,8 +75,28 @@ mod tests {
 
     #[test]
     fn stamps_the_only_source() {
-        check(&RULE, RULE.wrong, expect![[""]]);
-        check_fix(&RULE, RULE.wrong, expect![[""]]);
+        check(
+            &RULE,
+            RULE.wrong,
+            expect![[r#"
+            example.js: SELECT t001w.werks AS plant_werks
+                        ^^^^^^ warning: `example` lacks `source_last_updated_at` and `bq_loaded_at` [unsafe: Add `source_last_updated_at` and `bq_loaded_at` here and in example.yaml]
+        "#]],
+        );
+        check_fix(
+            &RULE,
+            RULE.wrong,
+            expect![[r#"
+            annotations/example.yaml
+            +  - name: source_last_updated_at
+            +    description: Source Last Updated At
+            +  - name: bq_loaded_at
+            +    description: BigQuery Loaded At
+            definitions/example.js
+            -SELECT t001w.werks AS plant_werks
+            +SELECT t001w.werks AS plant_werks, IFNULL(t001w.recordstamp, TIMESTAMP('1900-01-01 00:00:00+00')) AS source_last_updated_at, CURRENT_TIMESTAMP() AS bq_loaded_at
+        "#]],
+        );
     }
 
     #[test]
@@ -96,20 +116,57 @@ mod tests {
             JOIN ${source('vbak')} AS vbak USING (mandt, vbeln)
             LEFT JOIN currency_decimal ON currency_decimal.currkey = vbap.waerk
             LEFT JOIN date_dimension AS days ON days.date = vbak.audat",
-            expect![[""]],
+            expect![[r#"
+                annotations/example.yaml
+                +  - name: source_last_updated_at
+                +    description: Source Last Updated At
+                +  - name: bq_loaded_at
+                +    description: BigQuery Loaded At
+                definitions/example.js
+                -  ${currency.amountWithDecimalShift('vbap.netwr', 'currency_decimal')} AS net_value_netwr -- of the item
+                +  ${currency.amountWithDecimalShift('vbap.netwr', 'currency_decimal')} AS net_value_netwr, -- of the item
+                +  GREATEST(
+                +    IFNULL(vbap.recordstamp, TIMESTAMP('1900-01-01 00:00:00+00')),
+                +    IFNULL(vbak.recordstamp, TIMESTAMP('1900-01-01 00:00:00+00'))
+                +  ) AS source_last_updated_at,
+                +  CURRENT_TIMESTAMP() AS bq_loaded_at
+            "#]],
         );
     }
 
     #[test]
     fn follows_lower_case_leading_commas_and_tabs() {
         let query = "select\n\tt001.bukrs as company_code_bukrs\n\t, t001.land1 as country_land1 -- ISO\nfrom ${source('t001')} t001";
-        check_fix(&RULE, query, expect![[""]]);
+        check_fix(
+            &RULE,
+            query,
+            expect![[r#"
+            annotations/example.yaml
+            +  - name: source_last_updated_at
+            +    description: Source Last Updated At
+            +  - name: bq_loaded_at
+            +    description: BigQuery Loaded At
+            definitions/example.js
+            +	, IFNULL(t001.recordstamp, timestamp('1900-01-01 00:00:00+00')) as source_last_updated_at
+            +	, CURRENT_TIMESTAMP() as bq_loaded_at
+        "#]],
+        );
     }
 
     #[test]
     fn puts_the_source_stamp_before_an_existing_load_time() {
         let query = "SELECT\n  bukrs AS company_code_bukrs, -- key\n  CURRENT_TIMESTAMP() AS bq_loaded_at,\nFROM ${source('t001')}";
-        check_fix(&RULE, query, expect![[""]]);
+        check_fix(
+            &RULE,
+            query,
+            expect![[r#"
+            annotations/example.yaml
+            +  - name: source_last_updated_at
+            +    description: Source Last Updated At
+            definitions/example.js
+            +  IFNULL(recordstamp, TIMESTAMP('1900-01-01 00:00:00+00')) AS source_last_updated_at,
+        "#]],
+        );
     }
 
     #[test]
@@ -130,7 +187,25 @@ mod tests {
               vbeln AS sales_document_vbeln,
               item_count
             FROM counted JOIN headers USING (vbeln)",
-            expect![[""]],
+            expect![[r#"
+                annotations/example.yaml
+                +  - name: source_last_updated_at
+                +    description: Source Last Updated At
+                +  - name: bq_loaded_at
+                +    description: BigQuery Loaded At
+                definitions/example.js
+                -  SELECT vbeln, posnr FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'vbap')}
+                +  SELECT vbeln, posnr, IFNULL(recordstamp, TIMESTAMP('1900-01-01 00:00:00+00')) AS source_last_updated_at FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'vbap')}
+                -  SELECT vbeln, COUNT(*) AS item_count FROM items GROUP BY vbeln
+                +  SELECT vbeln, COUNT(*) AS item_count, MAX(IFNULL(items.source_last_updated_at, TIMESTAMP('1900-01-01 00:00:00+00'))) AS source_last_updated_at FROM items GROUP BY vbeln
+                -  item_count
+                +  item_count,
+                +  GREATEST(
+                +    IFNULL(counted.source_last_updated_at, TIMESTAMP('1900-01-01 00:00:00+00')),
+                +    IFNULL(headers.changed, TIMESTAMP('1900-01-01 00:00:00+00'))
+                +  ) AS source_last_updated_at,
+                +  CURRENT_TIMESTAMP() AS bq_loaded_at
+            "#]],
         );
     }
 
@@ -144,7 +219,20 @@ mod tests {
             )
             SELECT * FROM codes
             WHERE company_code_bukrs IN (SELECT * FROM codes)",
-            expect![[""]],
+            expect![[r#"
+                annotations/example.yaml
+                +  - name: source_last_updated_at
+                +    description: Source Last Updated At
+                +  - name: bq_loaded_at
+                +    description: BigQuery Loaded At
+                definitions/example.js
+                -  SELECT bukrs AS company_code_bukrs FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 't001')}
+                +  SELECT bukrs AS company_code_bukrs, IFNULL(recordstamp, TIMESTAMP('1900-01-01 00:00:00+00')) AS source_last_updated_at FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 't001')}
+                -SELECT * FROM codes
+                -WHERE company_code_bukrs IN (SELECT * FROM codes)
+                +SELECT *, CURRENT_TIMESTAMP() AS bq_loaded_at FROM codes
+                +WHERE company_code_bukrs IN (SELECT * EXCEPT (source_last_updated_at) FROM codes)
+            "#]],
         );
     }
 
@@ -158,7 +246,20 @@ mod tests {
             SELECT lifnr FROM ${source('lfa1')}
             UNION ALL
             SELECT 'none'",
-            expect![[""]],
+            expect![[r#"
+                annotations/example.yaml
+                +  - name: source_last_updated_at
+                +    description: Source Last Updated At
+                +  - name: bq_loaded_at
+                +    description: BigQuery Loaded At
+                definitions/example.js
+                -SELECT kunnr AS partner FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'kna1')}
+                +SELECT kunnr AS partner, IFNULL(recordstamp, TIMESTAMP('1900-01-01 00:00:00+00')) AS source_last_updated_at, CURRENT_TIMESTAMP() AS bq_loaded_at FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'kna1')}
+                -SELECT lifnr FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'lfa1')}
+                +SELECT lifnr, IFNULL(recordstamp, TIMESTAMP('1900-01-01 00:00:00+00')) AS source_last_updated_at, CURRENT_TIMESTAMP() AS bq_loaded_at FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'lfa1')}
+                -SELECT 'none'
+                +SELECT 'none', TIMESTAMP('1900-01-01 00:00:00+00') AS source_last_updated_at, CURRENT_TIMESTAMP() AS bq_loaded_at
+            "#]],
         );
     }
 
@@ -173,7 +274,20 @@ mod tests {
               SELECT bukrs, level + 1 FROM paths WHERE level < 3
             )
             SELECT level FROM paths",
-            expect![[""]],
+            expect![[r#"
+                annotations/example.yaml
+                +  - name: source_last_updated_at
+                +    description: Source Last Updated At
+                +  - name: bq_loaded_at
+                +    description: BigQuery Loaded At
+                definitions/example.js
+                -  SELECT bukrs, 1 AS level FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 't001')}
+                +  SELECT bukrs, 1 AS level, IFNULL(recordstamp, TIMESTAMP('1900-01-01 00:00:00+00')) AS source_last_updated_at FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 't001')}
+                -  SELECT bukrs, level + 1 FROM paths WHERE level < 3
+                +  SELECT bukrs, level + 1, IFNULL(paths.source_last_updated_at, TIMESTAMP('1900-01-01 00:00:00+00')) AS source_last_updated_at FROM paths WHERE level < 3
+                -SELECT level FROM paths
+                +SELECT level, IFNULL(paths.source_last_updated_at, TIMESTAMP('1900-01-01 00:00:00+00')) AS source_last_updated_at, CURRENT_TIMESTAMP() AS bq_loaded_at FROM paths
+            "#]],
         );
     }
 
@@ -183,7 +297,20 @@ mod tests {
             "//- sites.sql\nSELECT p.plant_werks FROM ${{product('plants')}} AS p\n//- plants.sql{}",
             RULE.right
         );
-        check_fix(&RULE, &fixture, expect![[""]]);
+        check_fix(
+            &RULE,
+            &fixture,
+            expect![[r#"
+            annotations/sites.yaml
+            +  - name: source_last_updated_at
+            +    description: Source Last Updated At
+            +  - name: bq_loaded_at
+            +    description: BigQuery Loaded At
+            definitions/sites.js
+            -SELECT p.plant_werks FROM ${ctx.ref(moduleConfig.targetDatasetId, 'plants')} AS p
+            +SELECT p.plant_werks, IFNULL(p.source_last_updated_at, TIMESTAMP('1900-01-01 00:00:00+00')) AS source_last_updated_at, CURRENT_TIMESTAMP() AS bq_loaded_at FROM ${ctx.ref(moduleConfig.targetDatasetId, 'plants')} AS p
+        "#]],
+        );
     }
 
     #[test]
@@ -194,8 +321,33 @@ mod tests {
               t001.land1 AS country_land1
             FROM ${source('t001')} AS t001
             ${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['t001'])])}";
-        check(&RULE, query, expect![[""]]);
-        check_fix(&RULE, query, expect![[""]]);
+        check(
+            &RULE,
+            query,
+            expect![[r#"
+            countries.js: SELECT DISTINCT
+                          ^^^^^^ error: `countries` lacks `source_last_updated_at` and `bq_loaded_at`; the incremental filter reads `source_last_updated_at`, so every run after the first fails [unsafe: Add `source_last_updated_at` and `bq_loaded_at` here and in countries.yaml]
+        "#]],
+        );
+        check_fix(
+            &RULE,
+            query,
+            expect![[r#"
+            annotations/countries.yaml
+            +  - name: source_last_updated_at
+            +    description: Source Last Updated At
+            +  - name: bq_loaded_at
+            +    description: BigQuery Loaded At
+            definitions/countries.js
+            -SELECT DISTINCT
+            -  t001.land1 AS country_land1
+            +SELECT
+            +  t001.land1 AS country_land1,
+            +  MAX(IFNULL(t001.recordstamp, TIMESTAMP('1900-01-01 00:00:00+00'))) AS source_last_updated_at,
+            +  CURRENT_TIMESTAMP() AS bq_loaded_at
+            +GROUP BY 1
+        "#]],
+        );
     }
 
     #[test]
@@ -210,7 +362,18 @@ mod tests {
             FROM ${source('bseg')} AS bseg
             JOIN ${source('t001')} AS t001 USING (mandt, bukrs)
             ${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['bseg'])])}",
-            expect![[""]],
+            expect![[r#"
+                annotations/items.yaml
+                +  - name: source_last_updated_at
+                +    description: Source Last Updated At
+                +  - name: bq_loaded_at
+                +    description: BigQuery Loaded At
+                definitions/items.js
+                -  t001.waers AS currency_key_waers
+                +  t001.waers AS currency_key_waers,
+                +  IFNULL(bseg.recordstamp, TIMESTAMP('1900-01-01 00:00:00+00')) AS source_last_updated_at,
+                +  CURRENT_TIMESTAMP() AS bq_loaded_at
+            "#]],
         );
     }
 
