@@ -3,10 +3,6 @@
 import rig
 import zetasql_oracle as zetasql
 
-import zetasql_oracle as zetasql
-
-import rig
-
 CORPUS = rig.ROOT / "server/analysis/src/syntax/sql/corpus"
 
 
