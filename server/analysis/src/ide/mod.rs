@@ -2,6 +2,8 @@
 //!
 //! Each answers only for what is Cortex's own, as the same buffer is also served by a JavaScript or YAML server.
 
+mod completion;
 mod results;
 
+pub use completion::completions;
 pub use results::*;

@@ -78,6 +78,15 @@ impl Query {
         self.raw_field(column).or_else(|| self.upstream_column(column)?.1.field.clone())
     }
 
+    /// The SAP field that a column would be named after: the one that it copies, else the first that feeds it.
+    pub fn named_field(&self, column: ColumnId) -> Option<SapField> {
+        let is_data = |field: &SapField| {
+            field.table.name != "tcurx" && field.known().is_none_or(|known| known.kind != sap::Kind::Technical)
+        };
+        let feeding = || self.sources([column]).filter_map(|(_, source)| self.sap_field(source)).find(is_data);
+        self.sap_field(column).filter(is_data).or_else(feeding)
+    }
+
     /// The columns whose values an expression reads, the results of its subqueries included.
     pub fn columns_in(&self, expr: ExprId) -> Vec<ColumnId> {
         let mut columns = Vec::new();

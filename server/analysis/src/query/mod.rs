@@ -12,6 +12,7 @@ use std::sync::Arc;
 
 pub use lineage::SapField;
 pub use model::*;
+pub use scope::OfferedColumn;
 pub use stamps::{LOAD_STAMP, SOURCE_STAMP};
 pub use summary::{Summary, SummaryColumn};
 

@@ -68,6 +68,10 @@ pub struct ValueType {
 }
 
 impl ValueType {
+    pub fn of_field(field: &sap::Field) -> Option<Self> {
+        Some(Self { of: field.bigquery_type?, is_assumed: !field.is_type_exported })
+    }
+
     pub fn certain(of: Type) -> Self {
         Self { of, is_assumed: false }
     }

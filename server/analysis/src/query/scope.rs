@@ -1,8 +1,29 @@
 //! What is in scope at a place in the SQL.
 
-use super::{Query, RelationKind, Scope};
+use std::sync::Arc;
+
+use super::{ColumnId, Query, RelationKind, SapField, Scope, ValueType};
+use crate::sap;
 use crate::syntax::sql::{CteId, ExprId, SelectId, TableId};
 use crate::text::{Name, TextSize};
+
+/// A column that a relation has, whether or not the query reads it.
+pub struct OfferedColumn {
+    pub name: Name,
+    pub value_type: Option<ValueType>,
+    /// The SAP field that it is or copies.
+    pub field: Option<SapField>,
+}
+
+impl OfferedColumn {
+    pub fn all_of(raw: &Arc<sap::Table>) -> impl Iterator<Item = Self> {
+        raw.fields().map(|field| Self {
+            name: field.name.clone(),
+            value_type: ValueType::of_field(field),
+            field: Some(SapField { table: raw.clone(), name: field.name.clone() }),
+        })
+    }
+}
 
 impl Query {
     pub fn scope(&self, select: SelectId) -> Option<&Scope> {
@@ -44,21 +65,31 @@ impl Query {
         self.relation(table).map_or("", |relation| &relation.alias)
     }
 
-    /// The names of the columns that a relation is known to have.
-    pub fn column_names(&self, table: TableId) -> Vec<&Name> {
-        match (self.inner_query(table), self.kind(table)) {
-            (Some(inner), _) => self
-                .output_of(inner)
-                .columns
-                .iter()
-                .map(|column| &self[*column].name)
-                .filter(|name| !name.is_empty())
+    /// The columns that a relation is known to have.
+    pub fn offered_columns(&self, table: TableId) -> Vec<OfferedColumn> {
+        if let Some(inner) = self.inner_query(table) {
+            let named = self.output_of(inner).columns.iter().filter(|column| !self[**column].name.is_empty());
+            return named.map(|column| self.offered(*column)).collect();
+        }
+        match self.kind(table) {
+            RelationKind::Sap(raw) => OfferedColumn::all_of(raw).collect(),
+            RelationKind::Product(summary) | RelationKind::Own(summary) => summary
+                .columns()
+                .map(|column| OfferedColumn {
+                    name: column.name.clone(),
+                    value_type: column.value_type,
+                    field: column.field.clone(),
+                })
                 .collect(),
-            (_, RelationKind::Sap(raw)) => raw.fields().map(|field| &field.name).collect(),
-            (_, RelationKind::Product(summary) | RelationKind::Own(summary)) => {
-                summary.columns().map(|column| &column.name).collect()
-            }
             _ => Vec::new(),
+        }
+    }
+
+    fn offered(&self, column: ColumnId) -> OfferedColumn {
+        OfferedColumn {
+            name: self[column].name.clone(),
+            value_type: self[column].value_type,
+            field: self.sap_field(column),
         }
     }
 

@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
+use super::aliases::Counts;
 use crate::definition::{Definition, Rendered};
 use crate::path::FilePath;
 
@@ -31,6 +32,8 @@ impl<T> Default for Memo<T> {
 pub(super) struct Cache {
     pub(super) rendered: ByPath<Rendered>,
     pub(super) definitions: ByPath<Definition>,
+    /// The aliases in use, with a hash of the definitions that they were counted in.
+    pub(super) aliases: Mutex<Option<(u64, Arc<Counts>)>>,
     /// Read, but never written to.
     below: Option<Arc<Cache>>,
 }
@@ -47,11 +50,15 @@ impl Cache {
         results: fn(&Self) -> &ByPath<T>,
         renew: impl FnOnce(Option<Arc<T>>) -> Arc<T>,
     ) -> Arc<T> {
-        let mut layers = std::iter::successors(Some(self), |cache| cache.below.as_deref());
-        let renewed = renew(layers.find_map(|cache| results(cache).lock().get(path).cloned()));
+        let renewed = renew(self.latest(path, results));
         // The old result is dropped only after the lock is released.
         let _replaced = results(self).lock().insert(path.clone(), renewed.clone());
         renewed
+    }
+
+    pub(super) fn latest<T>(&self, path: &FilePath, results: fn(&Self) -> &ByPath<T>) -> Option<Arc<T>> {
+        let mut layers = std::iter::successors(Some(self), |cache| cache.below.as_deref());
+        layers.find_map(|cache| results(cache).lock().get(path).cloned())
     }
 
     pub(super) fn forget(&self, path: &FilePath) {

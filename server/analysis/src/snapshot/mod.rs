@@ -1,5 +1,6 @@
 //! A workspace at one moment. Everything in it is worked out when first asked for, from whatever is still valid.
 
+mod aliases;
 mod cache;
 mod names;
 mod shared;
@@ -8,6 +9,7 @@ use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 
+pub use self::aliases::UsualAliases;
 use self::cache::{Cache, Memo};
 use self::names::Published;
 pub use self::names::{Publication, Resolution};

@@ -27,8 +27,7 @@ pub(super) fn accepts(quoting: Quoting, fragment: &str) -> bool {
 
 /// A fragment's keywords and functions in the case that the query writes its own in.
 pub fn in_keyword_case(view: QueryView, fragment: &str) -> String {
-    let typed = view.tree.selects.iter().rev().find(|select| view.query.sql.map.to_source(select.keyword).exact);
-    if typed.is_none_or(|select| &view.sql()[select.keyword] != "select") {
+    if !is_lower_case(view) {
         return fragment.to_owned();
     }
     let lowered = |sql: &str| {
@@ -48,6 +47,12 @@ pub fn in_keyword_case(view: QueryView, fragment: &str) -> String {
         lowered
     };
     parts(fragment).map(|(sql, script)| lowered(sql) + script).collect()
+}
+
+/// Whether the author writes keywords in lower case.
+pub fn is_lower_case(view: QueryView) -> bool {
+    let typed = view.tree.selects.iter().rev().find(|select| view.query.sql.map.to_source(select.keyword).exact);
+    typed.is_some_and(|select| &view.sql()[select.keyword] == "select")
 }
 
 /// One more level of indentation, in the query's own unit.

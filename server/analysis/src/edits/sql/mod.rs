@@ -10,7 +10,7 @@ mod places;
 
 pub use self::clauses::{add_clause, add_conditions, add_cte, add_join, append_clause};
 use self::fragment::{accepts, write};
-pub use self::fragment::{in_keyword_case, indented};
+pub use self::fragment::{in_keyword_case, indented, is_lower_case};
 pub use self::lists::{insert_into_list, insert_items, remove_from_list, remove_item};
 use self::places::point;
 pub use self::places::{token_after, token_before};

@@ -121,7 +121,7 @@ impl<'a> Resolver<'a> {
         }
         let value_type = match self.query.kind(table) {
             RelationKind::Sap(source) => match source.field(key) {
-                Some(field) => types::of_field(field),
+                Some(field) => ValueType::of_field(field),
                 None if source.listing == Listing::Annotation => return otherwise(!sap::is_custom(key)),
                 None => return otherwise(source.listing == Listing::Export),
             },
@@ -149,7 +149,7 @@ impl<'a> Resolver<'a> {
         match self.query.kind(table).clone() {
             RelationKind::Sap(source) => {
                 let fields = source.fields();
-                let columns = fields.map(|field| self.stored_column(table, &field.name, types::of_field(field)));
+                let columns = fields.map(|field| self.stored_column(table, &field.name, ValueType::of_field(field)));
                 (columns.collect(), source.listing == Listing::Export)
             }
             RelationKind::Product(summary) | RelationKind::Own(summary) => {

@@ -2,7 +2,6 @@
 
 use crate::bigquery::{self, Returns, Type};
 use crate::query::{Query, ValueType};
-use crate::sap;
 use crate::syntax::sql::{ExprId, ExprKind, Literal, Operator, SubqueryKind};
 
 pub(super) const INTEGER: ValueType = ValueType { of: Type::Int, is_assumed: false };
@@ -41,10 +40,6 @@ pub(super) fn infer(query: &Query, id: ExprId) -> Option<ValueType> {
         | ExprKind::Other
         | ExprKind::Unknown => None,
     }
-}
-
-pub(super) fn of_field(field: &sap::Field) -> Option<ValueType> {
-    Some(ValueType { of: field.bigquery_type?, is_assumed: !field.is_type_exported })
 }
 
 /// The type of an array's elements.

@@ -42,7 +42,7 @@ fn check(findings: &mut Findings, view: QueryView) {
             None if is_own_item => {
                 "; only GROUP BY, HAVING, QUALIFY and ORDER BY can read this select's own names".to_owned()
             }
-            _ => did_you_mean(near),
+            _ => did_you_mean(near.as_ref()),
         };
         let names = tables.iter().map(|table| view.query.alias(*table)).filter(|alias| !alias.is_empty()).collect_vec();
         let message = match names[..] {
@@ -54,14 +54,15 @@ fn check(findings: &mut Findings, view: QueryView) {
         if tables.iter().any(|table| is_approximate(view, *table)) {
             report.severity(Severity::Warning);
         }
-        offer_name(report, view, &[*range], near.map(AsRef::as_ref));
+        offer_name(report, view, &[*range], near.as_deref());
     }
 }
 
 /// A close name, or the suffixed name that an upstream product has given to a SAP field.
-fn suggestion<'a>(view: QueryView<'a>, tables: &[TableId], name: &str) -> Option<&'a Name> {
-    let names = tables.iter().flat_map(|table| view.query.column_names(*table)).collect_vec();
-    let suffixed = names.iter().copied().filter(|column| sap::has_suffix(column, name)).exactly_one().ok();
+fn suggestion(view: QueryView, tables: &[TableId], name: &str) -> Option<Name> {
+    let names =
+        tables.iter().flat_map(|table| view.query.offered_columns(*table)).map(|column| column.name).collect_vec();
+    let suffixed = names.iter().filter(|column| sap::has_suffix(column, name)).exactly_one().ok().cloned();
     suffixed.or_else(|| nearest(name, names))
 }
 

@@ -1,0 +1,13 @@
+//! Completion, in each of a workspace's languages.
+
+mod sql;
+
+use super::Completion;
+use crate::path::FilePath;
+use crate::snapshot::Snapshot;
+use crate::text::TextSize;
+
+/// The best come first.
+pub fn completions(snapshot: &Snapshot, path: &FilePath, offset: TextSize) -> Vec<Completion> {
+    sql::completions(snapshot, path, offset).unwrap_or_default()
+}

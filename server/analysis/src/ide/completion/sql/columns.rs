@@ -1,0 +1,121 @@
+//! Columns. As a whole item of the output, a SAP field comes with its suffixed alias.
+
+use itertools::Itertools;
+
+use super::{Cursor, filter_text};
+use crate::bigquery::identifier;
+use crate::edits::sql;
+use crate::ide::{Completion, CompletionKind};
+use crate::query::{OfferedColumn, SapField};
+use crate::sap::{self, Kind};
+use crate::snapshot::UsualAliases;
+use crate::syntax::sql::{ExprKind, ItemKind, TableId, Token};
+use crate::text::TextSize;
+
+pub(super) fn qualified(cursor: Cursor, qualifier: &Token) -> Option<Vec<Completion>> {
+    let (query, alias) = (cursor.view.query, cursor.text(qualifier).trim_matches('`'));
+    let lister = Lister::new(cursor, qualifier.range.start());
+    // In a broken statement the table may have fallen out of scope, and in a new one it may not be joined yet.
+    let anywhere =
+        || query.relations().find(|(_, relation)| relation.alias.eq_ignore_ascii_case(alias)).map(|(table, _)| table);
+    if let Some(table) = query.table_in_scope(cursor.select, alias).or_else(anywhere) {
+        return Some(lister.columns_of(table, ""));
+    }
+    let raw = cursor.view.snapshot.sap_table(&alias.into(), cursor.view.build.version);
+    raw.is_known().then(|| OfferedColumn::all_of(&raw).filter_map(|column| lister.entry(&column, "")).collect())
+}
+
+/// The columns of every table in scope, each with the qualifier that the query would give it.
+pub(super) fn unqualified(cursor: Cursor) -> Vec<Completion> {
+    let query = cursor.view.query;
+    let lister = Lister::new(cursor, cursor.marker.start());
+    let tables = query.tables_in_scope(cursor.select).collect_vec();
+    let of_table = |table: &TableId| {
+        let alias = query.alias(*table);
+        let is_qualified = !alias.is_empty() && (tables.len() > 1 || cursor.view.tree[*table].alias.is_some());
+        lister.columns_of(*table, &if is_qualified { identifier(alias) + "." } else { String::new() })
+    };
+    let sees_items = query
+        .expr_at(cursor.marker.start())
+        .and_then(|expr| query.place(expr))
+        .is_some_and(|place| place.part.sees_aliases());
+    let own = query.select_output(cursor.select).columns.iter().map(|column| &query[*column].name);
+    let own = own
+        .filter(|name| sees_items && !name.is_empty())
+        .map(|name| cursor.entry(name.as_str(), CompletionKind::Column));
+    own.chain(tables.iter().flat_map(of_table)).collect()
+}
+
+struct Lister<'a> {
+    cursor: Cursor<'a>,
+    /// Present where an entry names its column.
+    aliases: Option<UsualAliases>,
+    keyword: String,
+}
+
+impl<'a> Lister<'a> {
+    /// `start` is where the path with the marker starts.
+    fn new(cursor: Cursor<'a>, start: TextSize) -> Self {
+        let aliases = is_whole_output_item(cursor, start).then(|| cursor.real.usual_aliases(cursor.view.definition));
+        Self { cursor, aliases, keyword: sql::in_keyword_case(cursor.view, "AS") }
+    }
+
+    fn columns_of(&self, table: TableId, qualifier: &str) -> Vec<Completion> {
+        self.cursor
+            .view
+            .query
+            .offered_columns(table)
+            .iter()
+            .filter_map(|column| self.entry(column, qualifier))
+            .collect()
+    }
+
+    fn entry(&self, column: &OfferedColumn, qualifier: &str) -> Option<Completion> {
+        let OfferedColumn { name, field, value_type } = column;
+        let known = field.as_ref().and_then(SapField::known);
+        let version = self.cursor.view.build.version;
+        let serves_both = self.cursor.view.definition.variants.iter().any(|other| other.build.version != version);
+        let is_absent = known
+            .and_then(|known| known.only_in)
+            .zip(version)
+            .is_some_and(|(only, built)| only != built && !serves_both);
+        if is_absent || sap::is_data_aging(name) {
+            return None;
+        }
+
+        let is_bare_field = field.as_ref().is_some_and(|field| field.name == *name)
+            && known.is_none_or(|known| known.kind != Kind::Technical);
+        let alias = self
+            .aliases
+            .as_ref()
+            .zip(field.as_ref())
+            .filter(|_| is_bare_field)
+            .and_then(|(aliases, field)| aliases.of(field).next());
+        let label = known.and_then(|known| known.label.as_deref());
+        let path = qualifier.to_owned() + &if qualifier.is_empty() { identifier(name) } else { name.to_string() };
+        let words = [Some(name.as_str()), alias.as_deref(), label].into_iter().flatten();
+        let detail = [
+            Some(qualifier.trim_end_matches('.')).filter(|table| !table.is_empty()),
+            label.or(value_type.map(|found| found.of.name())),
+        ];
+        Some(Completion {
+            text: alias.as_ref().map_or(path.clone(), |alias| format!("{path} {} {alias}", self.keyword)),
+            filter_text: Some(filter_text(words, self.cursor.typed)),
+            detail: Some(detail.into_iter().flatten().join(": ")).filter(|detail| !detail.is_empty()),
+            ..self.cursor.entry(name.as_str(), CompletionKind::Column)
+        })
+    }
+}
+
+/// Whether the path with the marker is all of an item that the table outputs, and has no alias yet.
+fn is_whole_output_item(cursor: Cursor, start: TextSize) -> bool {
+    let (query, tree) = (cursor.view.query, cursor.view.tree);
+    let is_output = query.root().is_some_and(|root| query.selects_of(root).contains(&cursor.select));
+    let is_path = |item: &ItemKind| match item {
+        ItemKind::Expr { expr, .. } => matches!(tree[*expr].kind, ExprKind::Path(_)),
+        ItemKind::Star(_) | ItemKind::Unknown => false,
+    };
+    let is_item = tree[cursor.select].items.iter().any(|item| item.range.start() == start && is_path(&item.kind));
+    let is_named = cursor.after().is_some_and(|next| cursor.text(next).eq_ignore_ascii_case("AS"));
+    is_output && is_item && !is_named && cursor.view.follows_standards()
+}

@@ -1,0 +1,189 @@
+use expect_test::{Expect, expect};
+use itertools::Itertools;
+
+use crate::fixture::Fixture;
+use crate::ide::{Completion, completions};
+
+const FROM: &str = "FROM ${source('bseg')} AS bseg\nJOIN ${source('bkpf')} AS bkpf ON bkpf.belnr = bseg.belnr";
+
+fn complete(fixture: &str) -> Vec<Completion> {
+    let fixture = Fixture::new(fixture);
+    let (path, offset) = fixture.cursor();
+    completions(&fixture.snapshot, path, offset)
+}
+
+#[track_caller]
+fn inserted(fixture: &str, label: &str) -> String {
+    let entry = complete(fixture).into_iter().find(|entry| entry.label == label);
+    entry.unwrap_or_else(|| panic!("no `{label}` in:\n{fixture}")).text
+}
+
+#[track_caller]
+fn check_first(fixture: &str, count: usize, expected: Expect) {
+    let show = |entry: &Completion| format!("{} ({})\n", entry.text, entry.detail.as_deref().unwrap_or_default());
+    expected.assert_eq(&complete(fixture).iter().take(count).map(show).join(""));
+}
+
+#[test]
+fn an_output_item_gets_its_alias_however_broken_the_statement_is() {
+    let lists = [
+        "bkpf.$0",
+        "bkpf.bu$0krs, bseg.buzei AS item_buzei",
+        "bseg.buzei AS item_buzei,\n  bkpf.$0\n  bseg.hkont AS account_hkont",
+        "bkpf.$0\n  CURRENT_TIMESTAMP() AS bq_loaded_at",
+        "bkpf.$0\n  ${currency.amountWithDecimalShift('bseg.dmbtr', 'fix')} AS amount_dmbtr",
+        "bseg.buzei AS item_buzei\n  bkpf.$0",
+        "bseg. ,\n  IFNULL(bseg.hkont, AS account_hkont,\n  1 AS one),\n  bkpf.$0",
+        "${nope.nope()},\n  ${broken(},\n  bkpf.$0",
+    ];
+    for list in lists {
+        assert_eq!(
+            inserted(&format!("SELECT\n  {list}\n{FROM}\nWHERE"), "bukrs"),
+            "bukrs AS company_code_bukrs",
+            "{list}"
+        );
+    }
+    assert_eq!(inserted("SELECT bkpf.$0", "bukrs"), "bukrs AS company_code_bukrs");
+    assert_eq!(inserted("select h.$0 from ${source('bkpf')} h", "bukrs"), "bukrs as company_code_bukrs");
+}
+
+#[test]
+fn elsewhere_only_the_field_is_inserted() {
+    let queries = [
+        format!("SELECT bkpf.$0 AS code {FROM}"),
+        format!("SELECT TRIM(bkpf.$0) {FROM}"),
+        format!("SELECT TRIM(bkpf.$0\n{FROM}"),
+        format!("SELECT 1 AS one {FROM} AND bkpf.$0"),
+        format!("SELECT 1 AS one {FROM} WHERE bkpf.$0 = "),
+        format!("SELECT 1 AS one {FROM} GROUP BY bkpf.$0"),
+        format!("SELECT ${{currency.amountWithDecimalShift(\"bkpf.$0\", 'fix')}} {FROM}"),
+        format!("SELECT 1 AS one {FROM} ${{sql_helper.buildDynamicWhere([\"bkpf.$0\"])}}"),
+        format!("//- a.sql incremental\nSELECT 1 AS one {FROM} ${{ctx.when(ctx.incremental(), `WHERE bkpf.$0`)}}"),
+        format!("WITH items AS (SELECT bkpf.$0 {FROM}) SELECT 1 AS one"),
+    ];
+    for query in queries {
+        assert_eq!(inserted(&query, "bukrs"), "bukrs", "{query}");
+    }
+}
+
+#[test]
+fn a_word_of_the_label_finds_the_field() {
+    let first = complete(&format!("SELECT bkpf.company$0 {FROM}")).remove(0);
+    assert_eq!((first.label.as_str(), first.detail.as_deref()), ("bukrs", Some("Company Code")));
+    assert!(first.filter_text.unwrap().starts_with("company"));
+}
+
+#[test]
+fn the_workspaces_alias_comes_before_the_labels() {
+    let other = "//- other.sql\nSELECT t001.bukrs AS legal_entity_bukrs FROM ${source('t001')} AS t001";
+    check_first(
+        &format!("SELECT bkpf.bukrs AS $0\n{FROM}\n{other}"),
+        5,
+        expect![[r#"
+        legal_entity_bukrs (Company Code)
+        company_code_bukrs (Company Code)
+    "#]],
+    );
+    assert_eq!(inserted(&format!("SELECT bkpf.$0 {FROM}\n{other}"), "bukrs"), "bukrs AS legal_entity_bukrs");
+}
+
+#[test]
+fn a_started_alias_is_finished_with_the_suffix() {
+    for typed in ["paying_unit", "paying_unit_", "paying_unit_bu"] {
+        assert_eq!(complete(&format!("SELECT bkpf.bukrs AS {typed}$0 {FROM}"))[0].text, "paying_unit_bukrs");
+    }
+    assert_eq!(complete(&format!("SELECT bkpf.bukrs AS comp$0 {FROM}"))[0].text, "company_code_bukrs");
+}
+
+#[test]
+fn shifted_amounts_stamps_and_date_parts_have_names_too() {
+    let with = "WITH days AS (${date.getDateDimension()}), fix AS (${currency.currencyDecimalShift(source('tcurx'))})";
+    let joins = "LEFT JOIN days ON days.date = bkpf.budat LEFT JOIN fix ON fix.currkey = bkpf.hwaer";
+    let items = [
+        "${currency.amountWithDecimalShift('bseg.dmbtr', 'fix')}",
+        "days.cal_week",
+        "bseg.recordstamp",
+        "CURRENT_TIMESTAMP()",
+    ];
+    let names = items.map(|item| complete(&format!("{with} SELECT {item} AS $0 {FROM} {joins}")).remove(0).text);
+    expect!["amount_in_local_currency_dmbtr week_of_posting_date_budat source_last_updated_at bq_loaded_at"]
+        .assert_eq(&names.join(" "));
+}
+
+#[test]
+fn ctes_and_products_offer_their_own_columns() {
+    let codes = "SELECT bukrs, land1 AS country_land1, 1 AS one FROM ${source('t001')}";
+    check_first(
+        &format!("WITH codes AS ({codes}) SELECT codes.$0 FROM codes"),
+        5,
+        expect![[r#"
+        bukrs AS company_code_bukrs (Company Code)
+        country_land1 (Country Key)
+        one (INT64)
+    "#]],
+    );
+    check_first(
+        &format!("SELECT c.$0 FROM ${{product('codes')}} AS c\n//- codes.sql\n{codes}"),
+        5,
+        expect![[r#"
+        bukrs AS company_code_bukrs (Company Code)
+        country_land1 (Country Key)
+        one (INT64)
+    "#]],
+    );
+}
+
+#[test]
+fn a_bare_word_may_be_an_alias_a_column_a_function_or_a_keyword() {
+    let query = format!("SELECT b$0 {FROM}");
+    assert_eq!(
+        ["bkpf", "blart", "IFNULL", "CASE"].map(|label| inserted(&query, label)),
+        ["bkpf", "bkpf.blart AS document_type_blart", "IFNULL", "CASE"]
+    );
+    assert_eq!(inserted("select 1 as one from ${source('t001')} order by $0", "one"), "one");
+    assert_eq!(inserted("select $0 from ${source('t001')}", "ifnull"), "ifnull");
+}
+
+#[test]
+fn after_on_comes_the_whole_key_with_the_client_first() {
+    check_first(
+        "SELECT 1 AS one FROM ${source('acdoca')} AS j JOIN ${source('bkpf')} AS bkpf ON $0",
+        1,
+        expect![[r#"
+        j.rclnt = bkpf.mandt AND j.rbukrs = bkpf.bukrs AND j.belnr = bkpf.belnr AND j.gjahr = bkpf.gjahr (Join condition)
+    "#]],
+    );
+    check_first(
+        "
+        WITH fix AS (${currency.currencyDecimalShift(source('tcurx'))})
+        SELECT 1 AS one FROM ${source('vbak')} AS vbak LEFT JOIN fix ON $0",
+        1,
+        expect![[r#"
+            vbak.waerk = fix.currkey (Join condition)
+        "#]],
+    );
+    check_first(
+        "
+        SELECT 1 AS one FROM ${source('vbak')} AS vbak JOIN ${product('customers')} AS c ON $0
+        //- customers.sql
+        SELECT kunnr AS customer_kunnr, mandt AS client_mandt, erdat AS created_erdat FROM ${source('kna1')}",
+        1,
+        expect![[r#"
+            vbak.mandt = c.client_mandt AND vbak.kunnr = c.customer_kunnr (Join condition)
+        "#]],
+    );
+}
+
+#[test]
+fn strings_comments_and_plain_javascript_get_nothing() {
+    for query in [format!("SELECT 'bkpf.$0' AS a {FROM}"), format!("SELECT 1 AS a -- bkpf.$0\n{FROM}")] {
+        assert_eq!(complete(&query), []);
+    }
+    assert_eq!(complete("//- definitions/a.js\nconst total = Math.$0;"), []);
+}
+
+#[test]
+fn works_in_sqlx() {
+    let file = "//- definitions/a.sqlx\nconfig { type: \"view\" }\nSELECT h.$0\nFROM ${ref(\"sap_foundation\", \"bkpf\")} AS h";
+    assert_eq!(inserted(file, "bukrs"), "bukrs AS company_code_bukrs");
+}
