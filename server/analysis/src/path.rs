@@ -56,6 +56,10 @@ impl FilePath {
         self.file_name().rsplit_once('.').map_or("", |(_, extension)| extension)
     }
 
+    pub fn with_extension(&self, extension: &str) -> Self {
+        self.join(&format!("../{}.{extension}", self.stem()))
+    }
+
     /// What remains below `folder`, which is empty for the folder itself.
     pub fn relative_to(&self, folder: &Self) -> Option<&str> {
         let rest = self.0.strip_prefix(folder.0.trim_end_matches('/'))?;

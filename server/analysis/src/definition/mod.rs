@@ -1,5 +1,6 @@
 //! A definition file, rendered and resolved for each build that it serves. Every feature reads this model.
 
+mod annotated;
 mod catalog;
 mod rendered;
 mod view;
@@ -8,6 +9,7 @@ use std::sync::{Arc, OnceLock};
 
 use itertools::Itertools;
 
+pub(crate) use self::annotated::Annotated;
 use self::catalog::{Reads, Surroundings};
 pub(crate) use self::rendered::Rendered;
 pub use self::view::{QueryView, TableView, VariantView};

@@ -10,7 +10,7 @@ use crate::files::File;
 use crate::path::FilePath;
 use crate::project::Build;
 use crate::project::annotation::Annotation;
-use crate::query::Query;
+use crate::query::{ColumnId, Query};
 use crate::render::{Action, ActionKind, Rendering, Role};
 use crate::snapshot::Snapshot;
 use crate::syntax::sql::Tree;
@@ -146,6 +146,13 @@ impl<'a> QueryView<'a> {
     /// What the author typed to get this part of the SQL: the same text, or the `${…}` that yields it.
     pub fn source(&self, sql: TextRange) -> TextRange {
         self.query.sql.map.to_source(sql).range
+    }
+
+    /// Where the author names an output column, or else the star that passes it on.
+    pub fn column_source(&self, column: ColumnId) -> TextRange {
+        let Some((_, item)) = self.query.item_of(column) else { return self.action.range };
+        let name = self.query.name_of(column).map(|name| name.range).filter(|name| item.range.contains_range(*name));
+        self.source(name.unwrap_or(item.range))
     }
 
     /// After an edit, ids and ranges differ, but this still finds the same query.

@@ -6,10 +6,10 @@ use super::Change;
 use super::yaml::{self, Editor, New};
 use crate::files::{File, Files};
 use crate::project::Build;
-use crate::project::annotation::{Annotation, Field};
+use crate::project::annotation::{Annotation, Field, KEY_MARK};
 use crate::project::layout::ANNOTATIONS;
-use crate::syntax::yaml::Node;
-use crate::text::Name;
+use crate::syntax::yaml::Style;
+use crate::text::{Name, TextEdit, TextRange, TextSize};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct NewField {
@@ -75,11 +75,25 @@ pub fn rename_field(file: &File, old: &str, new: &str) -> Change {
     Change::of(&file.path, fields.map(|field| yaml::replace_text(field.name_node, new)))
 }
 
-/// Sets the description of a field's item, or of the table if `owner` is the root.
-pub fn describe(file: &File, owner: Node, description: &str) -> Option<Change> {
-    let (editor, text) = (Editor::new(file)?, New::text(description));
-    let is_table = owner.parent().is_none();
-    let edits =
-        if is_table { editor.set_first(owner, "description", text) } else { editor.set(owner, &["description"], text) };
-    Some(Change::of(&file.path, edits?))
+/// Gives each field its description.
+pub fn describe(file: &File, descriptions: &[(Field, &str)]) -> Option<Change> {
+    let editor = Editor::new(file)?;
+    let edits = descriptions.iter().map(|(field, text)| editor.set(field.node, &["description"], New::text(*text)));
+    Some(Change::of(&file.path, edits.collect::<Option<Vec<_>>>()?.concat()))
+}
+
+/// Adds or removes the `, PK` of a described field.
+pub fn set_key_mark(file: &File, field: Field, is_key: bool) -> Option<Change> {
+    let node = field.node.get("description").filter(|node| !node.is_alias())?;
+    let (old, label) = (field.description()?.trim_end(), field.label()?);
+    let new = format!("{label}{}", if is_key { KEY_MARK } else { "" });
+    let (old_end, new_end) = (&old[label.len()..], &new[label.len()..]);
+    // Changing only the end keeps a description that is folded over lines as it is.
+    let keeps_style = node.style() != Style::Plain || yaml::scalar(&new, Style::Plain, yaml::is_in_flow(node)) == new;
+    let content = node.content_range();
+    let edit = match file.text()[content].strip_suffix(old_end).filter(|_| keeps_style) {
+        Some(kept) => TextEdit::replace(TextRange::new(content.start() + TextSize::of(kept), content.end()), new_end),
+        None => yaml::replace_text(node, &new),
+    };
+    Some(Change::of(&file.path, [edit]))
 }

@@ -6,8 +6,8 @@ use super::Change;
 use super::yaml::{Editor, New};
 use crate::path::FilePath;
 use crate::project::config::{Config, PRODUCT_LISTS};
-use crate::project::{Module, Project};
-use crate::text::TextEdit;
+use crate::project::{Module, Project, namespace_of};
+use crate::text::{TextEdit, TextRange};
 
 /// Why a module has to be registered by hand.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -44,6 +44,13 @@ pub fn register_module(project: &Project, module: &Module) -> Result<Change, Can
     Ok(Change::of(&config.file.path, [edits.1, edits.0].concat()))
 }
 
+/// Binds a dependency in the entry whose `moduleId` stands at `id`.
+pub fn bind(config: Config, id: TextRange, key: &str, provider: &str) -> Option<Change> {
+    let entry = config.file.yaml().scalar_at(id.start())?.parent()?;
+    let edits = Editor::new(config.file)?.set(entry, &["dependencyBindings", key], New::text(provider))?;
+    Some(Change::of(&config.file.path, edits))
+}
+
 fn free_id(config: Config, module: &Module) -> String {
     let wanted = format!("{}_{}", module.namespace(), module.folder.file_name());
     let mut candidates = std::iter::once(wanted.clone()).chain((2..).map(|number| format!("{wanted}_{number}")));
@@ -56,7 +63,7 @@ fn target_dataset<'a>(config: Config<'a>, module: &Module) -> Option<&'a str> {
         foundations.iter().flat_map(|entry| ["dataSourceId", "dataTargetId"].map(|key| entry.node.text_of(key)));
     let of_foundations = of_foundations.flatten().collect_vec();
     let uses = products.iter().filter_map(|entry| {
-        let is_neighbour = entry.module_path()?.split('.').next() == Some(module.namespace());
+        let is_neighbour = namespace_of(&entry.module_path()?) == module.namespace();
         Some((entry.node.text_of("dataTargetId")?, is_neighbour))
     });
     let uses = uses.counts();

@@ -1,7 +1,9 @@
 //! A view of `config.yaml`. It takes what it can understand and passes over the rest, which the rules report.
 
+use rustc_hash::FxHashMap;
+
 use super::layout::{CONFIG, CONFIG_EXAMPLE};
-use super::{DatasetId, SapVersion};
+use super::{DatasetId, SapVersion, namespace_of};
 use crate::files::{File, Files};
 use crate::path::FilePath;
 use crate::syntax::yaml::{Entry, Node};
@@ -54,6 +56,14 @@ impl<'a> Config<'a> {
         self.data("datasets").into_iter().flat_map(Node::items)
     }
 
+    /// The datasets by id.
+    pub fn physical_datasets(self) -> FxHashMap<&'a str, DatasetId> {
+        let physical = |node: Node| {
+            Some(DatasetId { project: node.text_of("projectId")?.into(), name: node.text_of("datasetId")?.into() })
+        };
+        self.datasets().filter_map(|node| Some((node.text_of("id")?, physical(node)?))).collect()
+    }
+
     pub fn modules(self) -> impl Iterator<Item = ModuleEntry<'a>> {
         [(FOUNDATION_LISTS, true), (PRODUCT_LISTS, false)].into_iter().flat_map(move |(lists, is_foundation)| {
             let nodes = lists.into_iter().flat_map(move |list| self.module_list(list));
@@ -96,13 +106,13 @@ impl<'a> ModuleEntry<'a> {
     pub fn module_path(self) -> Option<String> {
         let path = self.node.text_of("modulePath")?;
         match self.node.text_of("namespace") {
-            Some(namespace) if path.split('.').next() != Some(namespace) => Some(format!("{namespace}.{path}")),
+            Some(namespace) if namespace_of(path) != namespace => Some(format!("{namespace}.{path}")),
             _ => Some(path.to_owned()),
         }
     }
 
     pub fn is_external(self) -> bool {
-        self.is_foundation && self.node.get("external").and_then(Node::boolean) == Some(true)
+        self.is_foundation && is_external(self.node)
     }
 
     pub fn sap_version(self) -> Option<SapVersion> {
@@ -121,6 +131,15 @@ impl<'a> ModuleEntry<'a> {
 /// Whether a module, catalog or table entry is switched on, as it is by default.
 pub fn is_enabled(entry: Node) -> bool {
     entry.get("enabled").and_then(Node::boolean) != Some(false)
+}
+
+pub(super) fn is_external(foundation: Node) -> bool {
+    foundation.get("external").and_then(Node::boolean) == Some(true)
+}
+
+/// The type defaults to the manifest's, which is the last part of the module path.
+pub fn is_sap_foundation(foundation: Node) -> bool {
+    foundation.text_of("moduleType").or_else(|| foundation.text_of("modulePath")?.rsplit('.').next()) == Some("sap")
 }
 
 /// The dataset that a binding such as `catalog.share.schema` or `catalog.schema` names.

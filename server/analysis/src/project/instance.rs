@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::config::{self, Config, ModuleEntry};
 use super::manifest::Dependency;
-use super::{DatasetId, Module, SapVersion};
+use super::{DatasetId, GOOGLE_NAMESPACES, Module, SapVersion, namespace_of};
 use crate::path::FilePath;
 use crate::syntax::yaml::Node;
 use crate::text::{Name, TextRange};
@@ -39,9 +39,11 @@ pub struct Instance {
     pub raw: Option<DatasetId>,
     /// Its own `tableSettings` file, which may be absent.
     pub settings_path: Option<FilePath>,
+    pub has_inline_settings: bool,
     /// By manifest key.
     pub sources: IndexMap<Name, Source>,
-    pub(super) configured_version: Option<SapVersion>,
+    /// The `sapVersion` of the foundation upstream, or its own.
+    pub configured_version: Option<SapVersion>,
 }
 
 #[derive(Clone, Debug)]
@@ -71,6 +73,7 @@ impl Instance {
             versions: Vec::new(),
             raw: None,
             settings_path: None,
+            has_inline_settings: false,
             sources: IndexMap::new(),
             configured_version: None,
         }
@@ -115,9 +118,7 @@ struct Binder<'a> {
 impl<'a> Binder<'a> {
     fn add_configured(&mut self, config: Config<'a>, modules: &IndexMap<Name, Arc<Module>>) {
         self.catalogs = config.catalogs().filter_map(|catalog| Some((catalog.text_of("id")?, catalog))).collect();
-        let physical = |node| Some(DatasetId { project: text(node, "projectId")?, name: text(node, "datasetId")? });
-        let datasets: FxHashMap<_, _> =
-            config.datasets().filter_map(|node| Some((node.text_of("id")?, physical(node)?))).collect();
+        let datasets = config.physical_datasets();
         let mut built = FxHashSet::default();
         for entry in config.modules() {
             let (Some(id), Some(path)) = (entry.id(), entry.module_path()) else { continue };
@@ -126,9 +127,10 @@ impl<'a> Binder<'a> {
             instance.entry = entry.node.get("moduleId").map(|node| node.range());
             instance.is_enabled = config::is_enabled(entry.node);
             instance.is_foundation = entry.is_foundation;
-            instance.is_sap = entry.node.text_of("moduleType") == Some("sap");
+            instance.is_sap = entry.is_foundation && config::is_sap_foundation(entry.node);
             instance.configured_version = entry.sap_version().filter(|_| entry.is_foundation);
             instance.settings_path = entry.table_settings();
+            instance.has_inline_settings = entry.node.get("inlineTableSettings").is_some();
             let target = dataset(if entry.is_external() { "dataSourceId" } else { "dataTargetId" });
             // Building one module into a dataset twice is the config's mistake, not one in each of its tables.
             if let Some(target) =
@@ -220,7 +222,7 @@ impl<'a> Binder<'a> {
 
     fn instance_of(&mut self, module_path: &str) -> usize {
         // The path of a lone module is a guess, so its name has to do. Google's modules are never stood in for.
-        let is_googles = super::GOOGLE_NAMESPACES.iter().any(|name| module_path.split('.').next() == Some(name));
+        let is_googles = GOOGLE_NAMESPACES.contains(&namespace_of(module_path));
         let by_name = module_path.rsplit('.').next().and_then(|name| self.lone_by_name.get(name)).filter(|&&index| {
             let lone = &self.instances[index].0;
             !lone.module_path.contains('.') && (!is_googles || lone.is_foundation)
@@ -231,8 +233,4 @@ impl<'a> Binder<'a> {
     fn source(&self, index: usize) -> Source {
         Source { dataset: self.instances[index].0.target.clone(), instance: Some(index) }
     }
-}
-
-fn text(map: Node, key: &str) -> Option<Name> {
-    map.text_of(key).map(Name::from)
 }

@@ -15,6 +15,7 @@ pub mod manifest;
 mod module;
 mod namespace;
 mod propagation;
+pub mod schema;
 pub mod table_settings;
 #[cfg(test)]
 mod tests;
@@ -32,7 +33,7 @@ pub use self::dataset::{Dataset, DatasetId, FoundationTable};
 pub use self::includes::Includes;
 pub use self::instance::{Instance, SAP_FOUNDATION, Source, USUAL_SAP_KEY};
 pub use self::module::{Module, version_folder};
-pub use self::namespace::{GOOGLE_NAMESPACES, Namespace};
+pub use self::namespace::{GOOGLE_NAMESPACES, Namespace, namespace_of};
 pub use self::version::SapVersion;
 use crate::files::{File, Files};
 use crate::path::FilePath;
@@ -133,6 +134,19 @@ impl Project {
         self.namespaces.iter().find(|namespace| namespace.name == name)
     }
 
+    /// The namespace whose folder holds `path`.
+    pub fn namespace_at(&self, path: &FilePath) -> Option<&Namespace> {
+        self.namespaces.iter().find(|namespace| namespace.folder.as_ref().is_some_and(|folder| path.is_within(folder)))
+    }
+
+    /// Whether the workspace holds a framework from before release 7.1, in which every namespace has a path.
+    pub fn is_before_7_1(&self) -> bool {
+        let has_paths = |config: Config| {
+            config.data("namespaces").is_some() && config.namespaces().all(|node| node.get("path").is_some())
+        };
+        self.includes.has_released_layout && self.config().is_none_or(has_paths)
+    }
+
     pub fn instances(&self) -> &[Arc<Instance>] {
         &self.instances
     }
@@ -198,11 +212,9 @@ impl Project {
 
     /// Whether the file is Google's, which users do not edit.
     pub fn is_in_google_namespace(&self, path: &FilePath) -> bool {
-        let googles = self.namespaces.iter().filter(|namespace| GOOGLE_NAMESPACES.contains(&namespace.name.as_str()));
-        match self.module_at(path) {
-            Some(module) => module.is_googles(),
-            None => googles.filter_map(|namespace| namespace.folder.as_ref()).any(|folder| path.is_within(folder)),
-        }
+        let namespace =
+            self.module_at(path).map(|module| module.namespace()).or_else(|| Some(&self.namespace_at(path)?.name));
+        namespace.is_some_and(|name| GOOGLE_NAMESPACES.contains(&name))
     }
 
     pub fn yaml_role(&self, path: &FilePath) -> Option<YamlRole> {

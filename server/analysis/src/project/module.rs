@@ -25,7 +25,7 @@ pub struct Module {
 
 impl Module {
     pub fn namespace(&self) -> &str {
-        self.path.split('.').next().unwrap_or_default()
+        namespace::namespace_of(&self.path)
     }
 
     pub fn is_googles(&self) -> bool {

@@ -21,6 +21,10 @@ pub struct Namespace {
     pub is_listed: bool,
 }
 
+pub fn namespace_of(module_path: &str) -> &str {
+    module_path.split_once('.').map_or(module_path, |(namespace, _)| namespace)
+}
+
 /// The config's namespaces in its order, then the other folders of `src/data_modules`.
 pub(super) fn discover(root: &FilePath, files: &Files, settings: &Settings, config: Option<Config>) -> Vec<Namespace> {
     let mut usual: IndexMap<&str, FilePath> = IndexMap::new();

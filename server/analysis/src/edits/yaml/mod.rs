@@ -67,19 +67,6 @@ impl<'a> Editor<'a> {
         }
     }
 
-    /// Puts an entry ahead of all others in a map.
-    pub fn set_first(&self, map: Node, key: &str, value: New) -> Option<Vec<TextEdit>> {
-        let Some(first) = map.written_entries().next().filter(|_| map.get(key).is_none() && !map.is_alias()) else {
-            return self.set(map, &[key], value);
-        };
-        let (start, column) = (first.range().start(), column(self.file, first.range().start()));
-        let text = match map.style() {
-            Style::Flow => format!("{}, ", self.writer.flow_entry(key, &value)),
-            _ => self.writer.entry(key, &value, column) + &new_line(column),
-        };
-        Some(vec![self.insert(start, &text)])
-    }
-
     /// Adds to the list under a series of keys, which is made if it is missing. Each value goes ahead of the item that
     /// now has its position; the positions must not decrease.
     pub fn add_items(&self, map: Node, keys: &[&str], values: Vec<(usize, New)>) -> Option<Vec<TextEdit>> {

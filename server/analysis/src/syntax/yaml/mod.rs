@@ -195,6 +195,7 @@ mod tests {
     fn a_half_typed_line_costs_only_itself() {
         assert_eq!(recovered("a: 1\nhalf\nb: 2\n"), (json!({"a": 1, "b": 2}), vec!["half"]));
         assert_eq!(recovered("a:\n  half\n  b: 2\n"), (json!({"a": {"b": 2}}), vec!["half"]));
+        assert_eq!(recovered("a: 1\nhead\n  b: 2\n"), (json!({"a": 1, "head": {"b": 2}}), vec!["head"]));
         assert_eq!(recovered("a: x: y\nb: 2\n"), (json!({"a": null, "b": 2}), vec!["x: y"]));
         assert_eq!(recovered("a: [x, y\nb: 2\nc: 3\n"), (json!({"a": null, "b": 2, "c": 3}), vec!["[x, y"]));
         assert_eq!(recovered("a: 1\n  b: 2\nc: 3\n"), (json!({"a": 1, "c": 3}), vec!["b: 2"]));

@@ -47,6 +47,10 @@ impl<'a> Node<'a> {
         !matches!(self.kind(), Kind::List | Kind::Map)
     }
 
+    pub fn is_null(self) -> bool {
+        self.kind() == Kind::Null
+    }
+
     pub fn is_alias(self) -> bool {
         matches!(self.data().value, Value::Alias(_))
     }
@@ -139,6 +143,11 @@ impl<'a> Node<'a> {
 
     pub fn parent(self) -> Option<Self> {
         (self.data().place != Place::Root).then(|| Self::new(self.document, self.data().parent as usize))
+    }
+
+    /// This node, then each collection around it.
+    pub fn ancestors(self) -> impl Iterator<Item = Self> + use<'a> {
+        std::iter::successors(Some(self), |node| node.parent())
     }
 
     pub fn is_key(self) -> bool {

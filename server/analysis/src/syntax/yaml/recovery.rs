@@ -4,7 +4,7 @@
 use itertools::Itertools;
 
 use super::builder::{Failure, build};
-use super::{Error, Tree};
+use super::{Error, Kind, Place, Tree, Value};
 use crate::text::{Lines, TextRange, TextSize};
 
 const MAX_REPAIRS: usize = 8;
@@ -28,7 +28,17 @@ pub(super) fn parse(text: &str) -> (Tree, Vec<Error>) {
         errors.push(attempt.error);
         (text, tree, failure) = (attempt.text, attempt.tree, attempt.failure);
     }
+    errors.iter().for_each(|error| restore_heading(&mut tree, error.range));
     (tree, errors)
+}
+
+/// Gives a key back the last letter that stood in for its colon.
+fn restore_heading(tree: &mut Tree, word: TextRange) {
+    let is_shortened =
+        |range: TextRange| range.start() == word.start() && range.end() + TextSize::of(':') == word.end();
+    if let Some(key) = tree.nodes.iter_mut().find(|node| node.place == Place::Key && is_shortened(node.range)) {
+        (key.range, key.value, key.kind) = (word, Value::Source(word), Kind::Text);
+    }
 }
 
 struct Attempt {
@@ -63,6 +73,8 @@ enum Suspect {
     Tab,
     OpenQuote,
     OpenBracket,
+    /// A word above more deeply indented lines. Its last letter stands in for the colon, which keeps those in place.
+    HeadingWithoutColon,
     KeyWithoutColon,
     Value,
     Line,
@@ -75,6 +87,7 @@ impl Suspect {
             Self::Tab => Some("YAML is indented with spaces, not tabs"),
             Self::OpenQuote => Some("this quote is not closed"),
             Self::OpenBracket => Some("this bracket is not closed"),
+            Self::HeadingWithoutColon => Some("this key lacks its colon"),
             Self::KeyWithoutColon => Some("expected `key: value`, with a space after the colon"),
             Self::Value | Self::Line | Self::NearbyLine => None,
         }
@@ -87,6 +100,7 @@ impl Suspect {
         };
         match self {
             Self::Tab => (0..lines.count()).for_each(|line| blank(indentation(text, lines.range(text, line)))),
+            Self::HeadingWithoutColon => repaired.replace_range(usize::from(range.end()) - 1..range.end().into(), ":"),
             _ => blank(range),
         }
         repaired
@@ -111,6 +125,12 @@ fn suspects(text: &str, lines: &Lines, failure: &Failure) -> Vec<(Suspect, TextR
         let entry = content(text, entry);
         let value = text[entry].split_once(": ").map(|(_, value)| suffix(entry, value.trim_start()));
         let last = value.unwrap_or(entry);
+        let is_word =
+            text[entry].len() > 1 && text[entry].bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        let below = (line + 1..lines.count()).find(has_content).map(|below| lines.range(text, below));
+        if is_word && below.is_some_and(|below| indentation(text, below).len() > entry.start() - whole.start()) {
+            suspects.push((Suspect::HeadingWithoutColon, entry));
+        }
         match unclosed(&text[last]) {
             Some(suspect) => suspects.push((suspect, last)),
             None if value.is_none() && !text[entry].ends_with(':') => suspects.push((Suspect::KeyWithoutColon, entry)),

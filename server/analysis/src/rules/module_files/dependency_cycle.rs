@@ -1,0 +1,173 @@
+use std::collections::VecDeque;
+use std::hash::Hash;
+
+use itertools::Itertools;
+use rustc_hash::FxHashMap;
+
+use super::common;
+use crate::files::File;
+use crate::path::FilePath;
+use crate::render::{Ref, RefKind};
+use crate::rules::{Check, Findings, Rule, Severity};
+use crate::snapshot::{Resolution, Snapshot};
+use crate::text::Name;
+
+pub(super) static RULE: Rule = Rule {
+    name: "dependency-cycle",
+    severity: Severity::Error,
+    summary: "Modules or tables that depend on each other in a circle.",
+    explanation: "
+        There is no order in which to build them. A table that reads its own earlier rows must do so with `ctx.self()`,
+        which is no dependency.",
+    wrong: "SELECT one FROM ${product('example')}",
+    right: "SELECT 1 AS one",
+    checks: &[Check::File(check_modules), Check::Workspace(check_tables)],
+};
+
+/// How many members of a circle a message names.
+const MAX_SHOWN: usize = 8;
+
+fn check_modules(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
+    let Some(module) = common::as_manifest(snapshot, file) else { return };
+    let project = snapshot.project();
+    let dependencies = |path: &&Name| {
+        let module = project.module(path).filter(|_| project.instances_of(path).any(|instance| instance.is_enabled));
+        module
+            .into_iter()
+            .flat_map(|module| &module.manifest.dependencies)
+            .flat_map(|dependency| &dependency.module_path)
+            .collect_vec()
+    };
+    for node in
+        file.yaml().root().entries_of("dependencies").filter_map(|dependency| dependency.value.get("modulePath"))
+    {
+        let Some(first) = dependencies(&&module.path).into_iter().find(|path: &&Name| *path == node.scalar()) else {
+            continue;
+        };
+        if let Some(way) = shortest_way(first, &&module.path, dependencies) {
+            findings.report(node.range(), message(&module.path, way));
+        }
+    }
+}
+
+/// One action of one build of a definition, and its name.
+type Table = (FilePath, usize, usize, Name);
+
+fn check_tables(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
+    let Some(rendered) = snapshot.rendered(&file.path) else { return };
+    if !snapshot.upstream(&file.path).iter().any(|upstream| snapshot.depends_on(upstream, &file.path)) {
+        return;
+    }
+    for (variant, (_, rendering)) in rendered.builds.iter().enumerate() {
+        for (position, action) in rendering.actions.iter().enumerate() {
+            let own = (file.path.clone(), variant, position, action.target.name.clone());
+            let tables_read_by = |table: &Table| reads(snapshot, table).into_iter().map(|(_, read)| read).collect();
+            for (found, first) in reads(snapshot, &own) {
+                if let Some(way) = shortest_way(first, &own, tables_read_by) {
+                    let advice = if way.len() == 1 { "; read the table itself with `self()`" } else { "" };
+                    findings.report(found.range, message(&own.3, way.iter().map(|table| &table.3)) + advice);
+                }
+            }
+        }
+    }
+}
+
+fn reads(snapshot: &Snapshot, (path, variant, action, _): &Table) -> Vec<(Ref, Table)> {
+    let Some(rendered) = snapshot.rendered(path) else { return Vec::new() };
+    let (build, rendering) = &rendered.builds[*variant];
+    let refs =
+        rendering.actions[*action].queries.iter().flat_map(|sql| &sql.refs).filter(|found| found.kind == RefKind::Ref);
+    refs.filter_map(|found| match snapshot.resolve(&found.arguments, build.version) {
+        Resolution::Published(table) => {
+            Some((found.clone(), (table.path, table.variant, table.action, table.target.name)))
+        }
+        _ => None,
+    })
+    .collect()
+}
+
+/// The steps from `start` to `goal`, both included.
+fn shortest_way<T: Clone + Eq + Hash>(start: T, goal: &T, next: impl Fn(&T) -> Vec<T>) -> Option<Vec<T>> {
+    let mut came_from = FxHashMap::from_iter([(start.clone(), None)]);
+    let mut pending = VecDeque::from([start]);
+    while !came_from.contains_key(goal) {
+        let step = pending.pop_front()?;
+        for following in next(&step) {
+            came_from.entry(following.clone()).or_insert_with(|| {
+                pending.push_back(following);
+                Some(step.clone())
+            });
+        }
+    }
+    let mut way = std::iter::successors(Some(goal.clone()), |step| came_from[step].clone()).collect_vec();
+    way.reverse();
+    Some(way)
+}
+
+fn message<'a>(own: &'a Name, way: impl IntoIterator<Item = &'a Name>) -> String {
+    let mut names = std::iter::once(own).chain(way).map(|name| format!("`{name}`")).collect_vec();
+    if names.len() > MAX_SHOWN {
+        names.splice(MAX_SHOWN - 1..names.len() - 1, ["…".to_owned()]);
+    }
+    format!("this closes a circle: {}", names.join(" → "))
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use super::RULE;
+    use crate::fixture::{check, check_silent};
+
+    #[test]
+    fn reports_each_table_of_a_circle() {
+        check(
+            &RULE,
+            "
+            //- a.sql
+            SELECT one FROM ${product('b')}
+            //- b.sql
+            SELECT one FROM ${product('a')}
+            //- reader.sql
+            SELECT one FROM ${product('a')}",
+            expect![[r#"
+                a.js: SELECT one FROM ${ctx.ref(moduleConfig.targetDatasetId, 'b')}
+                                                                               ^ error: this closes a circle: `a` → `b` → `a`
+                b.js: SELECT one FROM ${ctx.ref(moduleConfig.targetDatasetId, 'a')}
+                                                                               ^ error: this closes a circle: `b` → `a` → `b`
+            "#]],
+        );
+    }
+
+    #[test]
+    fn reports_a_circle_of_modules() {
+        check(
+            &RULE,
+            "
+            //- manifest.yaml
+            dependencies:
+              totals: {modulePath: acme.sap.products.totals}
+            //- ../totals/manifest.yaml
+            dependencies:
+              shop: {modulePath: acme.sap.products.shop}",
+            expect![[r#"
+                manifest.yaml: totals: {modulePath: acme.sap.products.totals}
+                                                    ^^^^^^^^^^^^^^^^^^^^^^^^ error: this closes a circle: `acme.sap.products.shop` → `acme.sap.products.totals` → `acme.sap.products.shop`
+                manifest.yaml: shop: {modulePath: acme.sap.products.shop}
+                                                  ^^^^^^^^^^^^^^^^^^^^^^ error: this closes a circle: `acme.sap.products.totals` → `acme.sap.products.shop` → `acme.sap.products.totals`
+            "#]],
+        );
+    }
+
+    #[test]
+    fn self_and_another_table_of_the_same_file_are_no_circle() {
+        check_silent(
+            &RULE,
+            "//- a.sql incremental one\nSELECT 1 AS one ${ctx.when(ctx.incremental(), `FROM ${ctx.self()}`)}",
+        );
+        check_silent(
+            &RULE,
+            "//- definitions/a.js\npublish('a').query('SELECT 1 AS one');\npublish('b').query((ctx) => `SELECT one FROM ${ctx.ref('a')}`);",
+        );
+    }
+}

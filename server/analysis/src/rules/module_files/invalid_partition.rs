@@ -1,0 +1,160 @@
+use super::{common, layout};
+use crate::bigquery::Type;
+use crate::definition::TableView;
+use crate::files::File;
+use crate::project::YamlRole;
+use crate::project::schema::{Expected, Named, Shape};
+use crate::project::table_settings::setting;
+use crate::rules::{Check, Findings, Rule, Severity, quoted};
+use crate::snapshot::Snapshot;
+
+pub(super) static RULE: Rule = Rule {
+    name: "invalid-partition",
+    severity: Severity::Error,
+    summary: "A partition that does not suit its column or that the build drops, or more than four cluster columns.",
+    explanation: "
+        With `partitionType: DATE`, the grain `day` becomes `DATE(column)`, which needs a TIMESTAMP or DATETIME; `month`
+        and `year` become `DATE_TRUNC`, which needs a DATE. The build drops the partition for any other grain, for
+        `time`, and for `integer` without its three range keys. `time` and `hour` are reported only for releases before
+        7.1. In Google's namespaces, all but the number of cluster columns is a warning.",
+    wrong: "
+        SELECT CURRENT_DATE() AS load_date
+        //- table_settings.default.yaml
+        common:
+          example:
+            partitionDetails: {column: load_date, partitionType: DATE, timeGrain: day}",
+    right: "
+        SELECT CURRENT_DATE() AS load_date
+        //- table_settings.default.yaml
+        common:
+          example:
+            partitionDetails: {column: load_date, partitionType: DATE, timeGrain: month}",
+    checks: &[Check::File(check_partitions), Check::File(check_clusters)],
+};
+
+const MAX_CLUSTER_COLUMNS: usize = 4;
+const RANGE_KEYS: [&str; 3] = ["rangeStart", "rangeEnd", "rangeInterval"];
+
+fn check_partitions(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
+    layout::for_each_entry(snapshot, file, |entry, table| {
+        let Some((details, merged)) = setting(entry, "partitionDetails").zip(table.build.settings.as_ref()) else {
+            return;
+        };
+        let Some(merged) = merged.values.get("partitionDetails") else { return };
+        // What an override has replaced is not in effect, and a misspelt key has its own finding.
+        let is_in_effect =
+            details.entries().all(|entry| merged.get(entry.name()).is_none_or(|value| *value == entry.value.to_json()));
+        let is_misspelt = |role| {
+            Expected::of(role, details)
+                .is_some_and(|map| RANGE_KEYS.iter().chain(&["timeGrain"]).any(|key| map.misspells(key)))
+        };
+        if let Some(message) =
+            fault(table, merged).filter(|_| is_in_effect && !common::role(snapshot, file).is_some_and(is_misspelt))
+        {
+            // What Google ships has been built, perhaps by a release that writes partitions differently.
+            let severity =
+                if snapshot.project().is_in_google_namespace(&file.path) { Severity::Warning } else { Severity::Error };
+            findings.report(details.short_range(), message).severity(severity);
+        }
+    });
+}
+
+fn fault(table: TableView, details: &serde_json::Value) -> Option<String> {
+    let is_release_known = table.snapshot.project().is_before_7_1();
+    let grain = details["timeGrain"].as_str().map(str::to_lowercase);
+    let dropped = |cause: &str| Some(format!("the build drops this partition: {cause}"));
+    let (suitable, need): (&[Type], _) = match (details["partitionType"].as_str()?, grain.as_deref()) {
+        ("DATE" | "date", Some("day")) => {
+            (&[Type::Timestamp, Type::Datetime], "the grain `day` needs a TIMESTAMP or DATETIME")
+        }
+        ("DATE" | "date", Some("month" | "year")) => (&[Type::Date], "the grains `month` and `year` need a DATE"),
+        ("DATE" | "date", Some("hour")) if !is_release_known => return None,
+        ("DATE" | "date", _) => return dropped("`timeGrain` must be `day`, `month` or `year`"),
+        ("time", _) if is_release_known => return dropped("a product's `partitionType` must be `DATE` or `integer`"),
+        ("integer", _) => {
+            let missing: Vec<_> = RANGE_KEYS.into_iter().filter(|key| details[*key].is_null()).collect();
+            if !missing.is_empty() {
+                return dropped(&format!("it lacks {}", quoted(missing)));
+            }
+            // The build casts the column, so only what cannot be cast is sure to fail.
+            (
+                &[Type::Int, Type::Numeric, Type::BigNumeric, Type::Float, Type::String, Type::Bool],
+                "`integer` needs a number",
+            )
+        }
+        _ => return None,
+    };
+    let column = table.table.summary.column(&details["column"].as_str()?.into())?;
+    let found =
+        column.value_type.filter(|found| !suitable.contains(&found.of) && table.action.partition_by.is_some())?;
+    Some(format!("{need}, but `{}` is {}", column.name, found.of.name()))
+}
+
+fn check_clusters(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
+    if common::role(snapshot, file) == Some(YamlRole::Annotation) {
+        return;
+    }
+    common::walk_schema(snapshot, file, |Expected { node, shape, .. }| {
+        if let (Shape::List(Shape::Name(Named::LayoutColumn)), Some(surplus)) =
+            (shape, node.items().nth(MAX_CLUSTER_COLUMNS))
+        {
+            findings.report(surplus.range(), format!("BigQuery clusters by at most {MAX_CLUSTER_COLUMNS} columns"));
+        }
+    });
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use super::RULE;
+    use crate::fixture::{Fixture, check, check_silent};
+
+    fn partitioned(details: &str) -> String {
+        format!(
+            "SELECT CURRENT_DATE() AS day, CURRENT_TIMESTAMP() AS at_time, 1 AS one, other.f() AS hidden\n\
+             //- table_settings.default.yaml\ncommon:\n  example:\n    partitionDetails: {{{details}}}"
+        )
+    }
+
+    #[test]
+    fn names_why_a_partition_fails_or_is_dropped() {
+        let messages = [
+            "column: day, partitionType: DATE, timeGrain: DAY",
+            "column: at_time, partitionType: DATE, timeGrain: month",
+            "column: day, partitionType: DATE",
+            "column: day, partitionType: time, timeGrain: day",
+            "column: one, partitionType: integer, rangeStart: 0",
+            "column: day, partitionType: integer, rangeStart: 0, rangeEnd: 9, rangeInterval: 1",
+        ]
+        .map(|details| Fixture::new(&partitioned(details)).findings(&RULE).remove(0).message + "\n");
+        expect![[r#"
+            the grain `day` needs a TIMESTAMP or DATETIME, but `day` is DATE
+            the grains `month` and `year` need a DATE, but `at_time` is TIMESTAMP
+            the build drops this partition: `timeGrain` must be `day`, `month` or `year`
+            the build drops this partition: a product's `partitionType` must be `DATE` or `integer`
+            the build drops this partition: it lacks `rangeEnd` and `rangeInterval`
+            `integer` needs a number, but `day` is DATE
+        "#]]
+        .assert_eq(&messages.concat());
+    }
+
+    #[test]
+    fn suitable_and_unknown_types_pass() {
+        check_silent(&RULE, &partitioned("column: at_time, partitionType: date, timeGrain: day"));
+        check_silent(&RULE, &partitioned("column: hidden, partitionType: DATE, timeGrain: year"));
+        check_silent(&RULE, &partitioned("column: day, partitionType: DATE, timeGrian: year"));
+    }
+
+    #[test]
+    fn reports_the_fifth_cluster_column() {
+        check(
+            &RULE,
+            "//- table_settings.default.yaml\ns4:\n  a:\n    clusterDetails: {columns: [a, b, c, d, e]}",
+            expect![[r#"
+                table_settings.default.yaml: clusterDetails: {columns: [a, b, c, d, e]}
+                                                                                    ^ error: BigQuery clusters by at most 4 columns
+            "#]],
+        );
+    }
+}

@@ -1,0 +1,88 @@
+//! Values that are valid alone, but not beside each other.
+
+use super::key_range;
+use crate::files::File;
+use crate::project::config::{Config, is_sap_foundation};
+use crate::project::schema::Expected;
+use crate::project::{Module, SapVersion, YamlRole};
+use crate::rules::module_files::common::{self, offer_replacement};
+use crate::rules::module_files::outdated_spelling::GUIDE_TYPE;
+use crate::rules::{Findings, Severity};
+use crate::snapshot::Snapshot;
+use crate::syntax::yaml::{Kind, Node};
+
+pub(super) fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
+    if let Some(config) = common::as_config(snapshot, file) {
+        check_config(findings, config);
+    } else if let Some(module) = common::as_manifest(snapshot, file) {
+        check_builder(findings, snapshot, file, module);
+        check_type(findings, snapshot, file, module);
+        file.yaml().root().entries_of("dependencies").for_each(|dependency| check_tables(findings, dependency.value));
+    }
+}
+
+fn check_config(findings: &mut Findings, config: Config) {
+    for entry in config.modules() {
+        if let Some(inline) =
+            entry.node.get("inlineTableSettings").filter(|_| entry.node.text_of("tableSettings").is_some())
+        {
+            findings.report(key_range(inline), "`inlineTableSettings` and `tableSettings` exclude each other");
+        }
+        if entry.is_foundation && is_sap_foundation(entry.node) && lacks(YamlRole::Config, entry.node, "moduleSettings")
+        {
+            findings.report(
+                entry.node.short_range(),
+                "an SAP foundation needs `moduleSettings`, with `sapVersion` and `mandt`",
+            );
+        }
+    }
+}
+
+fn check_builder(findings: &mut Findings, snapshot: &Snapshot, file: &File, module: &Module) {
+    let root = file.yaml().root();
+    let has_own_builder = snapshot.files().contains(&module.folder.join("builder.py"));
+    let is_product = module.manifest.category.as_ref().is_some_and(|category| category.ends_with("product"));
+    if is_product && !has_own_builder && lacks(YamlRole::Manifest, root, "builder") {
+        findings.report(common::file_range(file), "a product needs a `builder`, such as `sap_product`");
+    }
+}
+
+/// Only a warning, and only where the release is known: later ones may not look at it.
+fn check_type(findings: &mut Findings, snapshot: &Snapshot, file: &File, module: &Module) {
+    let (folder, node) = (module.folder.file_name(), file.yaml().root().get("type"));
+    let Some(node) = node.filter(|node| node.text().is_some_and(|text| text != folder && text != GUIDE_TYPE)) else {
+        return;
+    };
+    if snapshot.project().is_before_7_1() && !module.is_lone {
+        let report =
+            findings.report(node.range(), format!("`type` must be the name of the module's folder, `{folder}`"));
+        offer_replacement(report.severity(Severity::Warning), file, node, folder);
+    }
+}
+
+fn check_tables(findings: &mut Findings, dependency: Node) {
+    let Some(tables) = dependency.get("tables") else { return };
+    let is_empty = |node: Node| {
+        matches!(node.kind(), Kind::List | Kind::Map) && node.items().count() + node.entries().count() == 0
+    };
+    if tables.kind() == Kind::Map && lacks(YamlRole::Manifest, dependency, "supportedVersions") {
+        findings.report(key_range(tables), "`tables` can be split by version only beside `supportedVersions`");
+    }
+    for empty in tables.entries().map(|section| section.value).chain([tables]).filter(|node| is_empty(*node)) {
+        findings.report(key_range(empty), "a list of tables may not be empty");
+    }
+    let supported: Option<Vec<_>> =
+        dependency.items_of("supportedVersions").map(|item| SapVersion::parse(item.scalar())).collect();
+    let Some(supported) = supported.filter(|supported| !supported.is_empty()) else { return };
+    for section in tables.entries().filter(|section| section.value.items().next().is_some()) {
+        if SapVersion::parse(section.name()).is_some_and(|version| !supported.contains(&version)) {
+            findings.report(section.key.range(), format!("`{}` is not among the `supportedVersions`", section.name()));
+        }
+    }
+}
+
+/// Whether a map has no value for `key`, not even under a wrong spelling.
+fn lacks(role: YamlRole, map: Node, key: &str) -> bool {
+    map.get(key).is_none_or(|value| value.kind() == Kind::Null)
+        && !Expected::of(role, map).is_some_and(|map| map.misspells(key))
+}

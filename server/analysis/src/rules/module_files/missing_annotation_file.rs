@@ -1,0 +1,89 @@
+use heck::ToTitleCase;
+
+use super::common::has_known_columns;
+use crate::definition::VariantView;
+use crate::edits::{annotation, columns};
+use crate::rules::{Check, Findings, Rule, Severity};
+
+pub(super) static RULE: Rule = Rule {
+    name: "missing-annotation-file",
+    severity: Severity::Warning,
+    summary: "A definition without an annotation file.",
+    explanation: "
+        Its table and columns get no descriptions in BigQuery. The build looks for `annotations/<version>/<name>.yaml`,
+        then for `annotations/<name>.yaml`. The fix creates the file with every output column, if those are known.",
+    wrong: "
+        SELECT 1 AS one
+        //- annotations/example.yaml absent",
+    right: "
+        SELECT 1 AS one
+        //- annotations/example.yaml
+        description: One row
+        fields:
+          - name: one
+            description: One",
+    checks: &[Check::Variant(check)],
+};
+
+fn check(findings: &mut Findings, variant: VariantView) {
+    let build = variant.build;
+    let Some(table) = variant.main_table().filter(|_| build.annotation.is_none()) else { return };
+    // `orphan-file` reports the wrong extension.
+    let mut places =
+        [build.version, None].into_iter().map(|version| build.module.annotation_path(build.stem(), version));
+    if places.any(|path| variant.snapshot.files().contains(&path.with_extension("yml"))) {
+        return;
+    }
+    let file = build.new_annotation.relative_to(&build.module.folder).unwrap_or_default();
+    let report =
+        findings.report(table.action.range, format!("`{}` has no annotation; it belongs in {file}", build.stem()));
+    if has_known_columns(table) {
+        let create = table.defer(|table| {
+            annotation::create(
+                table.snapshot.files(),
+                table.build,
+                &table.build.stem().to_title_case(),
+                &columns::fields(table),
+            )
+        });
+        report.safe_fix(format!("Create {file}"), create);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use super::RULE;
+    use crate::fixture::{check_fix, check_no_fix, check_silent};
+
+    #[test]
+    fn creates_a_complete_file() {
+        check_fix(
+            &RULE,
+            "
+            //- company_codes.sql incremental company_code_bukrs
+            SELECT t001.bukrs AS company_code_bukrs, 1 AS no_ FROM ${source('t001')} AS t001
+            //- annotations/company_codes.yaml absent",
+            expect![[r#"
+                annotations/company_codes.yaml
+                +description: Company Codes
+                +fields:
+                +  - name: company_code_bukrs
+                +    description: Company Code, PK
+                +  - name: no_
+                +    description: "No"
+            "#]],
+        );
+    }
+
+    #[test]
+    fn does_not_guess_at_hidden_columns() {
+        check_no_fix(&RULE, "SELECT * FROM other.things\n//- annotations/example.yaml absent");
+    }
+
+    #[test]
+    fn an_assertion_needs_none() {
+        check_silent(&RULE, "//- definitions/check.js\nassert('check').query('SELECT 1 AS one');");
+    }
+}

@@ -1,0 +1,175 @@
+use std::sync::Arc;
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::common::{self, has_known_columns, offer_replacement, one_or_count};
+use crate::definition::{Annotated, TableView};
+use crate::edits::annotation::remove_fields;
+use crate::files::File;
+use crate::project::annotation::{Annotation, Field};
+use crate::query::{LOAD_STAMP, SOURCE_STAMP};
+use crate::rules::{Check, Findings, Report, Rule, Severity, did_you_mean};
+use crate::sap;
+use crate::snapshot::Snapshot;
+use crate::text::{Name, fold_case, nearest};
+
+pub(super) static RULE: Rule = Rule {
+    name: "stale-annotation",
+    severity: Severity::Warning,
+    summary: "An annotated field that no variant outputs, or one that is listed twice.",
+    explanation: "
+        It is usually left over from a rename or a removal. The fix renames the field if it is plain which column it
+        has become, and otherwise removes it. Nothing is reported where a `*` or a failed `${…}` hides the columns.",
+    wrong: "
+        SELECT 1 AS row_count
+        //- annotations/example.yaml
+        fields:
+          - name: rows_count
+            description: Row Count",
+    right: "
+        SELECT 1 AS row_count
+        //- annotations/example.yaml
+        fields:
+          - name: row_count
+            description: Row Count",
+    checks: &[Check::File(check)],
+};
+
+fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
+    let Some(annotation) = common::as_annotation(snapshot, file) else { return };
+    let key = |field: &Field| fold_case(&field.name().into());
+    let mut listed = FxHashSet::default();
+    let (first, repeated): (Vec<Field>, Vec<Field>) = annotation.fields().partition(|field| listed.insert(key(field)));
+    let annotated = Annotated::by(snapshot, file);
+    let tables = known_tables(snapshot, file, &annotated).unwrap_or_default();
+    let is_stale = |field: &Field| !tables.is_empty() && !tables.iter().any(|table| accounts_for(*table, &key(field)));
+    let stale = first.into_iter().filter(is_stale).collect_vec();
+    if stale.is_empty() && repeated.is_empty() {
+        return;
+    }
+
+    let columns = tables.iter().flat_map(|table| table.table.summary.columns()).map(|column| &column.name);
+    let unannotated = columns.filter(|name| !listed.contains(&fold_case(name))).unique().collect_vec();
+    let renamed = |field: &Field| match (&stale[..], &unannotated[..]) {
+        ([_], [only]) if annotation.is_complete() => Some(only.as_str()),
+        ([_], _) => nearest(field.name(), &unannotated).map(|name| name.as_str()),
+        _ => None,
+    };
+    let removed = stale.iter().filter(|field| renamed(field).is_none()).chain(&repeated).copied().collect_vec();
+    let offer_removal = removal(annotation, &removed);
+    for field in &stale {
+        let message = format!(
+            "`{}` is not an output column of `{}`{}",
+            field.name(),
+            file.path.stem(),
+            did_you_mean(renamed(field))
+        );
+        let report = findings.report(field.name_node.range(), message);
+        match renamed(field) {
+            Some(name) => offer_replacement(report, file, field.name_node, name),
+            None => offer_removal(report),
+        }
+    }
+    for field in &repeated {
+        offer_removal(findings.report(field.name_node.range(), format!("`{}` is already listed", field.name())));
+    }
+}
+
+/// Every table that the file is for, if all their columns are known.
+fn known_tables<'a>(snapshot: &Snapshot, file: &File, annotated: &'a Annotated) -> Option<Vec<TableView<'a>>> {
+    let project = snapshot.project();
+    let mut definitions = project.module_at(&file.path)?.definitions.iter().map(|(path, _)| path);
+    // The file may also serve a definition for a version that is not built here.
+    if definitions.any(|path| path.stem() == file.path.stem() && project.builds(path).is_empty()) {
+        return None;
+    }
+    annotated.tables().map(|table| table.filter(|table| has_known_columns(*table))).collect()
+}
+
+/// Whether the table outputs the column, or another rule reports that it should or should not.
+fn accounts_for(table: TableView, name: &Name) -> bool {
+    let is_required = [SOURCE_STAMP, LOAD_STAMP].contains(&name.as_str()) && table.is_stored();
+    table.table.summary.column(name).is_some() || table.follows_standards() && (is_required || sap::is_data_aging(name))
+}
+
+fn removal(annotation: Annotation, fields: &[Field]) -> impl Fn(&mut Report) + use<> {
+    let title = format!("Remove {}", one_or_count(&fields.iter().map(|field| field.name()).collect_vec(), "fields"));
+    let ranges: Arc<FxHashSet<_>> = Arc::new(fields.iter().map(|field| field.node.range()).collect());
+    let path = annotation.file.path.clone();
+    move |report| {
+        let (path, ranges) = (path.clone(), ranges.clone());
+        report.unsafe_fix(&title, move |snapshot| {
+            remove_fields(snapshot.files().get(&path)?, |field| ranges.contains(&field.node.range()))
+        });
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use super::RULE;
+    use crate::fixture::{check_fix, check_silent};
+
+    #[test]
+    fn renames_the_field_if_one_column_is_unannotated() {
+        check_fix(
+            &RULE,
+            "SELECT 1 AS total\n//- annotations/example.yaml\ndescription: A\nfields:\n  - {name: 'sum', description: Sum}",
+            expect![[r#"
+                annotations/example.yaml
+                -  - {name: 'sum', description: Sum}
+                +  - {name: 'total', description: Sum}
+            "#]],
+        );
+    }
+
+    #[test]
+    fn removes_surplus_and_repeated_fields() {
+        check_fix(
+            &RULE,
+            "
+            SELECT 1 AS one
+            //- annotations/example.yaml
+            description: One
+            fields:
+              - name: gone
+                description: Gone
+              - name: one
+                description: One
+              - name: one
+                description: Again",
+            expect![[r#"
+                annotations/example.yaml
+                -  - name: gone
+                -    description: Gone
+                -  - name: one
+                -    description: Again
+            "#]],
+        );
+    }
+
+    #[test]
+    fn a_shared_annotation_may_list_the_columns_of_either_version() {
+        check_silent(
+            &RULE,
+            "
+            //- definitions/ecc/items.js
+            publish('items', {type: 'view'}).query('SELECT 1 AS old');
+            //- definitions/s4/items.js
+            publish('items', {type: 'view'}).query('SELECT 1 AS newer');
+            //- annotations/items.yaml
+            fields: [{name: old}, {name: newer}]",
+        );
+    }
+
+    #[test]
+    fn hidden_columns_and_missing_audit_columns_are_not_stale() {
+        check_silent(&RULE, "SELECT * FROM other.things\n//- annotations/example.yaml\nfields: [{name: any}]");
+        check_silent(
+            &RULE,
+            "SELECT 1 AS one\n//- annotations/example.yaml\nfields: [{name: one}, {name: bq_loaded_at}]",
+        );
+    }
+}

@@ -1,0 +1,130 @@
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::common::one_or_count;
+use crate::definition::VariantView;
+use crate::edits::columns;
+use crate::rules::{Check, Findings, Rule, Severity};
+use crate::sap;
+use crate::text::{Name, fold_case};
+
+pub(super) static RULE: Rule = Rule {
+    name: "unannotated-column",
+    severity: Severity::Warning,
+    summary: "An output column that its annotation does not list.",
+    explanation: "
+        The column gets no description in BigQuery. The fix adds every missing column in the order of the output,
+        described from the dictionary or the upstream product, and marked if it is a key.",
+    wrong: "
+        SELECT t001.bukrs AS company_code_bukrs
+        FROM ${source('t001')} AS t001
+        //- annotations/example.yaml
+        description: Company codes
+        fields: []",
+    right: "
+        SELECT t001.bukrs AS company_code_bukrs
+        FROM ${source('t001')} AS t001
+        //- annotations/example.yaml
+        description: Company codes
+        fields:
+          - name: company_code_bukrs
+            description: Company Code",
+    checks: &[Check::Variant(check)],
+};
+
+fn check(findings: &mut Findings, variant: VariantView) {
+    let annotation = variant.annotation().filter(|annotation| annotation.is_complete());
+    let Some((annotation, table)) = annotation.zip(variant.main_table()) else { return };
+    // Recovery from a syntax error can take a stray word for a column.
+    let Some(view) = table.main_query(false).filter(|view| view.tree.errors.is_empty()) else { return };
+    let mut seen: FxHashSet<Name> = annotation.fields().map(|field| fold_case(&field.name().into())).collect();
+    let is_missing = |(_, name): &(_, &Name)| !sap::is_data_aging(name) && seen.insert(fold_case(name));
+    let (missing, names): (Vec<_>, Vec<_>) = view.query.named_columns().filter(is_missing).unzip();
+    if missing.is_empty() {
+        return;
+    }
+
+    let file = annotation.file.path.relative_to(&variant.build.module.folder).unwrap_or_default();
+    let title = format!("Annotate {} in {file}", one_or_count(&names, "columns"));
+    for (column, name) in missing.into_iter().zip_eq(&names) {
+        findings
+            .report(view.column_source(column), format!("`{name}` is missing from {file}"))
+            .safe_fix(&title, table.defer(|table| columns::annotate(table, |name| !sap::is_data_aging(name))));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use super::RULE;
+    use crate::fixture::{check, check_fix, check_silent};
+
+    const PARTLY_ANNOTATED: &str = "
+        //- companies.sql incremental client_mandt, company_code_bukrs
+        SELECT
+          t001.mandt AS client_mandt,
+          t001.bukrs AS company_code_bukrs,
+          t001.waers AS currency_waers,
+          1 AS row_count
+        FROM ${source('t001')} AS t001
+        //- annotations/companies.yaml
+        description: \"Companies\"
+        fields:
+        - name: \"company_code_bukrs\" # the key
+          description: \"Company, PK\"";
+
+    #[test]
+    fn reports_each_missing_column() {
+        check(
+            &RULE,
+            PARTLY_ANNOTATED,
+            expect![[r#"
+            companies.js: t001.mandt AS client_mandt,
+                                        ^^^^^^^^^^^^ warning: `client_mandt` is missing from annotations/companies.yaml [safe: Annotate 3 columns in annotations/companies.yaml]
+            companies.js: t001.waers AS currency_waers,
+                                        ^^^^^^^^^^^^^^ warning: `currency_waers` is missing from annotations/companies.yaml [safe: Annotate 3 columns in annotations/companies.yaml]
+            companies.js: 1 AS row_count
+                               ^^^^^^^^^ warning: `row_count` is missing from annotations/companies.yaml [safe: Annotate 3 columns in annotations/companies.yaml]
+        "#]],
+        );
+    }
+
+    #[test]
+    fn adds_them_all_in_order() {
+        check_fix(
+            &RULE,
+            PARTLY_ANNOTATED,
+            expect![[r#"
+            annotations/companies.yaml
+            +- name: "client_mandt"
+            +  description: "Client, PK"
+            +- name: "currency_waers"
+            +  description: "Currency Key"
+            +- name: "row_count"
+            +  description: "Row Count"
+        "#]],
+        );
+    }
+
+    #[test]
+    fn a_column_from_a_star_is_reported_on_the_star() {
+        check(
+            &RULE,
+            "WITH a AS (SELECT 1 AS one) SELECT * FROM a\n//- annotations/example.yaml\nfields: []",
+            expect![[r#"
+                example.js: WITH a AS (SELECT 1 AS one) SELECT * FROM a
+                                                               ^ warning: `one` is missing from annotations/example.yaml [safe: Annotate `one` in annotations/example.yaml]
+            "#]],
+        );
+    }
+
+    #[test]
+    fn an_annotation_that_cannot_be_read_in_full_is_not_compared() {
+        for annotation in
+            ["fields:\n  - name: \"one", "fields:\n  - nmae: one", "feilds:\n  - name: one", "fields:\n  - name: ONE"]
+        {
+            check_silent(&RULE, &format!("SELECT 1 AS one\n//- annotations/example.yaml\n{annotation}"));
+        }
+    }
+}

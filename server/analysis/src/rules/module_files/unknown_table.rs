@@ -1,0 +1,122 @@
+use super::common::{self, report_with_nearest};
+use crate::files::File;
+use crate::project::manifest::listed_tables;
+use crate::project::{Dataset, Instance, Project};
+use crate::rules::{Check, Findings, Rule, Severity};
+use crate::snapshot::Snapshot;
+use crate::syntax::yaml::Node;
+use crate::text::nearest;
+
+pub(super) static RULE: Rule = Rule {
+    name: "unknown-table",
+    severity: Severity::Error,
+    summary: "A table in a manifest that the foundation lacks, or spells in another case.",
+    explanation: "
+        A foundation builds only the tables of its own settings, and picks them by their exact source name. A table that
+        it lacks has to be added to the foundation's settings. Nothing is reported where those are not at hand.",
+    wrong: "
+        //- manifest.yaml
+        category: source_aligned_product
+        builder: sap_product
+        dependencies:
+          sapModule:
+            modulePath: cortex.sap.foundations.sap
+            supportedVersions: [ecc, s4]
+            tables:
+              common: [VBAK]",
+    right: "
+        //- manifest.yaml
+        category: source_aligned_product
+        builder: sap_product
+        dependencies:
+          sapModule:
+            modulePath: cortex.sap.foundations.sap
+            supportedVersions: [ecc, s4]
+            tables:
+              common: [vbak]",
+    checks: &[Check::File(check)],
+};
+
+fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
+    let Some(module) = common::as_manifest(snapshot, file) else { return };
+    let project = snapshot.project();
+    for dependency in file.yaml().root().entries_of("dependencies") {
+        for (foundation, dataset) in
+            project.instances_of(&module.path).filter_map(|instance| listing(project, instance, dependency.name()))
+        {
+            listed_tables(dependency.value)
+                .for_each(|(table, _)| check_table(findings, file, table, foundation, dataset));
+        }
+    }
+}
+
+/// The foundation behind a dependency and its dataset, if its tables are known and have to suit this instance.
+fn listing<'a>(project: &'a Project, instance: &Instance, key: &str) -> Option<(&'a Instance, &'a Dataset)> {
+    let source = instance.sources.get(key)?;
+    let foundation = project.provider(source).filter(|provider| provider.is_foundation)?;
+    // A user's own list of tables need not cover products that are not built.
+    let is_built = instance.entry.is_some() && instance.is_enabled;
+    let has_own_list = foundation.settings_path.is_some() || foundation.has_inline_settings;
+    let dataset = project.dataset(&source.dataset).filter(|dataset| dataset.is_complete)?;
+    (is_built || !has_own_list).then_some((foundation, dataset))
+}
+
+fn check_table(findings: &mut Findings, file: &File, node: Node, foundation: &Instance, dataset: &Dataset) {
+    let name = node.scalar();
+    let is_selected = dataset.foundation_table(name, None).is_some_and(|table| {
+        table.source_name == name || table.is_always_deployed || !table.source_name.eq_ignore_ascii_case(name)
+    });
+    let sources = || dataset.foundation_tables().map(|table| table.source_name.as_str());
+    if is_selected || sources().any(|source| source == name) {
+        return;
+    }
+    let meant = nearest(name, sources());
+    let message = match meant {
+        Some(meant) if meant.eq_ignore_ascii_case(name) => {
+            format!("the foundation spells `{name}` in another case, and so does not build it")
+        }
+        _ => format!("`{name}` is not in the table settings of `{}`", foundation.module_path),
+    };
+    report_with_nearest(findings, file, node, &message, meant);
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use super::RULE;
+    use crate::fixture::{check, check_fix, check_silent};
+
+    #[test]
+    fn reports_tables_of_no_version() {
+        check(
+            &RULE,
+            &RULE.wrong.replace("VBAK", "VBAK, acdoca, zorders"),
+            expect![[r#"
+            manifest.yaml: common: [VBAK, acdoca, zorders]
+                                    ^^^^ error: the foundation spells `VBAK` in another case, and so does not build it; did you mean `vbak`? [unsafe: Change to `vbak`]
+            manifest.yaml: common: [VBAK, acdoca, zorders]
+                                                  ^^^^^^^ error: `zorders` is not in the table settings of `cortex.sap.foundations.sap`
+        "#]],
+        );
+    }
+
+    #[test]
+    fn takes_the_foundations_spelling() {
+        check_fix(
+            &RULE,
+            RULE.wrong,
+            expect![[r#"
+            manifest.yaml
+            -      common: [VBAK]
+            +      common: [vbak]
+        "#]],
+        );
+    }
+
+    #[test]
+    fn a_foundation_without_settings_may_have_any_table() {
+        let settings = "/src/data_modules/cortex/sap/foundations/sap/table_settings.default.yaml";
+        check_silent(&RULE, &format!("{}\n        //- {settings}\n        # none", RULE.wrong));
+    }
+}

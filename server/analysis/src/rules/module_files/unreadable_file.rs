@@ -1,0 +1,80 @@
+use crate::files::{Content, File};
+use crate::rules::{Check, Findings, Rule, Severity};
+use crate::snapshot::Snapshot;
+use crate::text::TextRange;
+
+pub(super) static RULE: Rule = Rule {
+    name: "unreadable-file",
+    severity: Severity::Error,
+    summary: "A file that cannot be read or is past a limit, or a dictionary export that cannot be understood.",
+    explanation: "
+        The rest of the workspace is checked without it. An export whose rows could be used, but that looks cut short, is
+        a warning.",
+    wrong: "
+        //- /config/sap_dictionary/fields.csv
+        first,second
+        1,2",
+    right: "
+        //- /config/sap_dictionary/dd03l.csv
+        tabname,fieldname,keyflag,datatype
+        ZORDERS,MANDT,X,CLNT",
+    checks: &[Check::File(check)],
+};
+
+fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
+    if let Content::Unreadable(cause) = &file.content {
+        findings.report(TextRange::default(), cause);
+    } else if snapshot.settings().is_dictionary(&file.path) {
+        for problem in snapshot.dictionary().problems().iter().filter(|problem| problem.path == file.path) {
+            let severity = if problem.is_warning { Severity::Warning } else { Severity::Error };
+            findings.report(TextRange::default(), &problem.message).severity(severity);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use expect_test::expect;
+
+    use super::RULE;
+    use crate::files::Content;
+    use crate::fixture::{Fixture, check};
+    use crate::render::InProcess;
+    use crate::rules::{Reach, findings};
+    use crate::snapshot::Workspace;
+
+    #[test]
+    fn names_what_an_export_lacks() {
+        check(
+            &RULE,
+            RULE.wrong,
+            expect![[r#"
+            fields.csv: first,second
+                        ^ error: `fields.csv` cannot be used as a dictionary export: no header names a field column, such as FIELDNAME, column_name or ROLLNAME
+        "#]],
+        );
+    }
+
+    #[test]
+    fn an_unreadable_file_has_no_consequences() {
+        let fixture = Fixture::new("//- example.sql view\nSELECT 1 AS one FROM ${source('t001')}");
+        for name in [
+            "definitions/example.js",
+            "annotations/example.yaml",
+            "manifest.yaml",
+            "table_settings.default.yaml",
+            "/config/config.yaml",
+        ] {
+            let mut workspace = Workspace::new(fixture.snapshot.root().clone(), Arc::new(InProcess));
+            for file in fixture.snapshot.files().iter() {
+                workspace.set_file(file.path.clone(), file.content.clone());
+            }
+            workspace.set_file(Fixture::path(name), Content::Unreadable("permission denied".into()));
+            let snapshot = workspace.snapshot();
+            let all = snapshot.files().iter().flat_map(|file| findings(&snapshot, &file.path, Reach::Workspace));
+            assert_eq!(all.map(|finding| finding.message).collect::<Vec<_>>(), ["permission denied"], "{name}");
+        }
+    }
+}

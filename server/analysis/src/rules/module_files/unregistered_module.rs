@@ -1,0 +1,104 @@
+use super::common;
+use super::unknown_module::{is_missing, nearest_module};
+use crate::edits::config::register_module;
+use crate::files::File;
+use crate::project::config::has_variable;
+use crate::project::{Instance, Module, Project};
+use crate::rules::{Check, Findings, Rule, Severity};
+use crate::snapshot::Snapshot;
+
+pub(super) static RULE: Rule = Rule {
+    name: "unregistered-module",
+    severity: Severity::Info,
+    summary: "A module that `config.yaml` does not list, so that it is not built.",
+    explanation: "
+        It is checked all the same, as if bound to the modules that its manifest names. The fix lists it with those
+        bindings, in the dataset that its neighbours use, and lists its namespace if that is new. Google's modules are
+        exempt, as few users build them all.",
+    wrong: "
+        //- /src/data_modules/labs/sap/products/trial/manifest.yaml
+        category: consumption_product
+        builder: sap_product
+        dependencies:
+          sapModule:
+            modulePath: cortex.sap.foundations.sap",
+    right: "
+        //- manifest.yaml
+        category: consumption_product
+        builder: sap_product
+        dependencies:
+          sapModule:
+            modulePath: cortex.sap.foundations.sap",
+    checks: &[Check::File(check)],
+};
+
+fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
+    let Some(module) = common::as_manifest(snapshot, file).filter(|module| !module.is_lone && !module.is_googles())
+    else {
+        return;
+    };
+    let project = snapshot.project();
+    if project.config().and_then(|config| common::as_config(snapshot, config.file)).is_none()
+        || project.instances_of(&module.path).any(|instance| instance.entry.is_some())
+        || project.instances().iter().any(|instance| may_mean(project, instance, module))
+    {
+        return;
+    }
+    let report = findings
+        .report(common::file_range(file), format!("config.yaml does not list `{}`, so it is not built", module.path));
+    let mut needed = module.manifest.dependencies.iter().map(|dependency| dependency.module_path.as_ref());
+    if !module.is_foundation()
+        && needed.all(|path| path.is_some_and(|path| project.registered_instance_of(path).is_some()))
+    {
+        let path = file.path.clone();
+        report.unsafe_fix("Register the module in config.yaml", move |snapshot| {
+            register_module(snapshot.project(), snapshot.project().module_at(&path)?).ok()
+        });
+    }
+}
+
+/// Whether an entry with a misspelt or variable path could be this module's.
+fn may_mean(project: &Project, instance: &Instance, module: &Module) -> bool {
+    let path = &instance.module_path;
+    instance.module.is_none()
+        && instance.entry.is_some()
+        && (has_variable(path) || is_missing(project, path) && nearest_module(project, path) == Some(&module.path))
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use super::RULE;
+    use crate::fixture::{check_fix, check_no_fix, check_silent};
+
+    #[test]
+    fn registers_the_module_and_its_namespace() {
+        check_fix(
+            &RULE,
+            RULE.wrong,
+            expect![[r#"
+            config/config.yaml
+            +    - name: labs
+            +      path: ../src/data_modules/labs
+            -    products: []
+            +    products:
+            +      - moduleId: labs_trial
+            +        modulePath: labs.sap.products.trial
+            +        dataTargetId: product_target
+            +        dependencyBindings:
+            +          sapModule: erp
+        "#]],
+        );
+    }
+
+    #[test]
+    fn cannot_bind_what_is_not_registered() {
+        check_no_fix(&RULE, &RULE.wrong.replace("cortex.sap.foundations.sap", "other.foundations.crm"));
+    }
+
+    #[test]
+    fn googles_modules_need_not_be_listed() {
+        check_silent(&RULE, &RULE.wrong.replace("/labs/", "/cortex/"));
+    }
+}
