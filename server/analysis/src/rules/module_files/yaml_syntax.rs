@@ -55,16 +55,13 @@ mod tests {
             example.yaml: - name: "one
                                   ^^^^ error: this quote is not closed
             manifest.yaml: dependencies
-                           ^^^^^^^^^^^^ error: expected `key: value`, with a space after the colon
-            manifest.yaml: sapModule:
-                           ^^^^^^^^^^ error: a key cannot start here; check the indentation, or quote a value that holds `: `
-            manifest.yaml: modulePath: a.b
-                           ^^^^^^^^^^^^^^^ error: a key cannot start here; check the indentation, or quote a value that holds `: `
+                           ^^^^^^^^^^^^ error: this key lacks its colon
             table_settings.default.yaml: materializ
                                          ^^^^^^^^^^ error: expected `key: value`, with a space after the colon
             config.yaml: modules: [
                                   ^ error: this bracket is not closed
-        "#]].assert_eq(&shown.concat());
+        "#]]
+        .assert_eq(&shown.concat());
     }
 
     #[test]

@@ -4,7 +4,7 @@
 use itertools::Itertools;
 
 use super::builder::{Failure, build};
-use super::{Error, Kind, Place, Tree, Value};
+use super::{Error, Kind, NodeData, Place, Tree, Value};
 use crate::text::{Lines, TextRange, TextSize};
 
 const MAX_REPAIRS: usize = 8;
@@ -36,7 +36,10 @@ pub(super) fn parse(text: &str) -> (Tree, Vec<Error>) {
 fn restore_heading(tree: &mut Tree, word: TextRange) {
     let is_shortened =
         |range: TextRange| range.start() == word.start() && range.end() + TextSize::of(':') == word.end();
-    if let Some(key) = tree.nodes.iter_mut().find(|node| node.place == Place::Key && is_shortened(node.range)) {
+    let is_followed_by_value = |pair: &[NodeData]| pair[1].place == Place::Value && is_shortened(pair[0].range);
+    if let Some(index) = tree.nodes.windows(2).position(is_followed_by_value).filter(|_| word.len() > TextSize::of(':'))
+    {
+        let key = &mut tree.nodes[index];
         (key.range, key.value, key.kind) = (word, Value::Source(word), Kind::Text);
     }
 }
