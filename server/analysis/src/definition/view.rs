@@ -11,8 +11,8 @@ use crate::path::FilePath;
 use crate::project::Build;
 use crate::project::annotation::Annotation;
 use crate::query::{ColumnId, Query};
-use crate::render::{Action, ActionKind, Rendering, Role};
-use crate::snapshot::Snapshot;
+use crate::render::{Action, ActionKind, Ref, RefKind, Rendering, Role};
+use crate::snapshot::{Resolution, Snapshot};
 use crate::syntax::sql::Tree;
 use crate::text::{TextRange, TextSize};
 
@@ -75,6 +75,12 @@ impl<'a> VariantView<'a> {
 
     pub fn annotation(&self) -> Option<Annotation<'a>> {
         Some(Annotation::new(self.snapshot.files().get(self.build.annotation.as_ref()?)?))
+    }
+
+    /// Each `ref` and `resolve` of every query, with what it names.
+    pub fn resolved_refs(self) -> impl Iterator<Item = (&'a Ref, &'a Resolution)> {
+        let refs = self.rendering.queries().flat_map(|sql| &sql.refs).filter(|found| found.kind != RefKind::Own);
+        refs.filter_map(move |found| Some((found, self.variant.resolution(&found.arguments)?)))
     }
 
     pub fn tables(self) -> impl Iterator<Item = TableView<'a>> {

@@ -9,6 +9,7 @@ mod draft;
 pub mod layout;
 pub mod manifest;
 pub mod patterns;
+pub mod script;
 pub mod sql;
 pub mod table_settings;
 mod verify;

@@ -24,17 +24,17 @@ pub struct Job {
 /// Why an evaluation gave nothing at all.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 pub enum Failure {
-    #[error("Invalid JavaScript: {0}")]
+    #[error("invalid JavaScript: {0}")]
     Syntax(String),
-    #[error("The JavaScript ran past its time limit; look for an endless loop")]
+    #[error("the JavaScript ran past its time limit; look for an endless loop")]
     Time,
-    #[error("The JavaScript used more than {} MB of memory", MEMORY_LIMIT >> 20)]
+    #[error("the JavaScript used more than {} MB of memory", MEMORY_LIMIT >> 20)]
     Memory,
-    #[error("The JavaScript nests or recurses too deeply")]
+    #[error("the JavaScript nests or recurses too deeply")]
     Stack,
-    #[error("The rendered SQL is larger than {} MB", OUTPUT_LIMIT >> 20)]
+    #[error("the rendered SQL is larger than {} MB", OUTPUT_LIMIT >> 20)]
     Output,
-    #[error("The JavaScript could not be evaluated: {0}")]
+    #[error("the JavaScript could not be evaluated: {0}")]
     Crash(String),
 }
 

@@ -93,6 +93,11 @@ pub struct Include {
 }
 
 impl Include {
+    /// The file name without its folders and suffix.
+    pub fn stem(&self) -> &str {
+        self.name.rsplit('/').next().unwrap_or_default().trim_end_matches(".js")
+    }
+
     pub fn exports(&self) -> &[Export] {
         self.exports.get_or_init(|| Script::parse(self.text.clone(), false, &Trees::default()).exports())
     }

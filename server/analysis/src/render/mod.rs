@@ -22,6 +22,7 @@ pub use engine::InProcess;
 pub use evaluator::{Evaluator, Failure, Job, MEMORY_LIMIT, OUTPUT_LIMIT, Trace};
 pub(crate) use inputs::hash_of;
 pub use inputs::{Config, Include, Includes, Inputs};
+pub use program::SQLX_NAMES;
 pub use rendering::*;
 pub use source_map::{Editable, Mapped, Side, SourceMap};
 

@@ -128,7 +128,7 @@ impl<'a> Placement<'a> {
                 _ if text.contains("[object Object]") => "`[object Object]`".to_owned(),
                 _ => "the code of a function, which is not called,".to_owned(),
             };
-            self.report_nothing(self.origins.site_of(index).range(), format!("This writes {what} into the SQL"));
+            self.report_nothing(self.origins.site_of(index).range(), format!("this writes {what} into the SQL"));
             return Vec::new();
         }
         // Any blank literal in reach would match a blank value, but a helper that gave nothing still has its place.

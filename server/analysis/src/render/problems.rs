@@ -29,7 +29,7 @@ pub(super) fn of_fault(fault: &Fault, origins: &Origins, includes: &Includes) ->
         }
         Cause::Thrown { message, origin: None } => undefined_name(message, site, script)
             .or_else(|| unreadable_property(message, site, origins))
-            .unwrap_or_else(|| exception(format!("The JavaScript failed: {message}"))),
+            .unwrap_or_else(|| exception(format!("the JavaScript failed: {message}"))),
     }
 }
 
@@ -37,10 +37,9 @@ fn unknown_helper(site: Site, script: &Script, includes: &Includes) -> Option<Pr
     let Site::Call(call) = site else { return None };
     let import = script.import_of(call.field("function")?)?;
     let (include, function) = (includes.resolve(&import.path)?, import.member?);
-    let exported = include.exports().iter().filter(|it| it.parameters.is_some()).map(|it| it.name.clone()).collect();
     Some(Problem {
         message: format!("`includes/{}` exports no function `{function}`", include.name),
-        kind: ProblemKind::UnknownHelper { include: include.name.clone(), function, exported },
+        kind: ProblemKind::UnknownHelper { include: include.name.clone(), function },
         range: site.name_range(),
     })
 }
@@ -129,7 +128,7 @@ pub(super) fn of_sqlx(sqlx: &Sqlx, script: &Script, action: &Action) -> Vec<Prob
                 }
                 _ => continue,
             };
-            found.push((block.keyword, format!("Only {needs} can have `{}`", &script.source()[block.keyword])));
+            found.push((block.keyword, format!("only {needs} can have `{}`", &script.source()[block.keyword])));
         }
     }
     found.into_iter().map(|(range, message)| Problem { kind: ProblemKind::Syntax, message, range }).collect()

@@ -15,8 +15,7 @@ use crate::text::{TextEdit, TextRange, TextSize};
 pub(super) const PARAMETERS: &str = "__hooks, require, module, exports, moduleContext, tableConfig";
 
 /// The members of `ctx` that SQLX declares as constants.
-pub(super) const SQLX_NAMES: [&str; 8] =
-    ["self", "ref", "resolve", "name", "when", "incremental", "schema", "database"];
+pub const SQLX_NAMES: [&str; 8] = ["self", "ref", "resolve", "name", "when", "incremental", "schema", "database"];
 
 pub(super) struct Program<'a> {
     pub text: String,
@@ -66,6 +65,10 @@ impl<'a> Program<'a> {
             name_arguments: FxHashSet::default(),
         };
         let mut writer = Writer { script, program, edits: Vec::new(), untouchable: Vec::new() };
+        script
+            .statements()
+            .filter(|statement| !statement.has_error())
+            .for_each(|statement| writer.guard_statement(statement));
         writer.rewrite_code(root);
         writer.rewrite_templates();
         writer.edits.sort_by_key(|(order, edit)| (edit.range.start(), edit.range.end(), *order));
@@ -110,9 +113,6 @@ impl<'a> Writer<'a> {
                 skip_until = range.end();
                 continue;
             }
-            if depth == 1 && self.is_statement(range) && !node.has_error() {
-                self.guard_statement(node);
-            }
             match kind {
                 "call_expression" if !node.has_error() => self.rewrite_call(node, depth),
                 "try_statement" => {
@@ -129,21 +129,13 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// In SQLX, `config` and the interpolations only pose as statements.
-    fn is_statement(&self, range: TextRange) -> bool {
-        self.script
-            .sqlx
-            .as_ref()
-            .is_none_or(|sqlx| sqlx.blocks(BlockKind::Js).any(|block| block.body.contains(range.start())))
-    }
-
     fn guard_statement(&mut self, statement: Node<'a>) {
         match statement.kind() {
             "lexical_declaration" | "variable_declaration" => {
                 let values = statement.children().filter_map(|declarator| declarator.field("value"));
                 for value in values.filter(|value| !value.is_function() && !value.calls(&["require"])) {
                     let site = self.site(Site::Code(value.range()));
-                    self.wrap(value.range(), 1, format!("__hooks.guard({site},()=>("), "))".to_owned());
+                    self.wrap(value.range(), 2, format!("__hooks.guard({site},()=>("), "))".to_owned());
                 }
             }
             "expression_statement"
@@ -154,14 +146,7 @@ impl<'a> Writer<'a> {
             | "throw_statement" => {
                 let is_directive = statement.children().next().is_some_and(|first| first.is("string"));
                 if !is_directive {
-                    // A SQLX block's closing brace poses as a semicolon.
-                    let block = self
-                        .script
-                        .sqlx
-                        .iter()
-                        .flat_map(|it| &it.blocks)
-                        .find_map(|it| it.body.intersect(statement.range()));
-                    let range = block.unwrap_or(statement.range());
+                    let range = self.script.as_typed(statement.range());
                     let site = self.site(Site::Code(range));
                     self.wrap(range, 1, ";try{".to_owned(), format!("}}catch(error){{__hooks.report({site},error)}}"));
                 }

@@ -207,7 +207,6 @@ pub enum ProblemKind {
     UnknownHelper {
         include: Name,
         function: Name,
-        exported: Vec<Name>,
     },
     /// The key after `sources.`.
     UnknownDependency(Name),

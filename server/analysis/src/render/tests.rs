@@ -163,7 +163,7 @@ fn each_failure_is_reported_once_and_leaves_a_hole() {
         [nope] `includes/currency.js` exports no function `nope`
         [fail] `includes/failing.js` failed in line 2: no
         [spa] `moduleConfig.sources.spa` is undefined, so it has no `datasetId`
-        [${tableConfig.x}] This writes `undefined` into the SQL"#]]
+        [${tableConfig.x}] this writes `undefined` into the SQL"#]]
     .assert_eq(&of_js(code, sql).replace(crate::syntax::sql::HOLE_PREFIX, "?"));
 }
 
@@ -223,8 +223,7 @@ fn a_script_past_a_limit_gets_one_problem() {
 
 #[test]
 fn the_engine_finds_what_the_tree_accepts() {
-    expect!["[=] Invalid JavaScript: invalid redefinition of lexical identifier"]
-        .assert_eq(&of_js("const a = 1, a = 2;", "1"));
+    expect!["[a] `a` is declared twice"].assert_eq(&of_js("const a = 1, a = 2;", "1"));
 }
 
 #[test]

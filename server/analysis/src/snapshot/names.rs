@@ -99,6 +99,18 @@ impl Snapshot {
         self.published().by_name.values().flatten()
     }
 
+    /// The tables that a ref can name, in one dataset or in any, each with its dataset. This renders the whole workspace.
+    pub fn table_names(&self, dataset: Option<&str>, version: Option<SapVersion>) -> Vec<(Name, Name)> {
+        let listed = self.project().datasets().flat_map(|dataset| {
+            let tables = dataset.foundation_tables().filter(move |table| table.exists_in(version));
+            tables.map(|table| (&table.name, &dataset.id.name))
+        });
+        let published = self.publications().filter(|publication| publication.serves(version));
+        let published = published.filter_map(|it| Some((&it.target.name, it.target.dataset.as_ref()?)));
+        let wanted = listed.chain(published).filter(|(_, home)| dataset.is_none_or(|dataset| dataset == *home));
+        wanted.sorted().dedup().map(|(name, home)| (name.clone(), home.clone())).collect()
+    }
+
     /// The definitions that a definition's refs name, in any variant. It may be among them.
     pub fn upstream(&self, path: &FilePath) -> Arc<Vec<FilePath>> {
         self.state.upstream.get_or(path, || {

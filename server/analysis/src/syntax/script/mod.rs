@@ -56,7 +56,7 @@ impl Script {
     /// `previous` are the trees of an earlier version of the file, which make parsing faster.
     pub fn parse(source: Arc<str>, is_sqlx: bool, previous: &Trees) -> Self {
         if source.len() > SIZE_LIMIT {
-            let message = format!("The file is larger than {} MB, so it is not analysed", SIZE_LIMIT >> 20);
+            let message = format!("the file is larger than {} MB, so it is not analysed", SIZE_LIMIT >> 20);
             return Self::refused(source, vec![SyntaxError { range: TextRange::default(), message }]);
         }
         let outer = is_sqlx.then(|| tree::parse_sqlx(source.clone(), previous)).flatten();
@@ -105,7 +105,7 @@ impl Script {
         for (depth, node) in root.walk() {
             if depth > DEPTH_LIMIT {
                 let message =
-                    format!("The JavaScript nests more than {DEPTH_LIMIT} levels deep, so it is not analysed");
+                    format!("the JavaScript nests more than {DEPTH_LIMIT} levels deep, so it is not analysed");
                 return Self::refused(self.source, vec![SyntaxError { range: range(0..0), message }]);
             }
             path.truncate(depth);
@@ -161,6 +161,28 @@ impl Script {
         Some(self.root()?.covering(range))
     }
 
+    /// The top-level statements: in SQLX, those of the `js` blocks.
+    pub fn statements(&self) -> impl Iterator<Item = Node<'_>> {
+        let all = self.root().into_iter().flat_map(Node::children);
+        all.filter(|node| {
+            !node.is("empty_statement") && (self.sqlx.is_none() || self.js_block_at(node.range()).is_some())
+        })
+    }
+
+    /// A statement without the closing brace of its SQLX block, which poses as a semicolon.
+    pub fn as_typed(&self, statement: TextRange) -> TextRange {
+        let typed = self.js_block_at(statement).and_then(|body| body.intersect(statement)).unwrap_or(statement);
+        TextRange::at(typed.start(), TextSize::of(self.javascript()[typed].trim_end()))
+    }
+
+    pub fn is_in_sqlx_config(&self, offset: TextSize) -> bool {
+        self.sqlx.iter().flat_map(|sqlx| sqlx.blocks(BlockKind::Config)).any(|block| block.body.contains(offset))
+    }
+
+    fn js_block_at(&self, range: TextRange) -> Option<TextRange> {
+        self.sqlx.as_ref()?.blocks(BlockKind::Js).map(|block| block.body).find(|body| body.contains(range.start()))
+    }
+
     /// The name or string under a cursor, which may also stand at its end.
     pub fn token_at(&self, offset: TextSize) -> Option<Node<'_>> {
         let starts = [Some(offset), offset.checked_sub(1.into())].into_iter().flatten();
@@ -178,7 +200,17 @@ impl Script {
 
     /// What the engine says of a text that the tree accepts, such as one that declares a name twice.
     pub fn engine_error(&self) -> Option<SyntaxError> {
-        repair::first_error(self.javascript())
+        let error = repair::first_error(self.javascript())?;
+        // The engine notices a second declaration only at the token after its name.
+        let before = TextSize::of(self.javascript()[..error.range.start().into()].trim_end());
+        let declared =
+            self.declarations().find(|it| it.range.end() == before && error.message.contains("redefinition"));
+        Some(
+            declared.map_or(error, |it| SyntaxError {
+                range: it.range,
+                message: format!("`{}` is declared twice", it.name),
+            }),
+        )
     }
 
     pub fn trees(&self) -> &Trees {

@@ -130,6 +130,12 @@ impl Script {
         self.names.declarations.values().flatten()
     }
 
+    /// The top-level names that take their value straight from a require.
+    pub fn declared_by(&self, require: &Require) -> impl Iterator<Item = &Declaration> {
+        let (whole, call) = (self.root().map(Node::range), require.range);
+        self.declarations().filter(move |it| it.value == Some(call) && Some(it.scope) == whole)
+    }
+
     /// The declaration that `name` means at `offset`.
     pub fn resolve(&self, name: &str, offset: TextSize) -> Option<&Declaration> {
         let visible = self.names.declarations.get(name)?.iter().filter(|it| it.scope.contains_inclusive(offset));

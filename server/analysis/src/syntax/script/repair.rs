@@ -143,8 +143,8 @@ fn error_in(engine: &Context, text: &str) -> Option<SyntaxError> {
         let at = text.floor_char_boundary(at);
         let word = text[at..].find(|next: char| !next.is_alphanumeric() && next != '_').unwrap_or(text.len() - at);
         let message = match at >= text.trim_end().len() {
-            true => "Invalid JavaScript: the file ends before its last bracket or quote is closed".to_owned(),
-            false => format!("Invalid JavaScript: {}", thrown.message),
+            true => "invalid JavaScript: the file ends before its last bracket or quote is closed".to_owned(),
+            false => format!("invalid JavaScript: {}", thrown.message),
         };
         Some(SyntaxError { range: range(at..text.ceil_char_boundary(at + word.max(1))), message })
     })

@@ -1,0 +1,108 @@
+//! Writes a ref as the definition writes its others.
+
+use itertools::Itertools;
+
+use super::{Code, string};
+use crate::definition::{QueryView, VariantView};
+use crate::edits::{Change, manifest};
+use crate::files::File;
+use crate::project::{DatasetId, Source};
+use crate::render::Ref;
+use crate::syntax::script::Node;
+use crate::text::{TextEdit, TextRange, TextSize};
+
+/// The ref to a table of the SAP foundation that a query reads. `declare_table` lists it in the manifest.
+pub fn sap_reference(view: QueryView, table: &str) -> Option<Code> {
+    reference(view, &sap_dataset(**view)?, table)
+}
+
+/// The ref to a table in the module's own dataset, or in that of a dependency.
+pub fn reference(view: QueryView, dataset: &DatasetId, table: &str) -> Option<Code> {
+    let (script, instance) = (view.file.script(), &view.build.instance);
+    let at = view.source(view.tree.selects.last()?.keyword).start();
+    let mut models = view.query.sql.refs.iter().filter(|found| found.arguments.dataset.as_ref() == Some(&dataset.name));
+    if let Some(text) = models.find_map(|model| copied(view, model, table, at)) {
+        return Some(Code::ready(text));
+    }
+
+    let key = instance.sources.iter().find(|(_, source)| source.dataset == *dataset).map(|(key, _)| key);
+    let property = match key {
+        _ if instance.target == *dataset && key.is_none() => "targetDatasetId".to_owned(),
+        Some(key) if super::is_identifier(key) => format!("sources.{key}.datasetId"),
+        _ => format!("sources[{}].datasetId", string(view.file, key?)),
+    };
+    let lookup = "config.product[moduleContext.moduleId]";
+    let module = match script.resolve("moduleConfig", at) {
+        Some(_) => "moduleConfig",
+        None => script.global_uses("moduleContext").next().map(|_| lookup)?,
+    };
+    let arguments = format!("{module}.{property}, {}", string(view.file, table));
+    if script.sqlx.is_some() {
+        return Some(Code::ready(format!("ref({arguments})")));
+    }
+    context(view.file, at).map(|context| Code { text: format!("{}.ref({arguments})", context.text), ..context })
+}
+
+/// The call that holds the model's name, for another table, if every name in it means the same at `at`.
+fn copied(view: QueryView, model: &Ref, table: &str, at: TextSize) -> Option<String> {
+    let script = view.file.script();
+    let literal =
+        script.covering(model.range).filter(|_| model.is_exact)?.ancestors().find(|node| node.is("string"))?;
+    let call = literal.parent().filter(|list| list.is("arguments"))?.parent()?;
+    let meaning = |name, offset| script.resolve(name, offset).map(|declaration| declaration.range);
+    let is_portable = script.uses_in(call.range()).all(|(name, used)| meaning(name, used.start()) == meaning(name, at));
+    let is_helper = view.rendering.all_helper_calls().any(|helper| helper.range == call.range());
+    if !is_portable || is_helper || call.calls(&["resolve"]) {
+        return None;
+    }
+    let edit = super::replace_name(view.file, model.range, table)?;
+    let mut text = call.text().to_owned();
+    text.replace_range(std::ops::Range::<usize>::from(edit.range - call.range().start()), &edit.text);
+    Some(text.lines().map(str::trim).join(" "))
+}
+
+/// The `ctx` of the query at `at`. A query that takes none is given one.
+pub fn context(file: &File, at: TextSize) -> Option<Code> {
+    let script = file.script();
+    if script.sqlx.is_some() || script.resolve("ctx", at).is_some() {
+        return Some(Code::ready("ctx"));
+    }
+    let takes_sql = ["query", "queries", "preOps", "postOps", "publish", "operate", "assert"];
+    let is_sql = |node: &Node| {
+        node.parent()
+            .filter(|list| list.is("arguments"))
+            .and_then(Node::parent)
+            .is_some_and(|call| call.calls(&takes_sql))
+    };
+    let sql = script.covering(TextRange::empty(at))?.ancestors().find(is_sql)?;
+    let given = |edit| Some(Code { text: "ctx".to_owned(), edits: vec![edit] });
+    if !sql.is_function() {
+        return given(TextEdit::insert(sql.range().start(), "(ctx) => "));
+    }
+    let list = sql.field("parameters");
+    match sql.field("parameter").or_else(|| list?.children().next()) {
+        Some(parameter) => parameter.is("identifier").then(|| Code::ready(parameter.text())),
+        None => given(TextEdit::insert(list?.inner_range().start(), "ctx")),
+    }
+}
+
+/// Lists a table of the SAP foundation in the manifest, for each version that the definition serves, unless it is listed.
+pub fn declare_table(view: VariantView, table: &str) -> Option<Change> {
+    let dataset = sap_dataset(view)?;
+    let key = view.build.instance.sources.iter().find(|(_, source)| source.dataset == dataset)?.0;
+    let listed = |version| view.snapshot.foundation_table(&dataset, table, version);
+    let is_known = listed(None).is_some();
+    let versions = view.definition.variants.iter().filter_map(|variant| variant.build.version);
+    let versions = versions.filter(|version| !is_known || listed(Some(*version)).is_some()).unique().collect_vec();
+    let name = listed(None).map_or(table, |listed| &listed.source_name);
+    manifest::add_table(view.snapshot.files(), &view.build.module, key, name, &versions)
+}
+
+/// Of several SAP foundations, the one that the definition already reads.
+fn sap_dataset(view: VariantView) -> Option<DatasetId> {
+    let is_sap =
+        |source: &&Source| view.snapshot.project().provider(source).is_some_and(|it| it.is_foundation && it.is_sap);
+    let refs = || view.rendering.queries().flat_map(|sql| &sql.refs);
+    let is_read = |source: &&Source| refs().any(|found| found.printed.dataset.as_ref() == Some(&source.dataset.name));
+    view.build.instance.sources.values().filter(is_sap).find_or_first(is_read).map(|source| source.dataset.clone())
+}

@@ -1,0 +1,144 @@
+use heck::ToSnakeCase;
+use itertools::Itertools;
+
+use crate::definition::VariantView;
+use crate::edits::{Change, script};
+use crate::render::{Problem, ProblemKind, SQLX_NAMES};
+use crate::rules::{Check, Findings, Rule, Severity, did_you_mean};
+use crate::text::nearest;
+
+pub(super) static RULE: Rule = Rule {
+    name: "evaluation-failed",
+    severity: Severity::Error,
+    summary: "JavaScript that throws, uses an undefined name, or runs past a limit on time, memory or size.",
+    explanation: "
+        Dataform would refuse the whole project. Each file directly in `includes/` is a global named after it, and needs
+        no `require`. Where an undefined name is an include or one of its functions, the fix requires it.",
+    wrong: "
+        WITH calendar AS (${getDateDimension()})
+        SELECT calendar.cal_year FROM calendar",
+    right: "
+        WITH calendar AS (${date.getDateDimension()})
+        SELECT calendar.cal_year FROM calendar",
+    checks: &[Check::Variant(check)],
+};
+
+/// The framework's includes of which we have no version of our own.
+const OTHER_HELPERS: [&str; 5] =
+    ["sap_cdc", "master_data", "finance", "cortex_v6_compatibility_currency", "cortex_v6_compatibility_date"];
+
+fn check(findings: &mut Findings, view: VariantView) {
+    for problem in &view.rendering.problems {
+        match &problem.kind {
+            ProblemKind::UndefinedName(name)
+                if OTHER_HELPERS.contains(&name.as_str()) && !super::sees_all_includes(view) => {}
+            ProblemKind::UndefinedName(name) => report_name(findings, view, problem, name),
+            // Until the config lists a module, its id is anyone's guess.
+            ProblemKind::UnknownInstance(id) if view.build.instance.entry.is_some() => {
+                let near = nearest(id, view.snapshot.project().instances().iter().map(|instance| &instance.id));
+                let advice = did_you_mean(near.filter(|near| *near != id));
+                findings.report(problem.range, format!("the config enables no module with the id `{id}`{advice}"));
+            }
+            ProblemKind::Exception | ProblemKind::Limit => drop(findings.report(problem.range, &problem.message)),
+            _ => {}
+        }
+    }
+}
+
+fn report_name(findings: &mut Findings, view: VariantView, problem: &Problem, name: &str) {
+    let (script, includes) = (view.file.script(), view.snapshot.includes());
+    let at = problem.range.start();
+    let by_stem = includes.iter().filter(|it| it.stem() == name.to_snake_case()).map(|it| (it, name.to_owned()));
+    let by_export = includes.iter().filter(|it| it.export(name).is_some()).map(|it| (it, format!("{{ {name} }}")));
+    if let Ok((include, binding)) = by_stem.chain(by_export).exactly_one() {
+        let change = Change::of(view.path(), [script::add_require(view.snapshot, view.file, &binding, &include.name)]);
+        let report = findings.report(problem.range, format!("{}; it needs a `require`", problem.message));
+        // A `config` block cannot see what a `js` block declares.
+        if !script.is_in_sqlx_config(at) {
+            report.safe_fix(format!("Require `{}`", include.name), move |_| Some(change.clone()));
+        }
+        return;
+    }
+    let declared = script.declarations().filter(|it| it.scope.contains(at)).map(|it| it.name.as_str()).sorted();
+    let advice = match nearest(name, declared.chain(includes.global_names())) {
+        _ if script.is_in_sqlx_config(at) && script.resolve(name, at).is_some() => {
+            " in `config`, which cannot see `js` blocks".to_owned()
+        }
+        _ if SQLX_NAMES.contains(&name) && script.sqlx.is_none() => did_you_mean(Some(format!("ctx.{name}"))),
+        near => did_you_mean(near),
+    };
+    findings.report(problem.range, format!("{}{advice}", problem.message));
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use super::RULE;
+    use crate::fixture::{check, check_fix, check_silent};
+
+    #[test]
+    fn points_at_the_name_that_failed() {
+        check(
+            &RULE,
+            "
+            SELECT ${moduleConfg.targetDatasetId} AS a, ${moduleConfg.x} AS b, ${tableConfig.filters.types} AS c,
+              ${sql_helper.formatFilterArray('A')} AS d, ${config.product.acme_shpo.targetDatasetId} AS e
+            FROM ${ref('t001')}, ${ctx.ref(moduleConfig.sources.sapModule.dataset, 't001')}",
+            expect![[r#"
+                example.js: SELECT ${moduleConfg.targetDatasetId} AS a, ${moduleConfg.x} AS b, ${tableConfig.filters.types} AS c,
+                                     ^^^^^^^^^^^ error: `moduleConfg` is not defined; did you mean `moduleConfig`?
+                example.js: SELECT ${moduleConfg.targetDatasetId} AS a, ${moduleConfg.x} AS b, ${tableConfig.filters.types} AS c,
+                                                                                                             ^^^^^^^ error: `tableConfig.filters` is undefined, so it has no `types`
+                example.js: ${sql_helper.formatFilterArray('A')} AS d, ${config.product.acme_shpo.targetDatasetId} AS e
+                                         ^^^^^^^^^^^^^^^^^ error: `includes/sql_helper.js` failed in line 17: not a function
+                example.js: ${sql_helper.formatFilterArray('A')} AS d, ${config.product.acme_shpo.targetDatasetId} AS e
+                                                                                        ^^^^^^^^^ error: the config enables no module with the id `acme_shpo`; did you mean `acme_shop`?
+                example.js: FROM ${ref('t001')}, ${ctx.ref(moduleConfig.sources.sapModule.dataset, 't001')}
+                                   ^^^ error: `ref` is not defined; did you mean `ctx.ref`?
+                example.js: FROM ${ref('t001')}, ${ctx.ref(moduleConfig.sources.sapModule.dataset, 't001')}
+                                                       ^^^ error: the JavaScript failed: ref takes a name, with a dataset and a project before it, but got (undefined, t001)
+            "#]],
+        );
+    }
+
+    #[test]
+    fn an_endless_loop_gets_a_finding() {
+        check(
+            &RULE,
+            "SELECT ${(() => { for (;;); })()} AS a",
+            expect![[r#"
+            example.js: publish("example", publishConfig).query(
+                        ^^^^^^^ error: the JavaScript ran past its time limit; look for an endless loop
+        "#]],
+        );
+    }
+
+    #[test]
+    fn requires_the_include_or_its_function() {
+        check_fix(
+            &RULE,
+            "SELECT 1 AS a FROM (SELECT 1) ${sqlHelper.buildDynamicWhere([])}",
+            expect![[r#"
+            definitions/example.js
+            +const sqlHelper = require("includes/sql_helper.js");
+        "#]],
+        );
+        check_fix(
+            &RULE,
+            RULE.wrong,
+            expect![[r#"
+            definitions/example.js
+            +const { getDateDimension } = require("includes/date.js");
+        "#]],
+        );
+    }
+
+    #[test]
+    fn includes_are_globals_and_workflow_variables_are_unknown() {
+        check_silent(
+            &RULE,
+            "SELECT ${po_helper.getOpenQuantity('1', '2', `'X'`)} AS a, '${dataform.projectConfig.vars.b}' AS b",
+        );
+    }
+}

@@ -1,0 +1,61 @@
+use crate::definition::VariantView;
+use crate::render::ProblemKind;
+use crate::rules::{Check, Findings, Rule, Severity};
+
+pub(super) static RULE: Rule = Rule {
+    name: "undefined-in-sql",
+    severity: Severity::Error,
+    summary: "`undefined`, `null`, `[object Object]` or a function's code written into the SQL.",
+    explanation: "
+        JavaScript prints a missing value as a word. BigQuery then fails on an unknown column or, inside quotes, quietly
+        compares with `'undefined'`. The client and the module settings, for one, are not in `moduleConfig`.",
+    wrong: "
+        SELECT t001.bukrs AS company_code_bukrs
+        FROM ${source('t001')} AS t001
+        WHERE t001.mandt = '${tableConfig.client}'",
+    right: "
+        SELECT t001.bukrs AS company_code_bukrs
+        FROM ${source('t001')} AS t001
+        WHERE t001.mandt = '${tableConfig.client ?? '100'}'",
+    checks: &[Check::Variant(check)],
+};
+
+fn check(findings: &mut Findings, view: VariantView) {
+    for problem in view.rendering.problems.iter().filter(|problem| problem.kind == ProblemKind::UndefinedInSql) {
+        findings.report(problem.range, &problem.message);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use super::RULE;
+    use crate::fixture::{check, check_silent};
+
+    #[test]
+    fn reports_each_kind_of_nothing() {
+        check(
+            &RULE,
+            "
+            SELECT '${moduleConfig.mandt}' AS a, '${moduleConfig.sources}' AS b,
+              ${currency.amountWithDecimalShift('1')} AS c
+            FROM (${date.getDateDimension})",
+            expect![[r#"
+                example.js: SELECT '${moduleConfig.mandt}' AS a, '${moduleConfig.sources}' AS b,
+                                    ^^^^^^^^^^^^^^^^^^^^^ error: this writes `undefined` into the SQL
+                example.js: SELECT '${moduleConfig.mandt}' AS a, '${moduleConfig.sources}' AS b,
+                                                                  ^^^^^^^^^^^^^^^^^^^^^^^ error: this writes `[object Object]` into the SQL
+                example.js: ${currency.amountWithDecimalShift('1')} AS c
+                              ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^ error: `amountWithDecimalShift` lacks an argument, so it writes `undefined` into the SQL
+                example.js: FROM (${date.getDateDimension})
+                                  ^^^^^^^^^^^^^^^^^^^^^^^^ error: this writes the code of a function, which is not called, into the SQL
+            "#]],
+        );
+    }
+
+    #[test]
+    fn a_value_that_never_reaches_the_sql_is_harmless() {
+        check_silent(&RULE, "SELECT 'undefined' AS a ${ctx.when(tableConfig.limit, `LIMIT ${tableConfig.limit}`)}");
+    }
+}

@@ -1,0 +1,78 @@
+use itertools::Itertools;
+
+use crate::definition::VariantView;
+use crate::render::ProblemKind;
+use crate::rules::{Check, Findings, Rule, Severity, did_you_mean, quoted};
+use crate::text::nearest;
+
+pub(super) static RULE: Rule = Rule {
+    name: "unknown-dependency",
+    severity: Severity::Error,
+    summary: "A key of `moduleConfig.sources` that the manifest does not list.",
+    explanation: "
+        `sources` has one entry for each key under `dependencies` in `manifest.yaml`, whatever the config binds.",
+    wrong: "
+        SELECT t001.bukrs AS company_code_bukrs
+        FROM ${ctx.ref(moduleConfig.sources.sapModul.datasetId, 't001')} AS t001",
+    right: "
+        SELECT t001.bukrs AS company_code_bukrs
+        FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 't001')} AS t001",
+    checks: &[Check::Variant(check)],
+};
+
+fn check(findings: &mut Findings, view: VariantView) {
+    let manifest = &view.build.module.manifest;
+    let keys = manifest.dependencies.iter().map(|dependency| dependency.key.as_str()).collect_vec();
+    for problem in view.rendering.problems.iter().filter(|_| manifest.is_sound) {
+        let ProblemKind::UnknownDependency(key) = &problem.kind else { continue };
+        let near = nearest(key, keys.iter().copied()).or_else(|| keys.iter().copied().exactly_one().ok());
+        let advice = match near {
+            None if !keys.is_empty() => format!("; it has {}", quoted(&keys)),
+            _ => did_you_mean(near),
+        };
+        let report = findings.report(problem.range, format!("the manifest has no dependency `{key}`{advice}"));
+        super::offer_name(report, view, problem.range, near);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use super::RULE;
+    use crate::fixture::{check, check_fix, check_silent};
+
+    #[test]
+    fn offers_the_nearest_key() {
+        check_fix(
+            &RULE,
+            "SELECT 1 AS a, '${moduleConfig.sources.sap.projectId}' AS b",
+            expect![[r#"
+            definitions/example.js
+            -SELECT 1 AS a, '${moduleConfig.sources.sap.projectId}' AS b
+            +SELECT 1 AS a, '${moduleConfig.sources.sapModule.projectId}' AS b
+        "#]],
+        );
+    }
+
+    #[test]
+    fn reports_a_constant_once_where_it_is_declared() {
+        check(
+            &RULE,
+            "
+            //- definitions/a.js
+            // ___MODULE_CONTEXT___
+            const erp = config.product[moduleContext.moduleId].sources['erp'];
+            publish('a').query((ctx) => `SELECT 1 AS a FROM ${ctx.ref(erp.datasetId, 't001')}, ${ctx.ref(erp.datasetId, 't002')}`);",
+            expect![[r#"
+                a.js: const erp = config.product[moduleContext.moduleId].sources['erp'];
+                                                                                  ^^^ error: the manifest has no dependency `erp`; did you mean `sapModule`? [unsafe: Change to `sapModule`]
+            "#]],
+        );
+    }
+
+    #[test]
+    fn an_optional_dependency_may_be_absent() {
+        check_silent(&RULE, "SELECT '${moduleConfig.sources.crm?.datasetId ?? 'none'}' AS a");
+    }
+}

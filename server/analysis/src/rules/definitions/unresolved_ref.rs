@@ -1,0 +1,168 @@
+use itertools::Itertools;
+
+use crate::definition::VariantView;
+use crate::edits::{Change, script};
+use crate::project::{DatasetId, SapVersion};
+use crate::render::{Ref, Target};
+use crate::rules::{Check, Findings, Rule, Severity, did_you_mean, quoted};
+use crate::snapshot::{Publication, Resolution};
+use crate::text::nearest;
+
+pub(super) static RULE: Rule = Rule {
+    name: "unresolved-ref",
+    severity: Severity::Error,
+    summary: "A ref to a table that is unknown, ambiguous, switched off, or absent in one SAP version.",
+    explanation: "
+        Names are case-sensitive, and a product's table is named after its file, whatever `publish` is given first. A
+        foundation table exists in the raw dataset too, so a ref to it needs a dataset. Nothing is reported for a dataset
+        whose tables are not all in view, such as a catalog.",
+    wrong: "
+        SELECT t001.bukrs AS company_code_bukrs
+        FROM ${source('T001')} AS t001",
+    right: "
+        SELECT t001.bukrs AS company_code_bukrs
+        FROM ${source('t001')} AS t001",
+    checks: &[Check::Variant(check)],
+};
+
+fn check(findings: &mut Findings, view: VariantView) {
+    for (found, resolution) in view.resolved_refs() {
+        let name = &found.arguments.name;
+        match resolution {
+            Resolution::Missing => report_missing(findings, view, found),
+            Resolution::Ambiguous(targets) => {
+                let datasets =
+                    targets.iter().filter(|it| !is_made_up(it)).filter_map(|it| it.dataset.as_ref()).collect_vec();
+                if datasets.len() > 1 {
+                    findings
+                        .report(found.range, format!("`{name}` is in {}; give the ref a dataset", quoted(datasets)));
+                }
+            }
+            Resolution::Published(publication) if view.build.is_enabled && is_switched_off(view, publication) => {
+                findings
+                    .report(found.range, format!("`{name}` is not built, as its table settings say `enabled: false`"));
+            }
+            _ => {}
+        }
+    }
+}
+
+/// Such a table belongs to a module that the config does not enable, so it is in nobody's way.
+fn is_made_up(target: &Target) -> bool {
+    target
+        .project
+        .clone()
+        .zip(target.dataset.clone())
+        .is_none_or(|(project, name)| DatasetId { project, name }.is_made_up())
+}
+
+fn is_switched_off(view: VariantView, publication: &Publication) -> bool {
+    let builds = view.snapshot.project().builds(&publication.path);
+    let is_built = |other: &Publication| {
+        other.is_enabled && other.target == publication.target && other.serves(view.build.version)
+    };
+    // A binding to a module that is switched off is the config's mistake.
+    !publication.is_enabled
+        && builds.get(publication.variant).is_some_and(|build| build.instance.is_enabled)
+        && !view.snapshot.publications_named(&publication.target.name).iter().any(is_built)
+}
+
+fn report_missing(findings: &mut Findings, view: VariantView, found: &Ref) {
+    let (wanted, version) = (&found.arguments, view.build.version);
+    let name = &wanted.name;
+    let exists_in = |other: &SapVersion| view.snapshot.resolve(wanted, Some(*other)).target(name).is_some();
+    if let Some(other) = SapVersion::ALL.into_iter().find(exists_in) {
+        let message = format!("`{name}` exists only in {other}");
+        findings.report(found.range, message);
+        return;
+    }
+
+    let place =
+        wanted.dataset.as_ref().map_or("the workspace".to_owned(), |dataset| format!("the dataset `{dataset}`"));
+    let anywhere = view.snapshot.table_names(None, version);
+    if let Some((_, dataset)) = anywhere.iter().find(|(known, _)| known == name) {
+        findings.report(found.range, format!("`{name}` is not in {place}, but in `{dataset}`"));
+        return;
+    }
+    let names = view.snapshot.table_names(wanted.dataset.as_deref(), version);
+    let near = nearest(name, names.iter().map(|(name, _)| name)).cloned();
+    let report = findings.report(found.range, format!("{place} has no table `{name}`{}", did_you_mean(near.as_ref())));
+    let edit =
+        near.as_ref().filter(|_| found.is_exact).and_then(|near| script::replace_name(view.file, found.range, near));
+    if let Some((near, edit)) = near.zip(edit) {
+        let title = format!("Change to `{near}`");
+        let target = Target { name: near, ..wanted.clone() };
+        report.unsafe_fix(
+            title,
+            view.defer(move |view| super::with_declaration(view, &target, Change::of(view.path(), [edit.clone()]))),
+        );
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use super::RULE;
+    use crate::fixture::{check, check_fix, check_silent};
+
+    #[test]
+    fn corrects_the_name_and_lists_the_table() {
+        check_fix(
+            &RULE,
+            "SELECT 1 AS a FROM ${source('bkfp')}",
+            expect![[r#"
+            definitions/example.js
+            -SELECT 1 AS a FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'bkfp')}
+            +SELECT 1 AS a FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'bkpf')}
+            manifest.yaml
+            +        - bkpf
+        "#]],
+        );
+    }
+
+    #[test]
+    fn says_why_a_table_is_not_found() {
+        check(
+            &RULE,
+            "
+            //- a.sql
+            SELECT 1 AS a
+            FROM ${source('acdoca')}, ${source('bsid')}, ${ctx.ref('t001')},
+              ${product('t001')}, ${product('Orders')}, ${product('spare')}
+            //- orders.sql
+            SELECT 1 AS a
+            //- spare.sql
+            SELECT 1 AS a
+            //- table_settings.default.yaml
+            common:
+              spare: { enabled: false }",
+            expect![[r#"
+                a.js: FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'acdoca')}, ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'bsid')}, ${ctx.ref('t001')},
+                                                                                ^^^^^^ error: `acdoca` exists only in S/4 (ECC only)
+                a.js: FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'acdoca')}, ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'bsid')}, ${ctx.ref('t001')},
+                                                                                                                                                ^^^^ error: `bsid` exists only in ECC (S/4 only)
+                a.js: FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'acdoca')}, ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'bsid')}, ${ctx.ref('t001')},
+                                                                                                                                                                    ^^^^ error: `t001` is in `sap_foundation` and `sap_raw`; give the ref a dataset
+                a.js: ${ctx.ref(moduleConfig.targetDatasetId, 't001')}, ${ctx.ref(moduleConfig.targetDatasetId, 'Orders')}, ${ctx.ref(moduleConfig.targetDatasetId, 'spare')}
+                                                               ^^^^ error: `t001` is not in the dataset `products`, but in `sap_foundation`
+                a.js: ${ctx.ref(moduleConfig.targetDatasetId, 't001')}, ${ctx.ref(moduleConfig.targetDatasetId, 'Orders')}, ${ctx.ref(moduleConfig.targetDatasetId, 'spare')}
+                                                                                                                 ^^^^^^ error: the dataset `products` has no table `Orders`; did you mean `orders`? [unsafe: Change to `orders`]
+                a.js: ${ctx.ref(moduleConfig.targetDatasetId, 't001')}, ${ctx.ref(moduleConfig.targetDatasetId, 'Orders')}, ${ctx.ref(moduleConfig.targetDatasetId, 'spare')}
+                                                                                                                                                                     ^^^^^ error: `spare` is not built, as its table settings say `enabled: false`
+            "#]],
+        );
+    }
+
+    #[test]
+    fn finds_overridden_names_declarations_and_other_products() {
+        check_silent(
+            &RULE,
+            "
+            SELECT 1 AS a FROM ${ctx.ref('PlantsMD')}, ${ctx.ref('crm', 'leads')}
+            //- ../legacy/definitions/plants_md.js
+            declare({ schema: 'crm', name: 'leads' });
+            publish('plants_md', { type: 'view', schema: 'products', name: 'PlantsMD' }).query('SELECT 1 AS b');",
+        );
+    }
+}

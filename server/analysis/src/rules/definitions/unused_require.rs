@@ -1,0 +1,92 @@
+use itertools::Itertools;
+
+use crate::edits::{Change, script};
+use crate::files::File;
+use crate::rules::{Check, Findings, Rule, Severity, quoted};
+use crate::snapshot::Snapshot;
+
+pub(super) static RULE: Rule = Rule {
+    name: "unused-require",
+    severity: Severity::Hint,
+    summary: "An include that a definition requires and never uses.",
+    explanation: "
+        It does no harm, but may be the trace of a step that was forgotten, such as a decimal shift.",
+    wrong: "
+        //- definitions/codes.js
+        const currency = require('includes/currency.js');
+        publish('codes').query('SELECT 1 AS one');",
+    right: "
+        //- definitions/codes.js
+        publish('codes').query('SELECT 1 AS one');",
+    checks: &[Check::File(check)],
+};
+
+fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
+    // The use may be in the part that does not parse.
+    if !super::is_definition(snapshot, file) || !file.script().errors.is_empty() {
+        return;
+    }
+    let script = file.script();
+    for require in script.requires.iter().filter(|require| snapshot.includes().resolve(&require.path).is_some()) {
+        let names = script.declared_by(require).sorted_by_key(|declaration| declaration.range.start()).collect_vec();
+        let Some(range) = names.iter().map(|declaration| declaration.range).reduce(|all, next| all.cover(next)) else {
+            continue;
+        };
+        if names.iter().any(|declaration| script.uses_of(declaration).next().is_some()) {
+            continue;
+        }
+        let report = findings
+            .report(range, format!("nothing uses {}", quoted(names.iter().map(|declaration| &declaration.name))));
+        if script.covering(require.statement).is_some_and(|statement| statement.children().count() == 1) {
+            let change = Change::of(&file.path, [script::remove_statement(file, require.statement)]);
+            report.safe_fix("Remove the `require`", move |_| Some(change.clone()));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use super::RULE;
+    use crate::fixture::{check_fix, check_no_fix, check_silent};
+
+    #[test]
+    fn removes_only_the_statement() {
+        check_fix(
+            &RULE,
+            RULE.wrong,
+            expect![[r#"
+            definitions/codes.js
+            -const currency = require('includes/currency.js');
+        "#]],
+        );
+        let sqlx = "//- definitions/a.sqlx\nconfig { type: 'view' }\njs { const date = require('includes/date') }\nSELECT 1 AS date";
+        check_fix(
+            &RULE,
+            sqlx,
+            expect![[r#"
+            definitions/a.sqlx
+            -js { const date = require('includes/date') }
+            +js {  }
+        "#]],
+        );
+    }
+
+    #[test]
+    fn a_parameter_of_the_same_name_is_no_use() {
+        check_no_fix(&RULE, "//- definitions/a.js\nconst date = require('includes/date'), same = (date) => date;");
+    }
+
+    #[test]
+    fn any_use_counts() {
+        check_silent(
+            &RULE,
+            "
+            //- definitions/a.js
+            const date = require('includes/date'), { getFilter, getWhere } = require('includes/incremental');
+            require('includes/currency');
+            publish('a').query((ctx) => `SELECT ${Object.keys({ date }).length} AS a ${getFilter(ctx)}`);",
+        );
+    }
+}
