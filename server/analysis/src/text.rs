@@ -92,6 +92,14 @@ impl Lines {
         self.starts.partition_point(|&start| start <= offset).saturating_sub(1)
     }
 
+    /// The line that holds `offset`, and what stands before it there.
+    pub fn before<'a>(&self, text: &'a str, offset: TextSize) -> (usize, &'a str) {
+        let line = self.line_of(offset);
+        let range = self.range(text, line);
+        let end = text.floor_char_boundary(offset.clamp(range.start(), range.end()).into());
+        (line, &text[range.start().into()..end])
+    }
+
     /// A line with its line break. Lines past the end are empty.
     pub fn full_range(&self, text: &str, line: usize) -> TextRange {
         let start_of = |line: usize| self.starts.get(line).copied().unwrap_or(TextSize::of(text));

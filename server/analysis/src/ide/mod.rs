@@ -2,8 +2,14 @@
 //!
 //! Each answers only for what is Cortex's own, as the same buffer is also served by a JavaScript or YAML server.
 
+mod actions;
+mod compiled_sql;
 mod completion;
+mod pending;
 mod results;
 
+pub use actions::actions;
+pub use compiled_sql::{CompiledSql, SqlVariant, compiled_sql, sql_variants};
 pub use completion::completions;
+pub use pending::*;
 pub use results::*;

@@ -101,10 +101,12 @@ fn action(traced: TracedAction, origins: &Origins, problems: &mut Vec<Problem>) 
     };
 
     let mut queries: Vec<Arc<RenderedSql>> = Vec::new();
+    let mut incremental_run = Vec::new();
     for mut text in traced.texts {
         if text.role == Role::Query {
             text.statements.truncate(1);
         }
+        let (role, in_incremental_run) = (text.role, text.incremental.then(|| text.statements.clone()));
         let is_shared = |sql: &String| {
             queries.iter().any(|full| (full.role, full.incremental, &full.text) == (text.role, false, sql))
         };
@@ -112,6 +114,8 @@ fn action(traced: TracedAction, origins: &Origins, problems: &mut Vec<Problem>) 
             !(text.incremental && is_shared(sql)) && (text.role == Role::Query || !sql.trim().is_empty())
         });
         queries.extend(statements(text, origins, range, problems).into_iter().map(Arc::new));
+        let rendered = |text: &String| queries.iter().find(|sql| sql.role == role && sql.text == *text).cloned();
+        incremental_run.extend(in_incremental_run.iter().flatten().filter_map(rendered));
     }
     Action {
         kind: options.kind,
@@ -124,6 +128,7 @@ fn action(traced: TracedAction, origins: &Origins, problems: &mut Vec<Problem>) 
         cluster_by: options.cluster_by.into_iter().map(named).collect(),
         range,
         queries,
+        incremental_run,
     }
 }
 

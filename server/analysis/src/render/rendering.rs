@@ -53,6 +53,8 @@ pub struct Action {
     pub range: TextRange,
     /// The texts of a full run, then those of an incremental run that differ from them.
     pub queries: Vec<Arc<RenderedSql>>,
+    /// Those of `queries` that an incremental run consists of. Empty for what is not incremental.
+    pub incremental_run: Vec<Arc<RenderedSql>>,
 }
 
 impl Action {

@@ -13,7 +13,11 @@ use crate::snapshot::Snapshot;
 const MAX_ROUNDS: usize = 100;
 
 /// One change that fixes every finding in `paths` that `is_wanted` picks and that can be fixed.
-pub fn fix_all(snapshot: &Snapshot, paths: &[FilePath], is_wanted: impl Fn(&Finding) -> bool + Sync) -> Change {
+pub fn fix_all(
+    snapshot: &Snapshot,
+    paths: &[FilePath],
+    is_wanted: impl Fn(&Snapshot, &Finding) -> bool + Sync,
+) -> Change {
     let mut draft = Draft::new(snapshot);
     let mut failed = FxHashSet::default();
     for _ in 0..MAX_ROUNDS {
@@ -45,10 +49,10 @@ struct Attempt {
 fn fix_file(
     snapshot: &Snapshot,
     path: &FilePath,
-    is_wanted: impl Fn(&Finding) -> bool,
+    is_wanted: impl Fn(&Snapshot, &Finding) -> bool,
     failed: &FxHashSet<Failure>,
 ) -> Attempt {
-    let wanted = findings(snapshot, path, Reach::Workspace).into_iter().filter(|finding| is_wanted(finding));
+    let wanted = findings(snapshot, path, Reach::Workspace).into_iter().filter(|finding| is_wanted(snapshot, finding));
     let fixes = wanted.filter_map(|finding| Some(((path.clone(), finding.message), finding.fix?)));
     // Findings often share one fix, which has one title.
     let fixes = fixes.filter(|(key, _)| !failed.contains(key)).unique_by(|(_, fix)| fix.title.clone()).collect_vec();

@@ -98,6 +98,11 @@ pub struct Finding {
 }
 
 impl Rule {
+    /// Whether it, or a part of it, runs only with [`Reach::Workspace`].
+    pub fn needs_index(&self) -> bool {
+        self.checks.iter().any(|check| matches!(check, Check::Workspace(_)))
+    }
+
     /// The rule's page in Markdown, without a heading.
     pub fn documentation(&self) -> String {
         let (wrong, right) = (example_blocks(self.wrong), example_blocks(self.right));

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::module_files::unused_suppression;
-use super::{Check, Finding, Findings, Reach, Report, by_name, findings};
+use super::{Finding, Findings, Reach, Report, by_name, findings};
 use crate::definition::Definition;
 use crate::edits::{Change, layout};
 use crate::files::File;
@@ -39,10 +39,8 @@ pub(super) fn apply(reports: &mut Vec<Report>, file: &File, definition: Option<&
     if definition.map_or_else(|| !file.yaml().is_sound(), |definition| !definition.is_sound()) {
         return;
     }
-    let has_waited = |name: TextRange| {
-        let checks = by_name(&file.text()[name]).map_or(&[][..], |rule| rule.checks);
-        reach == Reach::File && checks.iter().any(|check| matches!(check, Check::Workspace(_)))
-    };
+    let has_waited =
+        |name: TextRange| reach == Reach::File && by_name(&file.text()[name]).is_some_and(|rule| rule.needs_index());
     let mut unused = Findings { rule: &unused_suppression::RULE, reports: Vec::new() };
     for suppression in &suppressions {
         let names = suppression.rules.iter().filter(|name| !used.contains(name) && !has_waited(**name));

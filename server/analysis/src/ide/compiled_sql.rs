@@ -1,0 +1,122 @@
+//! The SQL that Dataform would render for a definition.
+
+use std::fmt;
+
+use itertools::Itertools;
+use serde::Serialize;
+
+use super::Refusal;
+use crate::definition::{Definition, Variant};
+use crate::files::Content;
+use crate::path::FilePath;
+use crate::project::SapVersion;
+use crate::render::{Action, ActionKind, ProblemKind, Role};
+use crate::snapshot::Snapshot;
+use crate::text::Name;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct SqlVariant {
+    pub sap_version: Option<SapVersion>,
+    pub incremental: bool,
+}
+
+#[derive(Debug)]
+pub struct CompiledSql {
+    pub variant: SqlVariant,
+    /// In the order in which they run.
+    pub statements: Vec<Statement>,
+    /// Why Dataform would not get this far. The statements then hold placeholders.
+    pub problem: Option<String>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Statement {
+    pub table: Name,
+    pub role: &'static str,
+    pub sql: String,
+}
+
+/// Without a version, it is the configured one. A table that is not incremental has only its full run.
+pub fn compiled_sql(
+    snapshot: &Snapshot,
+    path: &FilePath,
+    sap_version: Option<SapVersion>,
+    incremental: bool,
+) -> Result<CompiledSql, Refusal> {
+    let name = path.file_name();
+    let definition = snapshot.definition(path).ok_or_else(|| {
+        Refusal(format!("{name} is not a definition. Those are the .js and .sqlx files in a module's definitions/."))
+    })?;
+    let serves = |variant: &&Variant| sap_version.zip(variant.build.version).is_none_or(|(asked, own)| asked == own);
+    let variant = definition.variants.iter().find(serves).ok_or_else(|| {
+        let served = definition.variants.iter().filter_map(|variant| variant.build.version).unique().join(" and ");
+        Refusal(format!("{name} is built only for {served}."))
+    })?;
+    Ok(CompiledSql {
+        variant: SqlVariant { sap_version: variant.build.version, incremental: incremental && is_incremental(variant) },
+        statements: variant.rendering.actions.iter().flat_map(|action| statements(action, incremental)).collect(),
+        problem: problem(&definition, variant),
+    })
+}
+
+/// The configured SAP version comes first, and a full run before an incremental one.
+pub fn sql_variants(snapshot: &Snapshot, path: &FilePath) -> Vec<SqlVariant> {
+    let definition = snapshot.definition(path);
+    let variants = definition.iter().flat_map(|definition| &definition.variants).flat_map(|variant| {
+        [false, is_incremental(variant)]
+            .map(|incremental| SqlVariant { sap_version: variant.build.version, incremental })
+    });
+    variants.unique().collect()
+}
+
+impl CompiledSql {
+    /// A single statement is given byte for byte. Several get a comment each that says what they are.
+    pub fn text(&self) -> String {
+        match &self.statements[..] {
+            [only] => only.sql.clone(),
+            all => {
+                let headed =
+                    |each: &Statement| format!("-- {}: {}\n{}\n", each.table.escape_debug(), each.role, each.sql);
+                all.iter().map(headed).join(";\n\n")
+            }
+        }
+    }
+}
+
+impl fmt::Display for SqlVariant {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.sap_version.iter().try_for_each(|version| write!(formatter, "{version}, "))?;
+        formatter.write_str(if self.incremental { "incremental" } else { "full" })
+    }
+}
+
+fn is_incremental(variant: &Variant) -> bool {
+    variant.rendering.actions.iter().any(|action| action.kind == ActionKind::Incremental)
+}
+
+fn statements(action: &Action, incremental: bool) -> impl Iterator<Item = Statement> {
+    let roles = [
+        (Role::PreOp, "pre-operation"),
+        (Role::Query, "query"),
+        (Role::Operation, "operation"),
+        (Role::PostOp, "post-operation"),
+    ];
+    let is_incremental = incremental && action.kind == ActionKind::Incremental;
+    let run = if is_incremental { &action.incremental_run } else { &action.queries };
+    roles.into_iter().flat_map(move |(role, name)| {
+        let texts = run.iter().filter(move |sql| sql.role == role && (is_incremental || !sql.incremental));
+        texts.map(move |sql| Statement { table: action.target.name.clone(), role: name, sql: sql.text.clone() })
+    })
+}
+
+fn problem(definition: &Definition, variant: &Variant) -> Option<String> {
+    let file = &definition.file;
+    if let Content::Unreadable(reason) = &file.content {
+        return Some(reason.clone());
+    }
+    // Dataform prints an `undefined` without complaint.
+    let failures = variant.rendering.problems.iter().filter(|problem| problem.kind != ProblemKind::UndefinedInSql);
+    let syntax_errors = file.script().errors.iter().map(|error| (error.range, &error.message));
+    let (range, message) = syntax_errors.chain(failures.map(|problem| (problem.range, &problem.message))).next()?;
+    Some(format!("line {}: {message}", file.lines().line_of(range.start()) + 1))
+}

@@ -1,0 +1,71 @@
+//! The signatures of the features that are not written yet. The server does not announce them.
+
+use super::*;
+use crate::edits::Change;
+use crate::path::FilePath;
+use crate::snapshot::Snapshot;
+use crate::text::{TextRange, TextSize};
+
+pub fn hover(_: &Snapshot, _: &FilePath, _: TextSize) -> Option<Hover> {
+    None
+}
+
+pub fn signature(_: &Snapshot, _: &FilePath, _: TextSize) -> Option<Signature> {
+    None
+}
+
+pub fn inlay_hints(_: &Snapshot, _: &FilePath, _: TextRange) -> Vec<InlayHint> {
+    Vec::new()
+}
+
+pub fn definition(_: &Snapshot, _: &FilePath, _: TextSize) -> Option<Navigation> {
+    None
+}
+
+pub fn references(_: &Snapshot, _: &FilePath, _: TextSize) -> Vec<Reference> {
+    Vec::new()
+}
+
+pub fn highlights(_: &Snapshot, _: &FilePath, _: TextSize) -> Vec<Reference> {
+    Vec::new()
+}
+
+pub fn prepare_rename(_: &Snapshot, _: &FilePath, _: TextSize) -> Result<Option<TextRange>, Refusal> {
+    Ok(None)
+}
+
+pub fn rename(_: &Snapshot, _: &FilePath, _: TextSize, _: &str) -> Result<Option<Change>, Refusal> {
+    Ok(None)
+}
+
+pub fn rename_file(_: &Snapshot, _: &FilePath, _: &FilePath) -> Change {
+    Change::default()
+}
+
+pub fn document_symbols(_: &Snapshot, _: &FilePath) -> Vec<Symbol> {
+    Vec::new()
+}
+
+pub fn workspace_symbols(_: &Snapshot, _: &str) -> Vec<Symbol> {
+    Vec::new()
+}
+
+pub fn folds(_: &Snapshot, _: &FilePath) -> Vec<TextRange> {
+    Vec::new()
+}
+
+pub fn tokens(_: &Snapshot, _: &FilePath) -> Vec<Token> {
+    Vec::new()
+}
+
+pub fn refactorings(_: &Snapshot, _: &FilePath, _: TextRange) -> Vec<Action> {
+    Vec::new()
+}
+
+pub fn lineage_at(_: &Snapshot, _: &FilePath, _: Option<TextSize>) -> Option<Lineage> {
+    None
+}
+
+pub fn lineage_of(_: &Snapshot, _: &str) -> Result<Lineage, Refusal> {
+    Err(Refusal("Lineage is not written yet.".into()))
+}
