@@ -1,1 +1,22 @@
-fn main() {}
+//! The `cortex-lsp` program: all that the analysis leaves out, which is the command line, the protocol, the disk and
+//! the processes that run JavaScript.
+
+mod cli;
+mod disk;
+mod graph;
+mod lsp;
+mod sandbox;
+mod threads;
+
+use std::process::ExitCode;
+
+const NAME: &str = env!("CARGO_PKG_NAME");
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+fn main() -> ExitCode {
+    // The main thread's own stack is too small to analyse on.
+    threads::spawn("main", cli::run).join().unwrap_or(ExitCode::from(cli::FAILED))
+}

@@ -1,0 +1,44 @@
+//! `cortex-lsp compile`.
+
+use std::io::{self, IsTerminal};
+use std::path::PathBuf;
+
+use anyhow::{Result, bail};
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use cortex_analysis::ide;
+use cortex_analysis::project::SapVersion;
+
+use super::{existing, open, print, shown};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    /// A .js or .sqlx definition
+    file: PathBuf,
+    /// The SAP version to render for [default: the configured one]
+    #[arg(long, value_parser = version_parser())]
+    sap_version: Option<SapVersion>,
+    /// Render an incremental run instead of a full one
+    #[arg(long)]
+    incremental: bool,
+    /// Print an array of statements, each with its table and role
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(arguments: &Arguments) -> Result<()> {
+    let (snapshot, path) = (open(&arguments.file)?, existing(&arguments.file)?);
+    let compiled = ide::compiled_sql(&snapshot, &path, arguments.sap_version, arguments.incremental)?;
+    if let Some(problem) = compiled.problem {
+        bail!("cannot compile {}: {problem}", shown(&path));
+    }
+    if arguments.json {
+        return print(&format!("{:#}\n", serde_json::json!(compiled.statements)));
+    }
+    // A pipe gets the very bytes. Only a terminal needs its prompt on a new line.
+    print(&(compiled.text() + if io::stdout().is_terminal() { "\n" } else { "" }))
+}
+
+fn version_parser() -> impl TypedValueParser<Value = SapVersion> {
+    PossibleValuesParser::new(SapVersion::ALL.map(SapVersion::as_str))
+        .try_map(|name| SapVersion::parse(&name).ok_or(name))
+}

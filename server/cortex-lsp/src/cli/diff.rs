@@ -1,0 +1,23 @@
+//! A change as a unified diff, which `git apply` and `patch -p1` accept.
+
+use anyhow::{Context, Result};
+use cortex_analysis::edits::Change;
+use cortex_analysis::files::Files;
+use similar::TextDiff;
+
+use super::shown;
+
+pub fn diff(change: &Change, files: &Files) -> Result<String> {
+    let mut diff = String::new();
+    for (path, new) in change.new_texts(files).context("the edits overlap")? {
+        let (old, name) = (files.get(&path), shown(&path));
+        let old_name = old.map_or("/dev/null".into(), |_| format!("a/{name}"));
+        let lines = TextDiff::from_lines(old.map_or("", |file| file.text()), &new);
+        diff += &lines.unified_diff().header(&old_name, &format!("b/{name}")).to_string();
+    }
+    for (old, new) in &change.renamed {
+        let (old, new) = (shown(old), shown(new));
+        diff += &format!("diff --git a/{old} b/{new}\nrename from {old}\nrename to {new}\n");
+    }
+    Ok(diff)
+}

@@ -1,0 +1,127 @@
+//! Findings as `check` prints them.
+
+mod ci;
+mod sarif;
+mod summary;
+mod terminal;
+
+use std::sync::Arc;
+
+use cortex_analysis::files::File;
+use cortex_analysis::rules::{Finding, Severity};
+use cortex_analysis::text::{TextRange, TextSize};
+use itertools::Itertools;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+pub use self::summary::Summary;
+use super::shown;
+
+#[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    /// Each finding under the source that it is about
+    Full,
+    /// One line for each finding
+    Concise,
+    /// An array of findings
+    Json,
+    /// Annotations for GitHub Actions
+    Github,
+    /// A Code Quality report for GitLab
+    Gitlab,
+    /// SARIF 2.1.0, for code scanning
+    Sarif,
+}
+
+impl Format {
+    pub fn is_for_people(self) -> bool {
+        matches!(self, Self::Full | Self::Concise)
+    }
+}
+
+/// A finding with its place in lines and characters, counted from 1. Serialised, it is the JSON format.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Entry {
+    pub rule: &'static str,
+    pub severity: Severity,
+    pub message: String,
+    pub path: String,
+    pub line: usize,
+    pub column: usize,
+    pub end_line: usize,
+    pub end_column: usize,
+    pub fix: Option<Fix>,
+    #[serde(skip)]
+    pub is_lowered: bool,
+    #[serde(skip)]
+    file: Arc<File>,
+    #[serde(skip)]
+    range: TextRange,
+}
+
+#[derive(Serialize)]
+pub struct Fix {
+    pub title: String,
+    pub safe: bool,
+}
+
+impl Entry {
+    pub fn new(finding: Finding, file: &Arc<File>) -> Self {
+        let range = finding.location.range;
+        let ((line, column), (end_line, end_column)) = (place(file, range.start()), place(file, range.end()));
+        Self {
+            rule: finding.rule.name,
+            severity: finding.severity,
+            message: finding.message,
+            path: shown(&file.path),
+            line,
+            column,
+            end_line,
+            end_column,
+            fix: finding.fix.map(|fix| Fix { title: fix.title, safe: fix.safe }),
+            is_lowered: finding.lowered,
+            file: file.clone(),
+            range,
+        }
+    }
+}
+
+/// The line and column of `offset`.
+pub fn place(file: &File, offset: TextSize) -> (usize, usize) {
+    let (line, before) = file.lines().before(file.text(), offset);
+    (line + 1, before.chars().count() + 1)
+}
+
+pub fn findings(entries: &[Entry], format: Format) -> String {
+    match format {
+        Format::Full => entries.iter().map(terminal::full).collect(),
+        Format::Concise => entries.iter().map(terminal::concise).collect(),
+        Format::Json => pretty(&json!(entries)),
+        Format::Github => entries.iter().map(ci::github).collect(),
+        Format::Gitlab => pretty(&ci::gitlab(entries)),
+        Format::Sarif => pretty(&sarif::log(entries)),
+    }
+}
+
+/// How many findings each rule has, the most frequent first.
+pub fn statistics(entries: &[Entry], format: Format) -> String {
+    let by_rule = entries.iter().into_group_map_by(|entry| entry.rule);
+    let counts = by_rule
+        .into_iter()
+        .map(|(rule, entries)| (rule, entries.len(), entries.iter().filter(|entry| entry.fix.is_some()).count()))
+        .sorted_by_key(|&(rule, count, _)| (std::cmp::Reverse(count), rule));
+    if format == Format::Json {
+        let rows = counts.map(|(rule, count, fixable)| json!({ "rule": rule, "count": count, "fixable": fixable }));
+        return pretty(&rows.collect());
+    }
+    let row = |(rule, count, fixable)| match fixable {
+        0 => format!("{count:>6}  {rule}\n"),
+        _ => format!("{count:>6}  {rule} ({fixable} with a fix)\n"),
+    };
+    counts.map(row).collect()
+}
+
+fn pretty(json: &Value) -> String {
+    format!("{json:#}\n")
+}

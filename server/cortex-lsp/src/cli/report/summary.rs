@@ -1,0 +1,44 @@
+//! The last lines of a check.
+
+use cortex_analysis::rules::Severity;
+use cortex_analysis::settings;
+use itertools::Itertools;
+
+use super::Entry;
+
+#[derive(Default)]
+pub struct Summary {
+    pub checked_files: usize,
+    /// Each is a count only if fixes, or their diff, were asked for.
+    pub fixed_files: Option<usize>,
+    pub files_to_fix: Option<usize>,
+}
+
+impl Summary {
+    pub fn text(&self, entries: &[Entry]) -> String {
+        let count = |is_counted: &dyn Fn(&Entry) -> bool| {
+            Some(entries.iter().filter(|entry| is_counted(entry)).count()).filter(|&count| count > 0)
+        };
+        let fixable = |safe| count(&|entry| entry.fix.as_ref().is_some_and(|fix| fix.safe == safe));
+        let by_severity = [Severity::Error, Severity::Warning, Severity::Info, Severity::Hint].into_iter();
+        let mut found = by_severity
+            .filter_map(|severity| Some(counted(count(&|entry| entry.severity == severity)?, severity.name())));
+        let found = if entries.is_empty() { "nothing to report".into() } else { found.join(", ") };
+        let lines = [
+            self.fixed_files.map(|files| format!("Fixed {}.", counted(files, "file"))),
+            self.files_to_fix.map(|files| format!("Would fix {}.", counted(files, "file"))),
+            Some(format!("Checked {}: {found}.", counted(self.checked_files, "file"))),
+            count(&|entry| entry.is_lowered).map(|lowered| {
+                let (warnings, file) = (counted(lowered, "warning"), settings::FILE_NAME);
+                format!("Lowered {warnings} in Google's namespaces to hints; `overrides` in {file} raises them again.")
+            }),
+            fixable(true).map(|safe| format!("{safe} can be fixed with --fix.")),
+            fixable(false).map(|risky| format!("{risky} can be fixed with --fix --unsafe-fixes.")),
+        ];
+        lines.into_iter().flatten().map(|line| line + "\n").collect()
+    }
+}
+
+fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 || noun == "info" { "" } else { "s" })
+}

@@ -1,0 +1,77 @@
+//! `cortex.compiledSql`.
+
+use std::{fs, io};
+
+use cortex_analysis::ide::{self, CompiledSql, Refusal};
+use cortex_analysis::path::FilePath;
+use cortex_analysis::project::SapVersion;
+use itertools::Itertools;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tower_lsp::jsonrpc::Result;
+use tower_lsp::lsp_types::{MessageType, Range, ShowDocumentParams, TextEdit, WorkspaceEdit};
+
+use super::{apply, ask};
+use crate::disk;
+use crate::lsp::server::Server;
+use crate::lsp::view::View;
+use crate::lsp::{refused, uri};
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Arguments {
+    sap_version: Option<SapVersion>,
+    incremental: Option<bool>,
+    show: Option<bool>,
+}
+
+pub async fn run(server: &Server, (view, path): (View, FilePath), arguments: Arguments) -> Result<Value> {
+    let (snapshot, definition) = (server.in_own_sandbox(view.clone()).snapshot, path.clone());
+    let compile = move || {
+        let compiled =
+            ide::compiled_sql(&snapshot, &definition, arguments.sap_version, arguments.incremental == Some(true))?;
+        Ok((compiled, ide::sql_variants(&snapshot, &definition)))
+    };
+    let (compiled, variants) = server.compute(compile).await?.map_err(refused)?;
+    if arguments.show == Some(true) {
+        let failure = |error| refused(Refusal(format!("The SQL could not be saved in a temporary file: {error}.")));
+        show(server, &view, &save(server, &path, &compiled).map_err(failure)?).await?;
+    }
+    let sap_version = compiled.variant.sap_version;
+    let mut answer = json!({
+        "sql": compiled.text(),
+        "sapVersion": sap_version,
+        "incremental": compiled.variant.incremental,
+        "sapVersions": variants.iter().filter_map(|variant| variant.sap_version).sorted().dedup().collect_vec(),
+        "hasIncremental": variants.iter().any(|variant| variant.incremental && variant.sap_version == sap_version),
+    });
+    if let Some(problem) = compiled.problem {
+        answer["problem"] = problem.into();
+    }
+    Ok(answer)
+}
+
+/// Each showing gets a folder of its own, as an editor that has the file open would keep its old text.
+fn save(server: &Server, definition: &FilePath, compiled: &CompiledSql) -> io::Result<FilePath> {
+    let mut previews = server.previews.lock();
+    let all = previews.take().map_or_else(tempfile::tempdir, Ok)?;
+    let folder = tempfile::tempdir_in(previews.insert(all))?.keep();
+    let version = compiled.variant.sap_version.map(SapVersion::as_str);
+    let parts = [Some(definition.stem()), version, compiled.variant.incremental.then_some("incremental"), Some("sql")];
+    let file = folder.join(parts.iter().flatten().join("."));
+    let warning = compiled.problem.iter().flat_map(|problem| problem.lines()).map(|line| format!("-- {line}\n"));
+    fs::write(&file, warning.chain([compiled.text()]).join(""))?;
+    disk::absolute(&file)
+}
+
+async fn show(server: &Server, view: &View, file: &FilePath) -> Result<()> {
+    let (client, uri) = (server.client.clone(), uri::from_path(file));
+    if view.support.show_document {
+        let params = ShowDocumentParams { uri, external: None, take_focus: Some(true), selection: None };
+        return ask(async move { client.show_document(params).await }).await.map(drop);
+    }
+    // An editor opens a file to edit it, though perhaps only in the background.
+    apply(server, WorkspaceEdit::new([(uri, vec![TextEdit::new(Range::default(), String::new())])].into())).await?;
+    client.show_message(MessageType::INFO, format!("The compiled SQL is in {file}")).await;
+    Ok(())
+}

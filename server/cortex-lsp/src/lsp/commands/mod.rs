@@ -1,0 +1,65 @@
+//! `workspace/executeCommand`. Each command takes one object, whose `uri` says which workspace is meant.
+
+mod compiled_sql;
+
+use cortex_analysis::ide::Refusal;
+use cortex_analysis::path::FilePath;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use tower_lsp::jsonrpc::{Error, Result};
+use tower_lsp::lsp_types::{ExecuteCommandParams, Position, Url, WorkspaceEdit};
+
+use super::server::Server;
+use super::view::View;
+use super::{features, internal_error, refused};
+
+pub const COMPILED_SQL: &str = "cortex.compiledSql";
+const LINEAGE: &str = "cortex.lineage";
+pub const ALL: &[&str] = &[COMPILED_SQL, LINEAGE];
+
+pub async fn execute(server: &Server, params: ExecuteCommandParams) -> Result<Value> {
+    #[derive(Deserialize)]
+    struct Subject {
+        uri: Url,
+    }
+    let argument = params.arguments.first().unwrap_or(&Value::Null);
+    let subject = || {
+        let Subject { uri } = parse(argument)?;
+        server.locate(&uri).ok_or_else(|| refused(Refusal(format!("{uri} is not in a Cortex workspace."))))
+    };
+    match params.command.as_str() {
+        COMPILED_SQL => compiled_sql::run(server, subject()?, parse(argument)?).await,
+        LINEAGE => lineage(server, subject()?, parse(argument)?).await,
+        other => Err(Error::invalid_params(format!("There is no command `{other}`."))),
+    }
+}
+
+#[derive(Deserialize)]
+struct LineageArguments {
+    position: Option<Position>,
+    target: Option<String>,
+}
+
+async fn lineage(server: &Server, (view, path): (View, FilePath), arguments: LineageArguments) -> Result<Value> {
+    let graph = move || features::lineage_graph(&view, &path, arguments.position, arguments.target.as_deref());
+    server.compute(graph).await?.map_err(refused)
+}
+
+fn parse<T: DeserializeOwned>(argument: &Value) -> Result<T> {
+    T::deserialize(argument)
+        .map_err(|error| Error::invalid_params(format!("The command's argument is wrong: {error}.")))
+}
+
+/// Has the client make an edit.
+async fn apply(server: &Server, edit: WorkspaceEdit) -> Result<()> {
+    let client = server.client.clone();
+    let response = ask(async move { client.apply_edit(edit).await }).await?;
+    let reason = response.failure_reason.map_or(String::new(), |reason| format!(": {reason}"));
+    if response.applied { Ok(()) } else { Err(refused(Refusal(format!("The editor did not apply the edit{reason}.")))) }
+}
+
+/// Awaits the client's answer in a task of its own: the library panics on an answer to a cancelled request.
+async fn ask<T: Send + 'static>(question: impl Future<Output = Result<T>> + Send + 'static) -> Result<T> {
+    tokio::spawn(question).await.map_err(|_| internal_error())?
+}

@@ -1,0 +1,141 @@
+//! Decides which file is checked when.
+//!
+//! One thread checks the documents that were just edited, at once. When it has caught up, a second checks everything
+//! else, and gives up as soon as the session changes again. What it had worked out stays in the analysis's caches.
+
+mod publisher;
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::{Arc, mpsc};
+
+use cortex_analysis::path::FilePath;
+use cortex_analysis::rules::{self, Reach};
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use self::publisher::Publisher;
+pub use self::publisher::SOURCE;
+use super::progress::Progress;
+use super::server::Server;
+use super::view::View;
+use crate::threads;
+
+struct Checker {
+    server: Arc<Server>,
+    publisher: Publisher,
+}
+
+/// Every workspace at one revision, each with the files that it answers for.
+struct Round {
+    revision: u64,
+    workspaces: Vec<(View, Vec<FilePath>)>,
+}
+
+pub fn start(server: &Arc<Server>) {
+    let checker = Arc::new(Checker { server: server.clone(), publisher: Publisher::start(server) });
+    let (caught_up, revisions) = mpsc::channel();
+    let background = checker.clone();
+    threads::spawn("edited files", move || checker.follow_edits(&caught_up));
+    threads::spawn("other files", move || background.follow_rounds(&revisions));
+}
+
+impl Checker {
+    fn follow_edits(&self, caught_up: &mpsc::Sender<u64>) {
+        let mut revisions = self.server.revision.subscribe();
+        loop {
+            let mut session = self.server.session.lock();
+            let revision = *revisions.borrow_and_update();
+            let next = session.edited.pop().map(|path| (session.view_for(&path), path));
+            drop(session);
+            match next {
+                Some((Some(view), path)) => self.check_quickly(&self.server.in_own_sandbox(view), &path, revision),
+                Some((None, _)) => {}
+                None => {
+                    let _ = caught_up.send(revision);
+                    let _ = self.server.runtime.block_on(revisions.changed());
+                }
+            }
+        }
+    }
+
+    fn follow_rounds(&self, revisions: &mpsc::Receiver<u64>) {
+        // One core is left to the user's typing.
+        let pool = threads::pool((threads::count() - 1).max(1)).build().expect("the system should allow more threads");
+        let mut indexed = FxHashSet::default();
+        let mut watched = Vec::new();
+        let mut progress = None;
+        for round in revisions.iter().filter_map(|revision| self.round(revision)) {
+            let roots: Vec<_> = round.workspaces.iter().map(|(view, _)| view.snapshot.root().clone()).collect();
+            if roots != watched {
+                self.server.watch_roots();
+                watched.clone_from(&roots);
+            }
+            if progress.is_none()
+                && self.server.session.lock().support.progress
+                && !roots.iter().all(|root| indexed.contains(root))
+            {
+                progress = Some(Progress::begin(&self.server.client, &self.server.runtime));
+            }
+            let outcome = catch_unwind(AssertUnwindSafe(|| pool.install(|| self.check_all(&round, progress.as_ref()))));
+            if !matches!(outcome, Ok(None)) {
+                (indexed, progress) = (roots.into_iter().collect(), None);
+                self.publisher.finish(round.revision, round.workspaces.iter().flat_map(|(_, files)| files).collect());
+            }
+        }
+    }
+
+    fn round(&self, revision: u64) -> Option<Round> {
+        let session = self.server.session.lock();
+        self.if_current(revision)?;
+        let with_files = |view: View| (session.roots.own_files(&view.snapshot), view);
+        let workspaces = session.views().into_iter().map(with_files).map(|(files, view)| (view, files)).collect();
+        Some(Round { revision, workspaces })
+    }
+
+    /// `None` if a newer revision came first.
+    fn check_all(&self, round: &Round, progress: Option<&Progress>) -> Option<()> {
+        let files = round.workspaces.iter().flat_map(|(view, files)| files.iter().map(move |path| (view, path)));
+        let files: Vec<_> = files.collect();
+        for (view, path) in files.iter().filter(|(view, path)| view.documents.contains_key(*path)) {
+            self.if_current(round.revision)?;
+            // One that waits for the index would keep the others waiting.
+            if self.publisher.reach(path) == Reach::File {
+                self.check(view, path, Reach::File, round.revision);
+            }
+        }
+        // The rules that need the index would build it in one go, which could not be given up halfway.
+        let advance = progress.map(|progress| progress.steps(files.len()));
+        files.par_iter().try_for_each(|(view, path)| {
+            self.if_current(round.revision)?;
+            let _ = catch_unwind(AssertUnwindSafe(|| view.snapshot.definition(path)));
+            advance.iter().for_each(|advance| advance());
+            Some(())
+        })?;
+        files.par_iter().try_for_each(|(view, path)| {
+            self.if_current(round.revision).map(|()| self.check(view, path, Reach::Workspace, round.revision))
+        })
+    }
+
+    /// Leaves out the rules that need the index, unless what one of them shows would then flicker.
+    fn check_quickly(&self, view: &View, path: &FilePath, revision: u64) {
+        if view.snapshot.files().contains(path) {
+            self.check(view, path, self.publisher.reach(path), revision);
+        }
+    }
+
+    /// After a panic, which the log shows, the file keeps the diagnostics that it had.
+    fn check(&self, view: &View, path: &FilePath, reach: Reach, revision: u64) {
+        let _ = catch_unwind(AssertUnwindSafe(|| {
+            let findings = rules::findings(&view.snapshot, path, reach);
+            let is_edited_since =
+                self.if_current(revision).is_none() && self.server.session.lock().edited.contains(path);
+            if !is_edited_since {
+                self.publisher.publish(view, path, revision, findings);
+            }
+        }));
+    }
+
+    fn if_current(&self, revision: u64) -> Option<()> {
+        (*self.server.revision.borrow() == revision).then_some(())
+    }
+}

@@ -1,0 +1,89 @@
+//! One workspace at one moment, with what it takes to speak of it in the client's terms.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use cortex_analysis::Snapshot;
+use cortex_analysis::files::File;
+use cortex_analysis::path::FilePath;
+use cortex_analysis::text::{self, BYTE_ORDER_MARK, TextRange, TextSize};
+use tower_lsp::lsp_types::{Location, Position, Range, TextEdit, Url};
+
+use super::document::Document;
+use super::encoding::Encoding;
+use super::support::Support;
+use super::uri;
+
+#[derive(Clone)]
+pub struct View {
+    pub snapshot: Snapshot,
+    pub documents: Arc<BTreeMap<FilePath, Document>>,
+    pub support: Support,
+}
+
+impl View {
+    pub fn uri(&self, path: &FilePath) -> Url {
+        self.documents.get(path).map_or_else(|| uri::from_path(path), |document| document.uri.clone())
+    }
+
+    pub fn version(&self, path: &FilePath) -> Option<i32> {
+        self.documents.get(path).map(|document| document.version)
+    }
+
+    pub fn source(&self, path: &FilePath) -> Option<Source<'_>> {
+        let file = self.snapshot.files().get(path)?;
+        // Editors drop a byte order mark when they load a file. One that sends it to us counts it too.
+        let counts_mark = self.documents.contains_key(path) && file.text().starts_with(BYTE_ORDER_MARK);
+        let mark_width = if counts_mark { self.support.encoding.width(BYTE_ORDER_MARK) } else { 0 };
+        Some(Source { view: self, file, encoding: self.support.encoding, mark_width })
+    }
+
+    pub fn location(&self, location: &text::Location) -> Option<Location> {
+        Some(Location::new(self.uri(&location.path), self.source(&location.path)?.range(location.range)))
+    }
+}
+
+/// One file of a view. It converts between the analysis's bytes and the client's lines and columns.
+pub struct Source<'a> {
+    pub view: &'a View,
+    pub file: &'a File,
+    encoding: Encoding,
+    mark_width: u32,
+}
+
+impl Source<'_> {
+    pub fn snapshot(&self) -> &Snapshot {
+        &self.view.snapshot
+    }
+
+    pub fn path(&self) -> &FilePath {
+        &self.file.path
+    }
+
+    pub fn offset(&self, position: Position) -> TextSize {
+        let line = self.file.lines().range(self.file.text(), position.line as usize);
+        let column = position.character.saturating_sub(self.margin(position.line));
+        line.start() + text::offset(self.encoding.byte_in_line(self.file.text()[line].chars(), column))
+    }
+
+    pub fn text_range(&self, range: Range) -> TextRange {
+        TextRange::empty(self.offset(range.start)).cover_offset(self.offset(range.end))
+    }
+
+    pub fn position(&self, offset: TextSize) -> Position {
+        let (line, before) = self.file.lines().before(self.file.text(), offset);
+        Position::new(line as u32, self.margin(line as u32) + self.encoding.length(before))
+    }
+
+    pub fn range(&self, range: TextRange) -> Range {
+        Range::new(self.position(range.start()), self.position(range.end()))
+    }
+
+    pub fn edit(&self, edit: text::TextEdit) -> TextEdit {
+        TextEdit::new(self.range(edit.range), edit.text)
+    }
+
+    fn margin(&self, line: u32) -> u32 {
+        if line == 0 { self.mark_width } else { 0 }
+    }
+}
