@@ -4,7 +4,7 @@ import typescript from "typescript-eslint";
 
 export default defineConfig(
   // Cortex definitions are test data, and some are wrong on purpose.
-  globalIgnores([".rig", "target", "**/dist", "tests", "grammars/*/test"]),
+  globalIgnores([".rig", "target", "**/dist", "**/tests", "grammars/*/test"]),
   js.configs.recommended,
   {
     files: ["**/*.ts"],

@@ -1,0 +1,70 @@
+//! `check --fix` and `--diff`.
+
+use crate::support::*;
+
+/// One finding with a safe fix in another file, and one whose fix is a guess.
+fn with_two_mistakes() -> Folder {
+    let folder = Folder::workspace();
+    folder.replace(ANNOTATION, CUSTOMER_FIELD, "");
+    folder.replace(ORDERS, "vbak.vbeln AS", "vbek.vbeln AS");
+    folder
+}
+
+#[test]
+fn only_safe_fixes_are_applied_unless_asked() {
+    let (folder, correct) = (with_two_mistakes(), Folder::workspace());
+    let output = folder.run(&["check", "--fix"]);
+    assert_eq!(output.code, 1);
+    assert_contains(&output.stdout, "Fixed 1 file.");
+    assert_eq!(folder.read(ANNOTATION), correct.read(ANNOTATION));
+    assert_eq!(folder.findings(&[]), ["unknown-alias"]);
+
+    assert_eq!(folder.run(&["check", "--fix", "--unsafe-fixes"]).code, 0);
+    assert_eq!(folder.read(ORDERS), correct.read(ORDERS));
+    assert_contains(&folder.run(&["check", "--fix", "--unsafe-fixes"]).stdout, "Fixed 0 files.");
+    assert_eq!(folder.files(), correct.files());
+}
+
+#[test]
+fn a_diff_writes_nothing() {
+    let folder = with_two_mistakes();
+    let output = folder.run(&["check", "--fix", "--diff"]);
+    assert!(output.stdout.starts_with(&format!("--- a/{ANNOTATION}\n+++ b/{ANNOTATION}\n")), "{}", output.stdout);
+    assert_contains(&output.stdout, "+  - name: customer_kunnr\n");
+    assert_eq!((output.code, folder.findings(&[]).len()), (1, 2));
+}
+
+#[test]
+fn rules_that_are_left_out_are_not_fixed() {
+    let folder = with_two_mistakes();
+    folder.run(&["check", "--fix", "--unsafe-fixes", "--select", "unknown-alias"]);
+    assert_eq!(folder.findings(&[]), ["unannotated-column"]);
+}
+
+#[test]
+fn a_fix_can_create_a_file_and_its_folder() {
+    let folder = Folder::workspace();
+    std::fs::remove_dir_all(folder.path(SALES).join("annotations")).unwrap();
+    folder.run(&["check", "--fix"]);
+    assert_contains(&folder.read(ANNOTATION), CUSTOMER_FIELD);
+}
+
+#[test]
+fn a_fix_keeps_the_byte_order_mark_and_the_line_ends() {
+    let folder = with_two_mistakes();
+    let on_windows = |text: String| format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    folder.write(ANNOTATION, on_windows(folder.read(ANNOTATION)));
+    folder.run(&["check", "--fix"]);
+    assert_eq!(folder.read(ANNOTATION), on_windows(Folder::workspace().read(ANNOTATION)));
+}
+
+#[test]
+fn a_fix_that_cannot_be_written_changes_no_file() {
+    let folder = with_two_mistakes();
+    let mut permissions = folder.path(ORDERS).metadata().unwrap().permissions();
+    permissions.set_readonly(true);
+    std::fs::set_permissions(folder.path(ORDERS), permissions).unwrap();
+    folder.run(&["check", "--fix", "--unsafe-fixes"]).assert_failed_with("orders.js: it is read-only");
+    assert_eq!(folder.findings(&[]).len(), 2);
+    assert_eq!(folder.files(), Folder::workspace().files());
+}

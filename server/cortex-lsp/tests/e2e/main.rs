@@ -1,0 +1,13 @@
+//! The built program, driven as editors and shells drive it, on copies of the correct workspace beside this file.
+
+mod actions;
+mod check;
+mod commands;
+mod diagnostics;
+mod everywhere;
+mod features;
+mod fixing;
+mod protocol;
+mod subcommands;
+mod support;
+mod workspaces;
