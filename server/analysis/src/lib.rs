@@ -10,6 +10,7 @@ pub mod files;
 #[cfg(test)]
 mod fixture;
 pub mod ide;
+pub mod mentions;
 pub mod path;
 pub mod project;
 pub mod query;

@@ -19,6 +19,11 @@ pub struct Change {
     pub renamed: Vec<(FilePath, FilePath)>,
 }
 
+/// Why something cannot be done, as a sentence for the user.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{0}")]
+pub struct Refusal(pub String);
+
 impl Change {
     pub fn of(path: &FilePath, edits: impl IntoIterator<Item = TextEdit>) -> Self {
         let mut change = Self::default();
@@ -100,7 +105,7 @@ impl FromIterator<Change> for Change {
     }
 }
 
-fn apply(text: &str, edits: &[TextEdit]) -> Option<String> {
+pub(super) fn apply(text: &str, edits: &[TextEdit]) -> Option<String> {
     let mut result = String::with_capacity(text.len());
     let mut done = 0;
     for edit in edits {

@@ -9,12 +9,13 @@ mod draft;
 pub mod layout;
 pub mod manifest;
 pub mod patterns;
+pub mod rename;
 pub mod script;
 pub mod sql;
 pub mod table_settings;
 mod verify;
 pub mod yaml;
 
-pub use change::Change;
+pub use change::{Change, Refusal};
 pub use draft::Draft;
 pub use verify::is_harmless;

@@ -5,11 +5,15 @@
 mod actions;
 mod compiled_sql;
 mod completion;
+mod navigation;
 mod pending;
+mod rename;
 mod results;
 
 pub use actions::actions;
 pub use compiled_sql::{CompiledSql, SqlVariant, compiled_sql, sql_variants};
 pub use completion::completions;
+pub use navigation::{definition, highlights, references};
 pub use pending::*;
+pub use rename::{prepare_rename, rename, rename_file};
 pub use results::*;

@@ -18,30 +18,6 @@ pub fn inlay_hints(_: &Snapshot, _: &FilePath, _: TextRange) -> Vec<InlayHint> {
     Vec::new()
 }
 
-pub fn definition(_: &Snapshot, _: &FilePath, _: TextSize) -> Option<Navigation> {
-    None
-}
-
-pub fn references(_: &Snapshot, _: &FilePath, _: TextSize) -> Vec<Reference> {
-    Vec::new()
-}
-
-pub fn highlights(_: &Snapshot, _: &FilePath, _: TextSize) -> Vec<Reference> {
-    Vec::new()
-}
-
-pub fn prepare_rename(_: &Snapshot, _: &FilePath, _: TextSize) -> Result<Option<TextRange>, Refusal> {
-    Ok(None)
-}
-
-pub fn rename(_: &Snapshot, _: &FilePath, _: TextSize, _: &str) -> Result<Option<Change>, Refusal> {
-    Ok(None)
-}
-
-pub fn rename_file(_: &Snapshot, _: &FilePath, _: &FilePath) -> Change {
-    Change::default()
-}
-
 pub fn document_symbols(_: &Snapshot, _: &FilePath) -> Vec<Symbol> {
     Vec::new()
 }

@@ -1,6 +1,7 @@
 //! The answers, free of any protocol. Ranges count bytes of the file that was asked about, unless they name a file.
 
 use crate::edits::Change;
+pub use crate::edits::Refusal;
 use crate::text::{Location, Name, TextEdit, TextRange, TextSize};
 
 /// One entry of a completion list. The order of the list is the order that the user sees.
@@ -97,11 +98,6 @@ pub struct Reference {
     pub location: Location,
     pub is_declaration: bool,
 }
-
-/// Why something cannot be done, as a sentence for the user.
-#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Refusal(pub String);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Symbol {

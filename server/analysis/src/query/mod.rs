@@ -2,6 +2,7 @@
 
 mod lineage;
 mod model;
+mod occurrences;
 mod resolve;
 mod scope;
 mod stamps;
@@ -12,6 +13,7 @@ use std::sync::Arc;
 
 pub use lineage::SapField;
 pub use model::*;
+pub use occurrences::{Occurrence, Referent, Usage};
 pub use scope::OfferedColumn;
 pub use stamps::{LOAD_STAMP, SOURCE_STAMP};
 pub use summary::{Summary, SummaryColumn};

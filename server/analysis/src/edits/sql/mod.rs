@@ -7,6 +7,7 @@ mod clauses;
 mod fragment;
 mod lists;
 mod places;
+mod star;
 
 pub use self::clauses::{add_clause, add_conditions, add_cte, add_join, append_clause};
 use self::fragment::{accepts, write};
@@ -14,6 +15,7 @@ pub use self::fragment::{in_keyword_case, indented, is_lower_case};
 pub use self::lists::{insert_into_list, insert_items, remove_from_list, remove_item};
 use self::places::point;
 pub use self::places::{token_after, token_before};
+pub use self::star::{Columns, expand_star, is_expandable, qualifier, stars};
 use super::layout;
 use crate::definition::QueryView;
 use crate::render::{Editable, Side};

@@ -1,0 +1,105 @@
+//! What follows a definition file to its new name: its annotation, its settings entry and the refs to it.
+
+use itertools::Itertools;
+
+use crate::definition::{Definition, QueryView, VariantView};
+use crate::edits::{Change, sql, table_settings, yaml};
+use crate::mentions::{Product, Search, Stored, Subject};
+use crate::path::FilePath;
+use crate::project::Build;
+use crate::query::Referent;
+use crate::render::Side;
+use crate::snapshot::{Resolution, Snapshot};
+use crate::syntax::sql::TableId;
+use crate::text::TextEdit;
+
+/// Everything but the renaming of the file itself. The files for other SAP versions are the same table, so they follow.
+///
+/// Nothing where the file is no definition, keeps its stem, or takes a name that is in use or unfit for a table.
+pub fn rename_definition(snapshot: &Snapshot, old: &FilePath, new: &FilePath) -> Option<Change> {
+    let stem = new.stem();
+    let is_fit = !stem.is_empty() && stem.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
+    if !is_fit || stem == old.stem() || new.parent() != old.parent() {
+        return None;
+    }
+    let paths = std::iter::once(old).chain(snapshot.siblings(old));
+    let definitions: Vec<_> = paths.map(|path| snapshot.definition(path)).collect::<Option<_>>()?;
+    let builds = definitions.iter().flat_map(|it| &it.variants).map(|variant| variant.build.clone()).collect_vec();
+
+    let mut change = table_settings::rename_entry(snapshot.files(), &builds, stem);
+    let companions = snapshot.siblings(old).chain(builds.iter().filter_map(|build| build.annotation.as_ref())).unique();
+    change.renamed.push((old.clone(), new.clone()));
+    change.renamed.extend(companions.map(|path| (path.clone(), path.join(&format!("../{stem}.{}", path.extension())))));
+    if change.renamed.iter().any(|(_, new)| snapshot.files().contains(new)) {
+        return None;
+    }
+    for definition in &definitions {
+        change.edit(&definition.file.path, published_names(snapshot, definition, stem));
+    }
+
+    // The publish options decide whether the table is named after its file.
+    let main_table = |snapshot: &Snapshot, path| {
+        snapshot.definition(path)?.views(snapshot).find_map(VariantView::main_table).map(Product::of)
+    };
+    let tables = main_table(snapshot, old).zip(snapshot.with_change(&change).and_then(|it| main_table(&it, new)));
+    if let Some((before, after)) = tables.filter(|(before, after)| before.name != after.name) {
+        change.merge(in_readers(snapshot, &before, &after.name));
+        change.merge(in_manifests(snapshot, &builds[0], &before.name, &after.name));
+    }
+    change.renamed.remove(0);
+    Some(change)
+}
+
+/// The first argument of `publish`, where it repeats the file's stem.
+fn published_names(snapshot: &Snapshot, definition: &Definition, stem: &str) -> Vec<TextEdit> {
+    let tables = definition.views(snapshot).flat_map(VariantView::tables);
+    let calls = tables.filter_map(|table| definition.file.script().covering(table.action.range)?.parent());
+    let names = calls.filter(|call| call.is("call_expression")).filter_map(|call| call.arguments().next());
+    let repeating = names.filter(|name| name.string_content() == Some(definition.file.path.stem()));
+    repeating.map(|name| TextEdit::replace(name.inner_range(), stem)).collect()
+}
+
+fn in_readers(snapshot: &Snapshot, product: &Product, new: &str) -> Change {
+    let search = Search::new(snapshot, &Subject::Table(Stored::Product(product.clone())));
+    let is_renamed = |resolution: &Resolution| match resolution {
+        Resolution::Published(it) => search.includes(&Subject::Table(Stored::Product(Product {
+            path: it.path.clone(),
+            name: it.target.name.clone(),
+        }))),
+        _ => false,
+    };
+    let mut changes = Vec::new();
+    for definition in product.possible_readers(snapshot) {
+        for variant in &definition.variants {
+            let refs = variant.rendering.queries().flat_map(|sql| &sql.refs).filter(|found| found.is_exact);
+            let naming = refs.filter(|found| variant.resolution(&found.arguments).is_some_and(is_renamed));
+            changes.push(Change::of(&definition.file.path, naming.map(|found| TextEdit::replace(found.range, new))));
+        }
+        let aliases = definition.query_views(snapshot).flat_map(|view| kept_aliases(view, &search));
+        changes.push(Change::of(&definition.file.path, aliases));
+    }
+    changes.into_iter().collect()
+}
+
+/// A table without an alias whose name qualifies columns gets that name as its alias.
+fn kept_aliases(view: QueryView, search: &Search) -> Vec<TextEdit> {
+    let tables = search.namesakes(view).into_iter().filter_map(|(occurrence, is_meant)| match occurrence.referent {
+        Referent::Table(table) if is_meant => Some(table),
+        _ => None,
+    });
+    let alias =
+        |table: TableId| sql::insert(view, view.tree[table].range.end(), Side::Left, &format!(" AS {}", search.name()));
+    tables.duplicates().filter_map(alias).collect()
+}
+
+/// The manifests that list the table among those they need from its module.
+fn in_manifests(snapshot: &Snapshot, build: &Build, old: &str, new: &str) -> Change {
+    let manifests = snapshot.project().modules().filter_map(|module| snapshot.files().get(&module.manifest.path));
+    let edited = manifests.map(|file| {
+        let dependencies = file.yaml().root().entries_of("dependencies").map(|entry| entry.value);
+        let on_module = dependencies.filter(|it| it.text_of("modulePath") == Some(&build.module.path));
+        let listed = on_module.flat_map(|it| it.items_of("tables")).filter(|table| table.scalar() == old);
+        Change::of(&file.path, listed.map(|table| yaml::replace_text(table, new)))
+    });
+    edited.collect()
+}

@@ -1,0 +1,84 @@
+//! The edits to one query that change a name and nothing else.
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::verify::place;
+use crate::definition::QueryView;
+use crate::edits::Refusal;
+use crate::edits::sql::{self, in_keyword_case, token_after};
+use crate::mentions::Search;
+use crate::query::{Occurrence, ProblemKind, Usage};
+use crate::render::Side;
+use crate::syntax::sql::TokenKind;
+use crate::text::{TextEdit, TextRange};
+
+/// The edits in the SQL text, in order.
+pub(super) fn sql_edits(view: QueryView, search: &Search, new: &str) -> Vec<TextEdit> {
+    let namesakes = search.namesakes(view);
+    let respelt: FxHashSet<_> = respelt(&namesakes).collect();
+    let mut edits = respelt.iter().map(|range| TextEdit::replace(*range, new)).collect_vec();
+    for (Occurrence { ident, usage, .. }, is_renamed) in namesakes {
+        // An item without an alias needs one as soon as its name is not that of what it reads.
+        if let (Usage::Implies { item_end }, true) = (usage, is_renamed != respelt.contains(&ident.range)) {
+            let alias = if is_renamed { new } else { &view.sql()[ident.range] };
+            edits.push(TextEdit::insert(item_end, format!(" {} {alias}", in_keyword_case(view, "AS"))));
+        }
+    }
+    edits.sort_by_key(|edit| (edit.range.start(), edit.range.end()));
+    edits
+}
+
+/// The same edits in the source.
+pub(super) fn source_edits(view: QueryView, search: &Search, new: &str) -> Result<Vec<TextEdit>, Refusal> {
+    check_typed(view, search)?;
+    check_understood(view, search)?;
+    let in_source = |TextEdit { range, text }: TextEdit| {
+        let edit = match range.is_empty() {
+            true => sql::insert(view, range.start(), Side::Left, &text),
+            false => sql::replace(view, range, &text),
+        };
+        edit.ok_or_else(|| not_typed(view, search, range))
+    };
+    sql_edits(view, search, new).into_iter().map(in_source).collect()
+}
+
+pub(super) fn check_typed(view: QueryView, search: &Search) -> Result<(), Refusal> {
+    let built = respelt(&search.namesakes(view)).find(|range| !view.query.sql.map.to_source(*range).exact);
+    built.map_or(Ok(()), |range| Err(not_typed(view, search, range)))
+}
+
+fn respelt(namesakes: &[(Occurrence, bool)]) -> impl Iterator<Item = TextRange> {
+    let meant = namesakes.iter().filter(|(it, is_meant)| *is_meant && !matches!(it.usage, Usage::Implies { .. }));
+    meant.map(|(occurrence, _)| occurrence.ident.range)
+}
+
+/// A word in broken SQL or in a script statement may well be the name, and would be left behind.
+fn check_understood(view: QueryView, search: &Search) -> Result<(), Refusal> {
+    let namesakes = search.namesakes(view);
+    if search.is_local() && !namesakes.iter().any(|(_, is_meant)| *is_meant) {
+        return Ok(());
+    }
+    let unknown = view.query.problems.iter().filter(|it| !matches!(it.kind, ProblemKind::AmbiguousColumn { .. }));
+    let understood: FxHashSet<_> =
+        namesakes.iter().map(|(it, _)| it.ident.range).chain(unknown.map(|problem| problem.range)).collect();
+    let is_called = |word: TextRange| token_after(view, word.end()).is_some_and(|next| &view.sql()[next.range] == "(");
+    let names = view.tree.tokens.iter().filter(|token| token.kind == TokenKind::Name).map(|token| token.range);
+    let mut spelt = names.filter(|word| view.sql()[*word].trim_matches('`').eq_ignore_ascii_case(search.name()));
+    match spelt.find(|word| !understood.contains(word) && !is_called(*word)) {
+        Some(word) => Err(Refusal(format!("It is not clear what `{}` means at {}", search.name(), place(view, word)))),
+        None => Ok(()),
+    }
+}
+
+fn not_typed(view: QueryView, search: &Search, sql: TextRange) -> Refusal {
+    let (name, place) = (search.name(), place(view, sql));
+    let calls = view.query.sql.helper_calls.iter().filter_map(|call| Some((call, call.sql?)));
+    Refusal(match calls.filter(|(_, result)| result.contains_range(sql)).min_by_key(|(_, result)| result.len()) {
+        Some((call, _)) => format!(
+            "`{name}` is built by JavaScript at {place}: `{}` writes it, in the shared include {}",
+            call.function, call.include
+        ),
+        None => format!("`{name}` is built by JavaScript at {place}"),
+    })
+}

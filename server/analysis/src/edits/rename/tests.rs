@@ -1,0 +1,563 @@
+use expect_test::{Expect, expect};
+
+use crate::fixture::Fixture;
+use crate::ide;
+
+#[track_caller]
+fn check(new: &str, fixture: &str, expected: Expect) {
+    let fixture = Fixture::new(fixture);
+    let (path, offset) = fixture.cursor();
+    match ide::rename(&fixture.snapshot, path, offset, new) {
+        Ok(change) => {
+            let change = change.expect("a name at the cursor");
+            expected.assert_eq(&fixture.diff(&change));
+            let renamed = fixture.changed(&change);
+            fixture.assert_nothing_new(&renamed);
+            renamed.export("rename");
+        }
+        Err(refusal) => expected.assert_eq(&refusal.0),
+    }
+}
+
+#[track_caller]
+fn check_file(old: &str, new: &str, fixture: &str, expected: Expect) {
+    let fixture = Fixture::new(fixture);
+    let (old, new) = (Fixture::path(old), Fixture::path(new));
+    let mut change = ide::rename_file(&fixture.snapshot, &old, &new);
+    expected.assert_eq(&fixture.diff(&change));
+    if !change.is_empty() {
+        change.renamed.push((old, new));
+        let renamed = fixture.changed(&change);
+        fixture.assert_nothing_new(&renamed);
+        renamed.export("rename-file");
+    }
+}
+
+const STAMPS: &str = "IFNULL(t001.recordstamp, TIMESTAMP('1900-01-01 00:00:00+00')) AS source_last_updated_at, \
+                      CURRENT_TIMESTAMP() AS bq_loaded_at";
+
+/// A product `companies`, with the cursor on its column `code_bukrs`, and further files.
+fn with_companies(rest: &str) -> String {
+    format!(
+        "//- companies.sql view\nSELECT t001.mandt AS client_mandt, t001.bukrs AS code$0_bukrs, t001.waers AS currency_waers\n\
+         FROM ${{source('t001')}} AS t001\n{}",
+        rest.lines().map(|line| format!("{}\n", line.trim_start())).collect::<String>()
+    )
+}
+
+#[test]
+fn an_output_column_takes_its_key_annotation_and_settings_along() {
+    let fixture = format!(
+        "
+        //- companies.sql incremental code_bukrs
+        SELECT
+          t001.bukrs AS code_bukrs$0,
+          {STAMPS}
+        FROM ${{source('t001')}} AS t001
+        ${{sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['t001'])])}}
+        QUALIFY ROW_NUMBER() OVER (PARTITION BY CODE_BUKRS ORDER BY t001.waers) = 1
+        //- table_settings.default.yaml
+        common:
+          companies:
+            materializationType: incremental
+            clusterDetails: {{ columns: [\"code_bukrs\"] }}"
+    );
+    check(
+        "company_bukrs",
+        &fixture,
+        expect![[r#"
+        annotations/companies.yaml
+        -  - name: code_bukrs
+        +  - name: company_bukrs
+        definitions/companies.js
+        -const publishConfig = publish_config.getPublishConfig("incremental", tableConfig, moduleConfig, ["code_bukrs"]);
+        +const publishConfig = publish_config.getPublishConfig("incremental", tableConfig, moduleConfig, ["company_bukrs"]);
+        -  t001.bukrs AS code_bukrs,
+        +  t001.bukrs AS company_bukrs,
+        -QUALIFY ROW_NUMBER() OVER (PARTITION BY CODE_BUKRS ORDER BY t001.waers) = 1
+        +QUALIFY ROW_NUMBER() OVER (PARTITION BY company_bukrs ORDER BY t001.waers) = 1
+        table_settings.default.yaml
+        -    clusterDetails: { columns: ["code_bukrs"] }
+        +    clusterDetails: { columns: ["company_bukrs"] }
+    "#]],
+    );
+}
+
+#[test]
+fn readers_keep_their_output_names() {
+    let readers = "
+        //- plain.sql view
+        SELECT c.code_bukrs, UPPER(code_bukrs) AS upper_code
+        FROM ${product('companies')} AS c
+        WHERE c.code_bukrs != '' GROUP BY code_bukrs, upper_code
+        //- starred.sql view
+        WITH known AS (SELECT * REPLACE (TRIM(code_bukrs) AS code_bukrs) FROM ${product('companies')})
+        SELECT known.code_bukrs FROM known
+        //- excepting.sql view
+        SELECT * EXCEPT (code_bukrs) FROM ${product('companies')}
+        //- helped.sql view
+        SELECT ${currency.convertCurrency('1', 'c.code_bukrs', 'c.currency_waers')} AS one
+        FROM ${product('companies')} AS c, (SELECT 2 AS exchange_rate_ukurs) AS xr
+        //- further.sql view
+        SELECT code_bukrs FROM ${product('plain')}";
+    check(
+        "company_bukrs",
+        &with_companies(readers),
+        expect![[r#"
+        annotations/companies.yaml
+        -  - name: code_bukrs
+        +  - name: company_bukrs
+        definitions/companies.js
+        -SELECT t001.mandt AS client_mandt, t001.bukrs AS code_bukrs, t001.waers AS currency_waers
+        +SELECT t001.mandt AS client_mandt, t001.bukrs AS company_bukrs, t001.waers AS currency_waers
+        definitions/excepting.js
+        -SELECT * EXCEPT (code_bukrs) FROM ${ctx.ref(moduleConfig.targetDatasetId, 'companies')}
+        +SELECT * EXCEPT (company_bukrs) FROM ${ctx.ref(moduleConfig.targetDatasetId, 'companies')}
+        definitions/helped.js
+        -SELECT ${currency.convertCurrency('1', 'c.code_bukrs', 'c.currency_waers')} AS one
+        +SELECT ${currency.convertCurrency('1', 'c.company_bukrs', 'c.currency_waers')} AS one
+        definitions/plain.js
+        -SELECT c.code_bukrs, UPPER(code_bukrs) AS upper_code
+        +SELECT c.company_bukrs AS code_bukrs, UPPER(company_bukrs) AS upper_code
+        -WHERE c.code_bukrs != '' GROUP BY code_bukrs, upper_code
+        +WHERE c.company_bukrs != '' GROUP BY code_bukrs, upper_code
+        definitions/starred.js
+        -WITH known AS (SELECT * REPLACE (TRIM(code_bukrs) AS code_bukrs) FROM ${ctx.ref(moduleConfig.targetDatasetId, 'companies')})
+        -SELECT known.code_bukrs FROM known
+        +WITH known AS (SELECT * REPLACE (TRIM(company_bukrs) AS company_bukrs) FROM ${ctx.ref(moduleConfig.targetDatasetId, 'companies')})
+        +SELECT known.company_bukrs AS code_bukrs FROM known
+    "#]],
+    );
+}
+
+#[test]
+fn a_star_that_publishes_the_column_is_written_out() {
+    check(
+        "company_bukrs",
+        &with_companies("//- all.sql view\nSELECT * FROM ${product('companies')}"),
+        expect![[r#"
+        annotations/companies.yaml
+        -  - name: code_bukrs
+        +  - name: company_bukrs
+        definitions/all.js
+        -SELECT * FROM ${ctx.ref(moduleConfig.targetDatasetId, 'companies')}
+        +SELECT client_mandt, company_bukrs AS code_bukrs, currency_waers FROM ${ctx.ref(moduleConfig.targetDatasetId, 'companies')}
+        definitions/companies.js
+        -SELECT t001.mandt AS client_mandt, t001.bukrs AS code_bukrs, t001.waers AS currency_waers
+        +SELECT t001.mandt AS client_mandt, t001.bukrs AS company_bukrs, t001.waers AS currency_waers
+    "#]],
+    );
+}
+
+#[test]
+fn a_using_list_changes_on_both_sides_or_becomes_a_condition() {
+    let readers = "
+        //- both.sql view
+        SELECT a.client_mandt FROM ${product('companies')} AS a JOIN ${product('companies')} AS b USING (code_bukrs)
+        //- one.sql view
+        WITH other AS (SELECT '100' AS client_mandt, '1000' AS code_bukrs, 1 AS one)
+        SELECT * FROM other LEFT JOIN ${product('companies')} AS c USING (client_mandt, code_bukrs)
+        WHERE code_bukrs != ''";
+    check(
+        "company_bukrs",
+        &with_companies(readers),
+        expect![[r#"
+        annotations/companies.yaml
+        -  - name: code_bukrs
+        +  - name: company_bukrs
+        definitions/both.js
+        -SELECT a.client_mandt FROM ${ctx.ref(moduleConfig.targetDatasetId, 'companies')} AS a JOIN ${ctx.ref(moduleConfig.targetDatasetId, 'companies')} AS b USING (code_bukrs)
+        +SELECT a.client_mandt FROM ${ctx.ref(moduleConfig.targetDatasetId, 'companies')} AS a JOIN ${ctx.ref(moduleConfig.targetDatasetId, 'companies')} AS b USING (company_bukrs)
+        definitions/companies.js
+        -SELECT t001.mandt AS client_mandt, t001.bukrs AS code_bukrs, t001.waers AS currency_waers
+        +SELECT t001.mandt AS client_mandt, t001.bukrs AS company_bukrs, t001.waers AS currency_waers
+        definitions/one.js
+        -SELECT * FROM other LEFT JOIN ${ctx.ref(moduleConfig.targetDatasetId, 'companies')} AS c USING (client_mandt, code_bukrs)
+        -WHERE code_bukrs != ''
+        +SELECT other.client_mandt, other.code_bukrs, other.one, c.currency_waers FROM other LEFT JOIN ${ctx.ref(moduleConfig.targetDatasetId, 'companies')} AS c ON other.client_mandt = c.client_mandt AND other.code_bukrs = c.company_bukrs
+        +WHERE other.code_bukrs != ''
+    "#]],
+    );
+}
+
+#[test]
+fn a_full_join_that_merges_the_name_is_refused() {
+    let reader = "
+        //- full.sql view
+        SELECT code_bukrs FROM (SELECT '1' AS code_bukrs) AS a FULL JOIN ${product('companies')} AS c USING (code_bukrs)";
+    check(
+        "company_bukrs",
+        &with_companies(reader),
+        expect!["The query at full.js:11 joins with `USING (code_bukrs)`; write that with `ON` first"],
+    );
+}
+
+#[test]
+fn an_item_without_an_alias_gets_one() {
+    check(
+        "code_bukrs",
+        "//- a.sql view\nselect t001.buk$0rs from ${source('t001')} as t001 where bukrs != '' order by bukrs",
+        expect![[r#"
+            annotations/a.yaml
+            -  - name: bukrs
+            +  - name: code_bukrs
+            definitions/a.js
+            -select t001.bukrs from ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 't001')} as t001 where bukrs != '' order by bukrs
+            +select t001.bukrs as code_bukrs from ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 't001')} as t001 where bukrs != '' order by code_bukrs
+        "#]],
+    );
+}
+
+#[test]
+fn every_branch_and_the_cte_behind_a_star_follow() {
+    check(
+        "total",
+        "
+        //- a.sql view
+        WITH parts AS (
+          SELECT 1 AS amount
+          UNION ALL
+          SELECT 2 AS amount
+        )
+        SELECT * FROM parts WHERE parts.amount$0 > 0",
+        expect![[r#"
+            annotations/a.yaml
+            -  - name: amount
+            +  - name: total
+            definitions/a.js
+            -  SELECT 1 AS amount
+            +  SELECT 1 AS total
+            -  SELECT 2 AS amount
+            +  SELECT 2 AS total
+            -SELECT * FROM parts WHERE parts.amount > 0
+            +SELECT * FROM parts WHERE parts.total > 0
+        "#]],
+    );
+}
+
+#[test]
+fn a_cte_column_stops_at_the_output() {
+    check(
+        "depth",
+        "
+        //- a.sql view
+        WITH RECURSIVE steps AS (
+          SELECT 1 AS level$0
+          UNION ALL
+          SELECT steps.level + 1 FROM steps WHERE level < 3
+        )
+        SELECT level FROM steps",
+        expect![[r#"
+            definitions/a.js
+            -  SELECT 1 AS level
+            +  SELECT 1 AS depth
+            -  SELECT steps.level + 1 FROM steps WHERE level < 3
+            +  SELECT steps.depth + 1 FROM steps WHERE depth < 3
+            -SELECT level FROM steps
+            +SELECT depth AS level FROM steps
+        "#]],
+    );
+}
+
+#[test]
+fn the_files_of_both_versions_are_one_table() {
+    check(
+        "total",
+        "
+        //- definitions/ecc/a.js
+        publish('a', { type: 'view', schema: 'products' }).query('SELECT 1 AS amount');
+        //- definitions/s4/a.sqlx
+        config { type: 'view', schema: 'products', columns: { amount: 'An amount' } }
+        SELECT 2 AS amount
+        //- annotations/a.yaml
+        description: A table
+        fields:
+          - { name: amo$0unt, description: An amount }",
+        expect![[r#"
+            annotations/a.yaml
+            -  - { name: amount, description: An amount }
+            +  - { name: total, description: An amount }
+            definitions/ecc/a.js
+            -publish('a', { type: 'view', schema: 'products' }).query('SELECT 1 AS amount');
+            +publish('a', { type: 'view', schema: 'products' }).query('SELECT 1 AS total');
+            definitions/s4/a.sqlx
+            -config { type: 'view', schema: 'products', columns: { amount: 'An amount' } }
+            -SELECT 2 AS amount
+            +config { type: 'view', schema: 'products', columns: { total: 'An amount' } }
+            +SELECT 2 AS total
+        "#]],
+    );
+}
+
+#[test]
+fn dataforms_own_options_follow() {
+    check(
+        "day",
+        "
+        //- definitions/a.sqlx
+        config {
+          type: 'table',
+          bigquery: { partitionBy: 'DATE(created)', clusterBy: ['created'] },
+          assertions: { nonNull: ['crea$0ted'], rowConditions: [\"created > '2020-01-01' OR 'created' = ''\"] }
+        }
+        SELECT CURRENT_TIMESTAMP() AS created",
+        expect![[r#"
+            annotations/a.yaml
+            -  - name: created
+            +  - name: day
+            definitions/a.sqlx
+            -  bigquery: { partitionBy: 'DATE(created)', clusterBy: ['created'] },
+            -  assertions: { nonNull: ['created'], rowConditions: ["created > '2020-01-01' OR 'created' = ''"] }
+            +  bigquery: { partitionBy: 'DATE(day)', clusterBy: ['day'] },
+            +  assertions: { nonNull: ['day'], rowConditions: ["day > '2020-01-01' OR 'created' = ''"] }
+            -SELECT CURRENT_TIMESTAMP() AS created
+            +SELECT CURRENT_TIMESTAMP() AS day
+        "#]],
+    );
+}
+
+#[test]
+fn the_keys_of_a_table_that_is_not_incremental_follow() {
+    check(
+        "two",
+        "//- a.sql table one\nSELECT 1 AS one$0",
+        expect![[r#"
+        annotations/a.yaml
+        -  - name: one
+        +  - name: two
+        definitions/a.js
+        -const publishConfig = publish_config.getPublishConfig("table", tableConfig, moduleConfig, ["one"]);
+        +const publishConfig = publish_config.getPublishConfig("table", tableConfig, moduleConfig, ["two"]);
+        -SELECT 1 AS one
+        +SELECT 1 AS two
+    "#]],
+    );
+}
+
+#[test]
+fn an_alias_changes_in_its_own_select_and_in_helper_arguments() {
+    let fixture = format!(
+        "
+        //- companies.sql incremental code_bukrs
+        WITH other AS (SELECT t001.bukrs FROM ${{source('t001')}} AS t001)
+        SELECT
+          t001.bukrs AS code_bukrs,
+          {STAMPS}
+        FROM ${{source('t001')}} AS t0$001
+        ${{sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['t001']), 't001.bukrs IN (SELECT * FROM other)'])}}"
+    );
+    check(
+        "company",
+        &fixture,
+        expect![[r#"
+        definitions/companies.js
+        -  t001.bukrs AS code_bukrs,
+        -  IFNULL(t001.recordstamp, TIMESTAMP('1900-01-01 00:00:00+00')) AS source_last_updated_at, CURRENT_TIMESTAMP() AS bq_loaded_at
+        -FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 't001')} AS t001
+        -${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['t001']), 't001.bukrs IN (SELECT * FROM other)'])}
+        +  company.bukrs AS code_bukrs,
+        +  IFNULL(company.recordstamp, TIMESTAMP('1900-01-01 00:00:00+00')) AS source_last_updated_at, CURRENT_TIMESTAMP() AS bq_loaded_at
+        +FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 't001')} AS company
+        +${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['company']), 'company.bukrs IN (SELECT * FROM other)'])}
+    "#]],
+    );
+}
+
+#[test]
+fn a_cte_changes_with_the_qualifiers_that_use_its_name() {
+    check(
+        "numbers",
+        "
+        //- a.sql view
+        WITH `one` AS (SELECT 1 AS one)
+        SELECT one.one, again.one AS two
+        FROM one$0, one AS again"
+            .replace('`', "\\`")
+            .as_str(),
+        expect![[r#"
+            definitions/a.js
+            -WITH \`one\` AS (SELECT 1 AS one)
+            -SELECT one.one, again.one AS two
+            -FROM one, one AS again
+            +WITH numbers AS (SELECT 1 AS one)
+            +SELECT numbers.one, again.one AS two
+            +FROM numbers, numbers AS again
+        "#]],
+    );
+}
+
+#[test]
+fn alternatives_for_full_and_incremental_runs_change_together() {
+    check(
+        "picked",
+        "
+        //- a.sql incremental one
+        WITH ${ctx.when(ctx.incremental(), `base AS (SELECT 1 AS one)`, `ba$0se AS (SELECT 2 AS one)`)}
+        SELECT one FROM base",
+        expect![[r#"
+            definitions/a.js
+            -WITH ${ctx.when(ctx.incremental(), `base AS (SELECT 1 AS one)`, `base AS (SELECT 2 AS one)`)}
+            -SELECT one FROM base
+            +WITH ${ctx.when(ctx.incremental(), `picked AS (SELECT 1 AS one)`, `picked AS (SELECT 2 AS one)`)}
+            +SELECT one FROM picked
+        "#]],
+    );
+}
+
+#[test]
+fn invalid_names_are_refused() {
+    let fixture = "SELECT 1 AS one$0";
+    check("select", fixture, expect!["`select` is not a valid name: it is a reserved word in BigQuery"]);
+    check(
+        "a b",
+        fixture,
+        expect!["`a b` is not a valid name: use letters, digits and underscores, and do not start with a digit"],
+    );
+    check(
+        "",
+        fixture,
+        expect!["`` is not a valid name: use letters, digits and underscores, and do not start with a digit"],
+    );
+    check(
+        "_partition_day",
+        fixture,
+        expect!["`_partition_day` is not a valid name: BigQuery reserves the prefix `_PARTITION`"],
+    );
+}
+
+#[test]
+fn taken_names_are_refused() {
+    check("TWO", "SELECT 1 AS one$0, 2 AS two", expect!["`TWO` is already taken in example.js"]);
+    check(
+        "b",
+        "SELECT 1 AS one FROM (SELECT 1) AS a$0, (SELECT 2) AS b",
+        expect!["`b` is already taken in example.js"],
+    );
+    check(
+        "b",
+        "WITH a$0 AS (SELECT 1 AS x), b AS (SELECT 2 AS x) SELECT x FROM a",
+        expect!["`b` is already taken in example.js"],
+    );
+}
+
+#[test]
+fn names_that_would_capture_or_be_captured_are_refused() {
+    check(
+        "waers",
+        "SELECT MAX(bukrs) AS code$0 FROM ${source('t001')} GROUP BY waers",
+        expect!["`waers` would clash with another use of that name in example.js"],
+    );
+    check(
+        "b",
+        "SELECT (SELECT a.x FROM (SELECT 2 AS x) AS b) AS y FROM (SELECT 1 AS x) AS a$0",
+        expect!["`b` would clash with another use of that name in example.js"],
+    );
+    let reader = "//- b.sql\nSELECT one FROM ${product('companies')}, (SELECT 1 AS one)";
+    check("one", &with_companies(reader), expect!["`one` would clash with another use of that name in b.js"]);
+}
+
+#[test]
+fn names_that_javascript_builds_are_refused() {
+    check("x", "SELECT 1 AS per$0iod_${1 + 1}", expect!["`period_2` is built by JavaScript at example.js:11"]);
+    check(
+        "x",
+        "WITH shift AS (${currency.currencyDecimalShift(source('tcurx'))}) SELECT shift.currfix$0 + 1 AS y FROM shift",
+        expect![
+            "`currfix` is built by JavaScript at example.js:12: `currencyDecimalShift` writes it, in the shared include currency.js"
+        ],
+    );
+    check(
+        "x",
+        "//- definitions/a.js\nconst t = 'one';\npublish('a').query(`SELECT 1 AS ${t}, '${t}' AS two ORDER BY one$0`);",
+        expect!["`one` is built by JavaScript in a.js, from text that also stands for something else"],
+    );
+}
+
+#[test]
+fn what_is_saps_is_refused() {
+    check(
+        "x",
+        "SELECT t001.bukrs$0 AS code FROM ${source('t001')} AS t001",
+        expect!["`bukrs` is a field of the SAP table `t001`; rename its alias instead"],
+    );
+}
+
+#[test]
+fn a_mention_that_cannot_be_resolved_is_not_left_behind() {
+    check(
+        "two",
+        "
+        //- definitions/a.sqlx
+        config { type: 'table' }
+        SELECT 1 AS one$0
+        post_operations { DELETE FROM ${self()} WHERE one = 0 }",
+        expect!["It is not clear what `one` means at a.sqlx:3"],
+    );
+}
+
+#[test]
+fn half_typed_text_elsewhere_is_no_obstacle() {
+    check(
+        "b",
+        "SELECT a$0.x, a. , 1 + FROM (SELECT 1 AS x) AS a",
+        expect![[r#"
+        definitions/example.js
+        -SELECT a.x, a. , 1 + FROM (SELECT 1 AS x) AS a
+        +SELECT b.x, b. , 1 + FROM (SELECT 1 AS x) AS b
+    "#]],
+    );
+}
+
+#[test]
+fn a_file_takes_its_annotation_settings_and_refs_along() {
+    let readers = "
+        //- plain.sql view
+        SELECT companies.code_bukrs FROM ${product('companies')}
+        //- ../other/definitions/far.sqlx
+        config { type: 'view' }
+        SELECT code_bukrs FROM ${ref('companies')}";
+    check_file(
+        "definitions/companies.js",
+        "definitions/firms.js",
+        &with_companies(readers),
+        expect![[r#"
+        other/definitions/far.sqlx
+        -SELECT code_bukrs FROM ${ref('companies')}
+        +SELECT code_bukrs FROM ${ref('firms')}
+        definitions/companies.js
+        -publish("companies", publishConfig).query(
+        +publish("firms", publishConfig).query(
+        definitions/plain.js
+        -SELECT companies.code_bukrs FROM ${ctx.ref(moduleConfig.targetDatasetId, 'companies')}
+        +SELECT companies.code_bukrs FROM ${ctx.ref(moduleConfig.targetDatasetId, 'firms')} AS companies
+        table_settings.default.yaml
+        -  companies:
+        +  firms:
+        annotations/companies.yaml -> annotations/firms.yaml
+    "#]],
+    );
+    check_file("definitions/companies.js", "definitions/plain.js", &with_companies(readers), expect![[""]]);
+}
+
+#[test]
+fn refs_stay_where_the_table_is_not_named_after_its_file() {
+    check_file(
+        "definitions/ecc/a.js",
+        "definitions/ecc/b.js",
+        "
+        //- definitions/ecc/a.js
+        publish('Fixed', { type: 'view' }).query('SELECT 1 AS one');
+        //- definitions/s4/a.js
+        publish('Fixed', { type: 'view' }).query('SELECT 2 AS one');
+        //- reader.sql view
+        SELECT one FROM ${ctx.ref('Fixed')}",
+        expect![[r#"
+            table_settings.default.yaml
+            -  a:
+            +  b:
+            definitions/s4/a.js -> definitions/s4/b.js
+            annotations/ecc/a.yaml -> annotations/ecc/b.yaml
+            annotations/s4/a.yaml -> annotations/s4/b.yaml
+        "#]],
+    );
+}

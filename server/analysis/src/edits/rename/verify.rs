@@ -1,0 +1,116 @@
+//! Renders and resolves a renamed workspace again, to see that only the name has changed.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::spelling::sql_edits;
+use crate::definition::{Definition, QueryView, TableView, VariantView};
+use crate::edits::change::apply;
+use crate::edits::{Change, Refusal};
+use crate::mentions::{Search, Subject};
+use crate::query::{ProblemKind, Query};
+use crate::snapshot::Snapshot;
+use crate::text::TextRange;
+
+pub(super) fn check(
+    snapshot: &Snapshot,
+    change: &Change,
+    search: &Search,
+    definitions: &[Arc<Definition>],
+    new: &str,
+) -> Result<(), Refusal> {
+    let changed = snapshot.with_change(change).ok_or_else(variants_disagree)?;
+    let check_definition = |before: &Arc<Definition>| {
+        let after = changed.definition(&before.file.path).ok_or_else(variants_disagree)?;
+        let pairs = || tables(snapshot, before).zip(tables(&changed, &after));
+        if tables(snapshot, before).count() != tables(&changed, &after).count()
+            || pairs().any(|(old, now)| old.name() != now.name() || old.queries().count() != now.queries().count())
+        {
+            return Err(has_other_uses(search, before));
+        }
+        pairs().try_for_each(|(old, now)| {
+            old.queries().zip(now.queries()).try_for_each(|(old, now)| check_query(old, now, search, new))?;
+            check_keys(old, now, search, new)
+        })
+    };
+    // The definitions that declare it come first, and so does their reason.
+    definitions.par_iter().map(check_definition).find_first(Result::is_err).unwrap_or(Ok(()))?;
+    check_other_settings(snapshot, &changed, search)
+}
+
+pub(super) fn variants_disagree() -> Refusal {
+    Refusal("The name cannot be changed in the same way for every variant".to_owned())
+}
+
+/// `orders.js:12`, for a range of the SQL.
+pub(super) fn place(view: QueryView, sql: TextRange) -> String {
+    format!("{}:{}", view.path().file_name(), view.file.lines().line_of(view.source(sql).start()) + 1)
+}
+
+fn tables<'a>(snapshot: &'a Snapshot, definition: &'a Definition) -> impl Iterator<Item = TableView<'a>> {
+    definition.views(snapshot).flat_map(VariantView::tables)
+}
+
+fn check_query(old: QueryView, now: QueryView, search: &Search, new: &str) -> Result<(), Refusal> {
+    if apply(old.sql(), &sql_edits(old, search, new)).as_deref() != Some(now.sql()) {
+        return Err(has_other_uses(search, old.definition));
+    }
+    let file = old.path().file_name();
+    if repeated_names(now.query) > repeated_names(old.query) {
+        return Err(Refusal(format!("`{new}` is already taken in {file}")));
+    }
+    if now.tree.errors.len() > old.tree.errors.len() {
+        return Err(Refusal(format!("`{new}` is not a valid name at that place in {file}")));
+    }
+    let names = |view: QueryView| view.query.named_columns().map(|(_, name)| name.clone()).collect::<Vec<_>>();
+    let expected = names(old).into_iter().map(|name| if is_renamed(*old, &name, search) { new.into() } else { name });
+    if !now.query.resolves_like(old.query)
+        || now.query.problems.len() > old.query.problems.len()
+        || old.is_published_query() && !expected.eq(names(now))
+    {
+        return Err(Refusal(format!("`{new}` would clash with another use of that name in {file}")));
+    }
+    Ok(())
+}
+
+fn repeated_names(query: &Query) -> usize {
+    let outputs = query.selects().map(|(select, _)| query.select_output(select));
+    let columns = outputs.flat_map(|output| output.columns.iter().filter(|column| output.is_repeated(**column)));
+    columns.count() + query.problems.iter().filter(|it| matches!(it.kind, ProblemKind::DuplicateAlias)).count()
+}
+
+fn check_keys(old: TableView, now: TableView, search: &Search, new: &str) -> Result<(), Refusal> {
+    let keys = |table: TableView| {
+        table.action.unique_keys.iter().chain(&table.action.cluster_by).map(|it| it.name.clone()).collect::<Vec<_>>()
+    };
+    let expected = keys(old).into_iter().map(|key| if is_renamed(old, &key, search) { new.into() } else { key });
+    if expected.eq(keys(now)) {
+        return Ok(());
+    }
+    Err(Refusal(format!("The key `{}` is built by JavaScript in {}", search.name(), old.path().file_name())))
+}
+
+/// A YAML anchor can give the same partition or cluster columns to several tables.
+fn check_other_settings(snapshot: &Snapshot, changed: &Snapshot, search: &Search) -> Result<(), Refusal> {
+    let builds = search.builds();
+    let Some(first) = builds.first() else { return Ok(()) };
+    let pairs = snapshot.project().builds_of(&first.module).zip(changed.project().builds_of(&first.module));
+    let mut others = pairs.filter(|(old, _)| old.stem() != first.stem());
+    let values = |build: &'_ crate::project::Build| build.settings.as_ref().map(|settings| settings.values.clone());
+    match others.find(|(old, now)| values(old) != values(now)) {
+        Some((other, _)) => {
+            Err(Refusal(format!("The settings that name `{}` also serve `{}`", search.name(), other.stem())))
+        }
+        None => Ok(()),
+    }
+}
+
+fn is_renamed(table: TableView, column: &str, search: &Search) -> bool {
+    column.eq_ignore_ascii_case(search.name()) && search.includes(&Subject::output_column(table, column))
+}
+
+fn has_other_uses(search: &Search, definition: &Definition) -> Refusal {
+    let (name, file) = (search.name(), definition.file.path.file_name());
+    Refusal(format!("`{name}` is built by JavaScript in {file}, from text that also stands for something else"))
+}

@@ -1,0 +1,21 @@
+//! Go to definition, references and highlights. Each language answers for its own names.
+
+mod names;
+
+use super::{Navigation, Reference};
+use crate::path::FilePath;
+use crate::snapshot::Snapshot;
+use crate::text::TextSize;
+
+pub fn definition(snapshot: &Snapshot, path: &FilePath, offset: TextSize) -> Option<Navigation> {
+    names::definition(snapshot, path, offset)
+}
+
+pub fn references(snapshot: &Snapshot, path: &FilePath, offset: TextSize) -> Vec<Reference> {
+    names::references(snapshot, path, offset).unwrap_or_default()
+}
+
+/// The references in this file, found without reading the rest of the workspace.
+pub fn highlights(snapshot: &Snapshot, path: &FilePath, offset: TextSize) -> Vec<Reference> {
+    names::highlights(snapshot, path, offset).unwrap_or_default()
+}

@@ -1,0 +1,173 @@
+//! The things that have names, each identified in a way that holds across variants and files.
+
+use crate::definition::{Definition, QueryView, TableView, VariantView};
+use crate::path::FilePath;
+use crate::query::{ColumnId, Referent, RelationKind};
+use crate::render::Role;
+use crate::snapshot::Snapshot;
+use crate::syntax::sql::{Ident, TableId};
+use crate::text::{Location, Name, fold_case};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Subject {
+    Table(Stored),
+    /// An output column or a SAP field, by its name in lower case.
+    Column(Stored, Name),
+    Local(Local),
+}
+
+/// A table that outlives the statements that read it.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Stored {
+    Product(Product),
+    Sap(Name),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Product {
+    /// The definition that publishes it.
+    pub path: FilePath,
+    pub name: Name,
+}
+
+/// A name that only one definition sees.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Local {
+    pub kind: LocalKind,
+    /// In lower case.
+    pub name: Name,
+    pub declaration: Location,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum LocalKind {
+    /// Of a CTE or subquery, and not passed to the output by a star.
+    Column,
+    Alias,
+    Cte,
+}
+
+impl Subject {
+    /// Nothing for a table that is not known, or a column of one.
+    pub fn of(view: QueryView, referent: Referent) -> Option<Self> {
+        match referent {
+            Referent::Column(column) => Self::of_column(view, view.query.namer(column)),
+            Referent::Alias(table) => Some(Self::local(view, LocalKind::Alias, view.tree[table].alias.as_ref()?)),
+            Referent::Cte(cte) => Some(Self::local(view, LocalKind::Cte, &view.tree[cte].name)),
+            Referent::Table(table) => Stored::read_by(view, table).map(Self::Table),
+        }
+    }
+
+    pub fn column(table: Stored, name: &str) -> Self {
+        Self::Column(table, fold_case(&name.into()))
+    }
+
+    pub fn output_column(table: TableView, name: &str) -> Self {
+        Self::column(Stored::Product(Product::of(table)), name)
+    }
+
+    pub fn name(&self) -> &Name {
+        match self {
+            Self::Table(table) => table.name(),
+            Self::Column(_, name) | Self::Local(Local { name, .. }) => name,
+        }
+    }
+
+    /// The table that it is, or is a column of.
+    pub fn table(&self) -> Option<&Stored> {
+        match self {
+            Self::Table(table) | Self::Column(table, _) => Some(table),
+            Self::Local(_) => None,
+        }
+    }
+
+    pub fn product(&self) -> Option<&Product> {
+        if let Stored::Product(product) = self.table()? { Some(product) } else { None }
+    }
+
+    fn of_column(view: QueryView, namer: ColumnId) -> Option<Self> {
+        let name = &view.query[namer].name;
+        if let Some(table) = view.query.stored_in(namer) {
+            return Some(Self::column(Stored::read_by(view, table)?, name));
+        }
+        if view.published_column(name).is_some_and(|column| view.query.namer(column) == namer) {
+            return Some(Self::output_column(*view, name));
+        }
+        Some(Self::local(view, LocalKind::Column, view.query.name_of(namer)?))
+    }
+
+    fn local(view: QueryView, kind: LocalKind, name: &Ident) -> Self {
+        Self::Local(Local { kind, name: name.key(), declaration: Location::new(view.path(), view.source(name.range)) })
+    }
+}
+
+impl Stored {
+    pub fn read_by(view: QueryView, table: TableId) -> Option<Self> {
+        match view.query.kind(table) {
+            RelationKind::Sap(raw) => Some(Self::Sap(raw.name.clone())),
+            RelationKind::Product(summary) | RelationKind::Own(summary) => {
+                Some(Self::Product(Product { path: summary.path.clone(), name: summary.name.clone() }))
+            }
+            _ => None,
+        }
+    }
+
+    pub fn name(&self) -> &Name {
+        match self {
+            Self::Product(Product { name, .. }) | Self::Sap(name) => name,
+        }
+    }
+}
+
+impl Product {
+    pub fn of(table: TableView) -> Self {
+        Self { path: table.path().clone(), name: table.name().into() }
+    }
+
+    /// It in each variant of its definition.
+    pub fn tables<'a>(
+        &self,
+        snapshot: &'a Snapshot,
+        definition: &'a Definition,
+    ) -> impl Iterator<Item = TableView<'a>> {
+        definition.views(snapshot).flat_map(VariantView::tables).filter(|table| table.name() == self.name)
+    }
+
+    /// Itself, and what the module's files for other SAP versions publish under its name or with its annotation.
+    pub fn with_siblings(&self, snapshot: &Snapshot) -> Vec<Self> {
+        let annotated = |definition: &Definition, is_chosen: &dyn Fn(TableView) -> bool| -> Vec<_> {
+            let mains = definition.views(snapshot).filter_map(VariantView::main_table).filter(|main| is_chosen(*main));
+            mains.filter_map(|main| Some((main.build.annotation.clone()?, Self::of(main)))).collect()
+        };
+        let mut all = vec![self.clone()];
+        for sibling in snapshot.siblings(&self.path).filter_map(|path| snapshot.definition(path)) {
+            let own = snapshot.definition(&self.path).map(|own| annotated(&own, &|main| main.name() == self.name));
+            let is_shared =
+                |main: TableView| own.iter().flatten().any(|it| Some(&it.0) == main.build.annotation.as_ref());
+            let sharing = annotated(&sibling, &is_shared).into_iter().map(|(_, product)| product).next();
+            all.extend(self.tables(snapshot, &sibling).map(Self::of).next().or(sharing));
+        }
+        all
+    }
+}
+
+impl Snapshot {
+    /// The other definitions of a file's module that have its stem, which serve other SAP versions.
+    pub fn siblings<'a>(&'a self, path: &'a FilePath) -> impl Iterator<Item = &'a FilePath> {
+        let folder = |path: &FilePath| self.project().builds(path).first().map(|build| &build.module.folder);
+        let namesakes = self.layout().definitions_by_stem.get(path.stem()).into_iter().flatten();
+        namesakes.filter(move |other| *other != path && folder(other) == folder(path))
+    }
+}
+
+impl QueryView<'_> {
+    /// Whether the rows of this query become a table that others can read.
+    pub fn is_published_query(&self) -> bool {
+        self.is_published() && self.query.sql.role == Role::Query
+    }
+
+    /// The output column of this name, if the query publishes one.
+    pub fn published_column(&self, name: &str) -> Option<ColumnId> {
+        self.query.output().filter(|_| self.is_published_query())?.get(name)
+    }
+}
