@@ -8,7 +8,10 @@ mod completion;
 mod navigation;
 mod pending;
 mod rename;
+mod hover;
+mod markdown;
 mod results;
+pub mod yaml;
 
 pub use actions::actions;
 pub use compiled_sql::{CompiledSql, SqlVariant, compiled_sql, sql_variants};
@@ -16,4 +19,5 @@ pub use completion::completions;
 pub use navigation::{definition, highlights, references};
 pub use pending::*;
 pub use rename::{prepare_rename, rename, rename_file};
+pub use hover::hover;
 pub use results::*;

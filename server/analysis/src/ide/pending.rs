@@ -6,10 +6,6 @@ use crate::path::FilePath;
 use crate::snapshot::Snapshot;
 use crate::text::{TextRange, TextSize};
 
-pub fn hover(_: &Snapshot, _: &FilePath, _: TextSize) -> Option<Hover> {
-    None
-}
-
 pub fn signature(_: &Snapshot, _: &FilePath, _: TextSize) -> Option<Signature> {
     None
 }

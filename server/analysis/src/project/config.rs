@@ -104,8 +104,12 @@ impl<'a> ModuleEntry<'a> {
 
     /// The module path, with the namespace in front if that is given apart.
     pub fn module_path(self) -> Option<String> {
-        let path = self.node.text_of("modulePath")?;
-        match self.node.text_of("namespace") {
+        Self::path_of(self.node)
+    }
+
+    pub fn path_of(entry: Node) -> Option<String> {
+        let path = entry.text_of("modulePath")?;
+        match entry.text_of("namespace") {
             Some(namespace) if namespace_of(path) != namespace => Some(format!("{namespace}.{path}")),
             _ => Some(path.to_owned()),
         }

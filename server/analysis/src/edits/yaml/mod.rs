@@ -5,8 +5,8 @@
 mod writer;
 
 use itertools::Itertools;
-pub use writer::{New, Writer, document, scalar};
-use writer::{column, key_above, new_line};
+pub use writer::{New, Writer, column, document, scalar};
+use writer::{key_above, new_line};
 
 use super::layout;
 use crate::files::{Content, File};

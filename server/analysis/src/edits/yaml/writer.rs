@@ -72,7 +72,8 @@ fn can_be_plain(text: &str, is_in_flow: bool) -> bool {
     !is_marked && text.trim() == text && plain_kind(text) == Kind::Text
 }
 
-pub(super) fn column(file: &File, offset: TextSize) -> usize {
+/// How many bytes precede `offset` on its line.
+pub fn column(file: &File, offset: TextSize) -> usize {
     offset.checked_sub(layout::line_at(file, offset).start()).map_or(0, usize::from)
 }
 

@@ -2,12 +2,12 @@
 
 mod sql;
 
-use super::Completion;
+use super::{Completion, yaml};
 use crate::path::FilePath;
 use crate::snapshot::Snapshot;
 use crate::text::TextSize;
 
 /// The best come first.
 pub fn completions(snapshot: &Snapshot, path: &FilePath, offset: TextSize) -> Vec<Completion> {
-    sql::completions(snapshot, path, offset).unwrap_or_default()
+    yaml::completions(snapshot, path, offset).or_else(|| sql::completions(snapshot, path, offset)).unwrap_or_default()
 }

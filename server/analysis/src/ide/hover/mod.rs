@@ -1,0 +1,10 @@
+//! Hover, in each of a workspace's languages.
+
+use super::{Hover, yaml};
+use crate::path::FilePath;
+use crate::snapshot::Snapshot;
+use crate::text::TextSize;
+
+pub fn hover(snapshot: &Snapshot, path: &FilePath, offset: TextSize) -> Option<Hover> {
+    yaml::hover(snapshot, path, offset)
+}
