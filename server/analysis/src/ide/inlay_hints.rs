@@ -1,0 +1,70 @@
+//! The label of a SAP field, wherever nothing near it says what it means.
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::InlayHint;
+use crate::definition::QueryView;
+use crate::path::FilePath;
+use crate::sap::{self, Kind};
+use crate::snapshot::Snapshot;
+use crate::syntax::sql::{ExprId, ExprKind, ItemKind, Operator};
+use crate::text::TextRange;
+
+pub fn inlay_hints(snapshot: &Snapshot, path: &FilePath, range: TextRange) -> Vec<InlayHint> {
+    let Some(definition) = snapshot.definition(path) else { return Vec::new() };
+    let hints = definition.query_views(snapshot).flat_map(hints).filter(|hint| range.contains_inclusive(hint.offset));
+    hints.sorted_by_key(|hint| hint.offset).dedup_by(|first, second| first.offset == second.offset).collect()
+}
+
+fn hints(view: QueryView) -> impl Iterator<Item = InlayHint> {
+    let explained = explained(view);
+    view.tree.all_exprs().filter(move |(expr, _)| !explained.contains(expr)).filter_map(move |(expr, _)| {
+        let (name, field) = (view.query.column_ident(expr)?, view.query.sap_field(view.query.binding(expr).column()?)?);
+        let known = field.known().filter(|known| name.is(&known.name) && !matches!(known.kind, Kind::Client | Kind::Technical))?;
+        let label = known.label.as_ref().filter(|label| !label.split(' ').any(|word| name.is(word)))?;
+        let source = Some(view.query.sql.map.to_source(name.range)).filter(|source| source.exact)?;
+        Some(InlayHint { offset: source.range.end(), label: label.to_string() })
+    })
+}
+
+/// Fields under an alias that ends in their name, and fields compared with a namesake that gets the hint.
+fn explained(view: QueryView) -> FxHashSet<ExprId> {
+    let name = |expr: ExprId| view.query.column_ident(expr);
+    let items = view.tree.selects.iter().flat_map(|select| &select.items).filter_map(|item| match &item.kind {
+        ItemKind::Expr { expr, alias: Some(alias) } => Some((*expr, alias)),
+        _ => None,
+    });
+    let aliased = items.flat_map(|(expr, alias)| {
+        let is_named = move |field: &str| alias.name.len() > field.len() && sap::has_suffix(&alias.name, field);
+        view.tree.descendants(expr).filter(move |part| name(*part).is_some_and(|field| is_named(&field.name)))
+    });
+    let compared = view.tree.exprs.iter().filter_map(|expr| match (&expr.kind, &expr.operands[..]) {
+        (ExprKind::Binary(Operator::Equal), [left, right]) => name(*left)?.is(&name(*right)?.name).then_some(*left),
+        _ => None,
+    });
+    aliased.chain(compared).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use crate::fixture::Fixture;
+    use crate::text::{Location, TextRange, TextSize};
+
+    #[test]
+    fn labels_only_the_fields_that_nothing_explains() {
+        let fixture = Fixture::new(
+            "
+            SELECT bseg.bukrs AS company_code_bukrs, bseg.augdt IS NULL AS is_open
+            FROM ${source('bseg')} AS bseg
+            JOIN ${source('bkpf')} AS bkpf ON bkpf.mandt = bseg.mandt AND bkpf.belnr = bseg.belnr
+            ${sql_helper.buildDynamicWhere([\"blart = 'SA'\"])}",
+        );
+        let path = Fixture::path("definitions/example.js");
+        let hints = super::inlay_hints(&fixture.snapshot, &path, TextRange::up_to(TextSize::of(fixture.text(&path))));
+        let shown = hints.iter().map(|hint| fixture.show(&Location::new(&path, TextRange::empty(hint.offset)), &hint.label));
+        expect![[""]].assert_eq(&shown.collect::<String>());
+    }
+}
