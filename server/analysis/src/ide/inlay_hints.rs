@@ -21,7 +21,9 @@ fn hints(view: QueryView) -> impl Iterator<Item = InlayHint> {
     let explained = explained(view);
     view.tree.all_exprs().filter(move |(expr, _)| !explained.contains(expr)).filter_map(move |(expr, _)| {
         let (name, field) = (view.query.column_ident(expr)?, view.query.sap_field(view.query.binding(expr).column()?)?);
-        let known = field.known().filter(|known| name.is(&known.name) && !matches!(known.kind, Kind::Client | Kind::Technical))?;
+        let known = field
+            .known()
+            .filter(|known| name.is(&known.name) && !matches!(known.kind, Kind::Client | Kind::Technical))?;
         let label = known.label.as_ref().filter(|label| !label.split(' ').any(|word| name.is(word)))?;
         let source = Some(view.query.sql.map.to_source(name.range)).filter(|source| source.exact)?;
         Some(InlayHint { offset: source.range.end(), label: label.to_string() })
@@ -64,7 +66,15 @@ mod tests {
         );
         let path = Fixture::path("definitions/example.js");
         let hints = super::inlay_hints(&fixture.snapshot, &path, TextRange::up_to(TextSize::of(fixture.text(&path))));
-        let shown = hints.iter().map(|hint| fixture.show(&Location::new(&path, TextRange::empty(hint.offset)), &hint.label));
-        expect![[""]].assert_eq(&shown.collect::<String>());
+        let shown =
+            hints.iter().map(|hint| fixture.show(&Location::new(&path, TextRange::empty(hint.offset)), &hint.label));
+        expect![[r#"
+            example.js: SELECT bseg.bukrs AS company_code_bukrs, bseg.augdt IS NULL AS is_open
+                                                                           ^ Clearing Date
+            example.js: JOIN ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'bkpf')} AS bkpf ON bkpf.mandt = bseg.mandt AND bkpf.belnr = bseg.belnr
+                                                                                                                                                        ^ Document Number
+            example.js: ${sql_helper.buildDynamicWhere(["blart = 'SA'"])}
+                                                              ^ Document Type
+        "#]].assert_eq(&shown.collect::<String>());
     }
 }

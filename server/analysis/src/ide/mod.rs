@@ -5,19 +5,23 @@
 mod actions;
 mod compiled_sql;
 mod completion;
+mod hover;
+mod inlay_hints;
+mod markdown;
 mod navigation;
 mod pending;
 mod rename;
-mod hover;
-mod markdown;
 mod results;
+mod signature;
 pub mod yaml;
 
 pub use actions::actions;
 pub use compiled_sql::{CompiledSql, SqlVariant, compiled_sql, sql_variants};
 pub use completion::completions;
+pub use hover::hover;
+pub use inlay_hints::inlay_hints;
 pub use navigation::{definition, highlights, references};
 pub use pending::*;
 pub use rename::{prepare_rename, rename, rename_file};
-pub use hover::hover;
 pub use results::*;
+pub use signature::signature;

@@ -1,18 +1,9 @@
 //! The signatures of the features that are not written yet. The server does not announce them.
 
 use super::*;
-use crate::edits::Change;
 use crate::path::FilePath;
 use crate::snapshot::Snapshot;
 use crate::text::{TextRange, TextSize};
-
-pub fn signature(_: &Snapshot, _: &FilePath, _: TextSize) -> Option<Signature> {
-    None
-}
-
-pub fn inlay_hints(_: &Snapshot, _: &FilePath, _: TextRange) -> Vec<InlayHint> {
-    Vec::new()
-}
 
 pub fn document_symbols(_: &Snapshot, _: &FilePath) -> Vec<Symbol> {
     Vec::new()

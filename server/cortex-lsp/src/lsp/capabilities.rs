@@ -42,9 +42,6 @@ pub fn announce(support: Support) -> ServerCapabilities {
     };
     // These are not written yet.
     ServerCapabilities {
-        hover_provider: None,
-        signature_help_provider: None,
-        inlay_hint_provider: None,
         definition_provider: None,
         references_provider: None,
         document_highlight_provider: None,

@@ -1,10 +1,12 @@
 //! Hover, in each of a workspace's languages.
 
+mod sql;
+
 use super::{Hover, yaml};
 use crate::path::FilePath;
 use crate::snapshot::Snapshot;
 use crate::text::TextSize;
 
 pub fn hover(snapshot: &Snapshot, path: &FilePath, offset: TextSize) -> Option<Hover> {
-    yaml::hover(snapshot, path, offset)
+    yaml::hover(snapshot, path, offset).or_else(|| sql::hover(snapshot, path, offset))
 }

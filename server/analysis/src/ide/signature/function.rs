@@ -16,7 +16,11 @@ pub(super) fn signature(snapshot: &Snapshot, path: &FilePath, offset: TextSize) 
     let last = parameters.len().checked_sub(1);
     Some(Signature {
         label: function.signature.to_owned(),
-        active_parameter: if function.signature.contains('…') { last.map(|last| last.min(argument)) } else { Some(argument) },
+        active_parameter: if function.signature.contains('…') {
+            last.map(|last| last.min(argument))
+        } else {
+            Some(argument)
+        },
         parameters,
         documentation: Some(function.summary.to_owned()),
     })
@@ -44,7 +48,8 @@ fn open_call(view: QueryView, at: TextSize) -> Option<(&'static Function, usize)
 
 /// A call that a helper prints is not the one that the author is typing.
 fn typed_function(view: QueryView, bracket: &Token) -> Option<&'static Function> {
-    let name = token_before(view, bracket.range.start()).filter(|name| view.query.sql.map.to_source(name.range).exact)?;
+    let name =
+        token_before(view, bracket.range.start()).filter(|name| view.query.sql.map.to_source(name.range).exact)?;
     bigquery::function(&view.sql()[name.range])
 }
 
