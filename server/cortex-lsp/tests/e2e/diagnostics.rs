@@ -26,9 +26,9 @@ fn they_follow_each_keystroke() {
 #[test]
 fn files_that_are_not_open_get_them_too_with_progress() {
     let folder = Folder::workspace();
-    folder.replace(TOTALS, "orders.currency_waerk", "orders.currency_waers");
+    folder.replace(TOTALS, "orders.net_value", "orders.net_valeu");
     let mut editor = Editor::start(&folder);
-    assert_eq!(editor.rules(TOTALS)[0], "unknown-column");
+    assert_eq!(editor.rules(TOTALS), ["unknown-column"]);
     while !editor.sent("$/progress").any(|progress| progress["value"]["kind"] == "end") {
         editor.receive();
     }
@@ -70,7 +70,7 @@ fn only_the_edited_file_and_those_that_changed_are_sent() {
 #[test]
 fn a_finding_that_needs_the_index_does_not_flicker() {
     let folder = Folder::workspace();
-    folder.replace(TOTALS, "type: \"view\"", "type: \"view\", name: \"orders\"");
+    folder.replace(TOTALS, "type: \"view\"", "type: \"view\", database: \"acme\", name: \"orders\"");
     let mut editor = Editor::start(&folder);
     editor.open(ORDERS);
     assert_eq!(editor.rules(ORDERS), ["duplicate-table"]);

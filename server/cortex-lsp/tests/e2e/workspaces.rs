@@ -66,7 +66,7 @@ fn it_is_silent_outside_cortex() {
 #[test]
 fn a_file_is_one_document_under_the_clients_spelling() {
     let folder = Folder::workspace();
-    folder.replace(ORDERS, "vbak.kunnr", "vbak.kunnr.part");
+    folder.replace(ORDERS, "vbak.kunnr", "vbak.kunnt");
     let mut editor = Editor::start(&folder);
     editor.settle();
     let uri = folder.uri(ORDERS).replace('+', "%2B");

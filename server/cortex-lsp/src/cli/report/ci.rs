@@ -25,8 +25,8 @@ pub fn github(entry: &Entry) -> String {
 pub fn gitlab(entries: &[Entry]) -> Value {
     let mut repeats: FxHashMap<_, usize> = FxHashMap::default();
     let issue = |entry: &Entry| {
-        // GitLab tells new findings from old by the fingerprint, so that leaves out the line, which moves.
-        let identity = format!("{}\0{}\0{}", entry.path, entry.rule, entry.message);
+        // GitLab tells new findings from old by the fingerprint, so that holds the marked text and no line number.
+        let identity = format!("{}\0{}\0{}", entry.path, entry.rule, &entry.file.text()[entry.range]);
         let repeat = repeats.entry(identity.clone()).and_modify(|count| *count += 1).or_default();
         let severity = match entry.severity {
             Severity::Error => "critical",
