@@ -72,8 +72,7 @@ class Compilation:
 def compile_workspace(root: Path, sap_version: str) -> Compilation:
     """Builds each enabled product that supports the version, whichever version the config names."""
     with tempfile.TemporaryDirectory() as folder:
-        build = _Build(root, sap_version, Path(folder))
-        sources = build.write()
+        sources = write_project(root, sap_version, Path(folder))
         command = [str(rig.tool("dataform")), "compile", "--json", "--timeout=5m"]
         # It exits with 1 on an error in the project, and still prints the graph.
         result = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8", check=False)
@@ -89,6 +88,11 @@ def compile_workspace(root: Path, sap_version: str) -> Compilation:
     return Compilation(actions, [f"{error.get('fileName')}: {error['message']}" for error in errors])
 
 
+def write_project(root: Path, sap_version: str, folder: Path) -> dict[str, tuple[Path, str]]:
+    """Writes the Dataform project, and returns the source file and module id behind each of its definitions."""
+    return _Build(root, sap_version, folder).write()
+
+
 class _Build:
     def __init__(self, root: Path, version: str, output: Path) -> None:
         self.root, self.version, self.output = root, version, output
@@ -99,7 +103,6 @@ class _Build:
         self.products = _enabled(data["modules"], "product")
 
     def write(self) -> dict[str, tuple[Path, str]]:
-        """Returns the source file and module id behind each definition that it writes."""
         core = rig.installed(rig.RIG / "node_modules/@dataform/core")
         shutil.copytree(core, self.output / "node_modules/@dataform/core")
         self._save("package.json", json.dumps({"dependencies": {"@dataform/core": "*"}}))

@@ -1,0 +1,95 @@
+"""Every request and command, at sizes that grow tenfold."""
+
+import shutil
+from collections.abc import Iterator
+from functools import partial
+from itertools import pairwise
+
+import rig
+from generated import RENAMED_COLUMN, Size, Workspace
+from lsp_client import Client, Json
+from measuring import Row, Setup, command_seconds, duration, median_of, megabytes, seconds_for
+from targets import keystroke_seconds, server, startup_seconds
+
+_MEMORY = "Memory"
+_MODULE = "acme.sap.products.module_0"
+_COMMANDS = {
+    "check": "check",
+    "lineage": f"lineage table_0.{RENAMED_COLUMN}",
+    "dictionary-query": "dictionary-query",
+    "new product": "new product acme.sap.products.extra --table vbap --join vbak --diff",
+    "new date-dimension": f"new date-dimension {_MODULE} days --start 2020-01-01 --end 2030-12-31 --diff",
+    "new effective-dates": f"new effective-dates {_MODULE} past --from vbak --key vbeln --effective-date audat --diff",
+}
+
+
+def by_definitions(setup: Setup) -> Iterator[Row]:
+    return _table(setup, [Size(count, setup.large.columns) for count in setup.definition_counts])
+
+
+def by_columns(setup: Setup) -> Iterator[Row]:
+    return _table(setup, [Size(setup.definition_counts[0], count) for count in setup.column_counts])
+
+
+def _table(setup: Setup, sizes: list[Size]) -> Iterator[Row]:
+    yield ["Work, median", *map(str, sizes), "Largest growth in one step"]
+    results = [dict(_measure(setup, setup.workspaces.get(size))) for size in sizes]
+    for work in results[0]:
+        figures = [result[work] for result in results]
+        growth = max(larger / smaller for smaller, larger in pairwise(figures))
+        yield [work, *map(megabytes if work == _MEMORY else duration, figures), f"{growth:.1f}"]
+
+
+def _measure(setup: Setup, workspace: Workspace) -> Iterator[tuple[str, float]]:
+    runs = min(setup.runs, 3)
+    yield "Start to the open file's diagnostics", startup_seconds(runs, partial(server, workspace))
+    with server(workspace) as client:
+        yield "From there to every file's diagnostics", seconds_for(client.settle)
+        yield _MEMORY, client.memory()
+        yield "Keystroke to diagnostics", keystroke_seconds(client, setup.keystrokes // 4)
+        client.settle()
+        for name, (method, parameters) in _requests(client).items():
+            yield name, median_of(setup.runs, partial(_request_seconds, client, method, parameters))
+    for name, words in _COMMANDS.items():
+        yield f"`{name}`", command_seconds(runs, workspace.root, rig.BINARY, *words.split())
+    yield "`compile`", command_seconds(runs, workspace.root, rig.BINARY, "compile", workspace.definitions[0])
+    yield "`check --fix`, one fix for each definition", median_of(runs, partial(_fix_seconds, setup, workspace))
+
+
+def _requests(client: Client) -> dict[str, tuple[str, Json]]:
+    document = client.document
+    column = document.at(document.text.index(f"AS {RENAMED_COLUMN}") + len("AS "))
+    field = document.at(document.text.index("header.f0") + len("header."))
+    whole = column | {"range": {"start": document.position(0), "end": document.position(len(document.text))}}
+    argument = document.at(document.text.index('"currency_decimal")'))
+    return {
+        "Completion": ("textDocument/completion", field),
+        "Hover": ("textDocument/hover", column),
+        "Signature help": ("textDocument/signatureHelp", argument),
+        "Go to definition": ("textDocument/definition", field),
+        "References": ("textDocument/references", column),
+        "Highlights": ("textDocument/documentHighlight", field),
+        "Rename": ("textDocument/rename", column | {"newName": "renamed_vbeln"}),
+        "Code actions": ("textDocument/codeAction", column),
+        "Inlay hints": ("textDocument/inlayHint", whole),
+        "Document symbols": ("textDocument/documentSymbol", whole),
+        "Workspace symbols": ("workspace/symbol", {"query": "table_1"}),
+        "Folding": ("textDocument/foldingRange", whole),
+        "Semantic tokens": ("textDocument/semanticTokens/full", whole),
+        "Lineage": ("workspace/executeCommand", {"command": "cortex.lineage", "arguments": [{"uri": document.uri}]}),
+    }
+
+
+def _request_seconds(client: Client, method: str, parameters: Json) -> float:
+    def ask() -> None:
+        assert client.request(method, parameters), f"{method} found nothing, so its time would say nothing"
+
+    return seconds_for(ask)
+
+
+def _fix_seconds(setup: Setup, workspace: Workspace) -> float:
+    copy = setup.workspaces.scratch("to-fix")
+    shutil.copytree(workspace.root, copy, dirs_exist_ok=True)
+    for annotation in copy.glob("src/data_modules/acme/**/annotations/*.yaml"):
+        annotation.write_text(annotation.read_text().rpartition("  - name: ")[0])
+    return command_seconds(1, copy, rig.BINARY, "check", "--fix")
