@@ -12,7 +12,7 @@ use crate::project::table_settings::layout_columns;
 use crate::query::{Occurrence, Referent};
 use crate::snapshot::Snapshot;
 use crate::syntax::yaml::Node;
-use crate::text::{TextRange, TextSize};
+use crate::text::{Location, TextRange, TextSize};
 
 #[derive(Clone, Debug)]
 pub struct Hit {
@@ -92,33 +92,28 @@ fn in_yaml(snapshot: &Snapshot, path: &FilePath, offset: TextSize) -> Option<Hit
 
 fn annotated_table(snapshot: &Snapshot, file: &File, node: Node) -> Option<Stored> {
     Annotation::new(file).fields().find(|field| field.name_node == node)?;
-    Stored::annotated_by(snapshot, &file.path)
+    Stored::described_by(snapshot, &file.path)
 }
 
 fn table_laid_out_by(snapshot: &Snapshot, file: &File, node: Node) -> Option<Stored> {
     let entries = std::iter::successors(node.owning_entry(), |entry| entry.value.parent()?.owning_entry());
     let entry = entries.take(3).find(|entry| layout_columns(entry.value).contains(&node))?;
-    let is_entry = |location: &crate::text::Location| location.path == file.path && location.range == entry.key.range();
+    let is_entry = |location: &Location| location.path == file.path && location.range == entry.key.range();
     let project = snapshot.project();
     let mut builds = project.definitions().flat_map(|path| project.builds(path));
     let build = builds.find(|build| build.settings.iter().flat_map(|settings| &settings.locations).any(is_entry))?;
-    main_table_of(snapshot, &build.definition)
+    Stored::described_by(snapshot, &build.definition)
 }
 
 impl Stored {
-    /// The table that an annotation file describes.
-    pub fn annotated_by(snapshot: &Snapshot, annotation: &FilePath) -> Option<Self> {
-        match snapshot.project().annotated_by(annotation).first() {
-            Some(definition) => main_table_of(snapshot, definition),
-            None => {
-                snapshot.project().module_at(annotation)?.is_foundation().then(|| Self::Sap(annotation.stem().into()))
-            }
-        }
+    /// The table that an annotation is for, or the main one of a definition.
+    pub fn described_by(snapshot: &Snapshot, path: &FilePath) -> Option<Self> {
+        let project = snapshot.project();
+        let Some(definition) = snapshot.definition(project.annotated_by(path).first().unwrap_or(path)) else {
+            let is_raw = project.yaml_role(path)? == YamlRole::Annotation && project.module_at(path)?.is_foundation();
+            return is_raw.then(|| Self::Sap(path.stem().into()));
+        };
+        let table = definition.views(snapshot).find_map(VariantView::main_table)?;
+        Some(Self::Product(Product::of(table)))
     }
-}
-
-fn main_table_of(snapshot: &Snapshot, path: &FilePath) -> Option<Stored> {
-    let definition = snapshot.definition(path)?;
-    let table = definition.views(snapshot).find_map(VariantView::main_table)?;
-    Some(Stored::Product(Product::of(table)))
 }

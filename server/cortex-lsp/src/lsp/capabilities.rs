@@ -6,7 +6,7 @@ use super::support::Support;
 use super::{commands, features};
 
 pub fn announce(support: Support) -> ServerCapabilities {
-    let all = ServerCapabilities {
+    ServerCapabilities {
         position_encoding: Some(support.encoding.kind()),
         text_document_sync: Some(TextDocumentSyncKind::INCREMENTAL.into()),
         completion_provider: Some(CompletionOptions {
@@ -39,19 +39,6 @@ pub fn announce(support: Support) -> ServerCapabilities {
             file_operations: Some(file_operations()),
         }),
         ..ServerCapabilities::default()
-    };
-    // These are not written yet.
-    ServerCapabilities {
-        definition_provider: None,
-        references_provider: None,
-        document_highlight_provider: None,
-        rename_provider: None,
-        document_symbol_provider: None,
-        workspace_symbol_provider: None,
-        folding_range_provider: None,
-        semantic_tokens_provider: None,
-        call_hierarchy_provider: None,
-        ..all
     }
 }
 

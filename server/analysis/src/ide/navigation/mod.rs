@@ -2,13 +2,13 @@
 
 mod names;
 
-use super::{Navigation, Reference};
+use super::{Navigation, Reference, yaml};
 use crate::path::FilePath;
 use crate::snapshot::Snapshot;
 use crate::text::TextSize;
 
 pub fn definition(snapshot: &Snapshot, path: &FilePath, offset: TextSize) -> Option<Navigation> {
-    names::definition(snapshot, path, offset)
+    names::definition(snapshot, path, offset).or_else(|| yaml::definition(snapshot, path, offset))
 }
 
 pub fn references(snapshot: &Snapshot, path: &FilePath, offset: TextSize) -> Vec<Reference> {

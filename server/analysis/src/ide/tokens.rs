@@ -1,0 +1,140 @@
+//! Colours for the SQL that is typed in templates, helper arguments and SQLX.
+
+use rustc_hash::FxHashMap;
+
+use super::{Token, TokenKind};
+use crate::bigquery::Type;
+use crate::definition::QueryView;
+use crate::path::FilePath;
+use crate::snapshot::Snapshot;
+use crate::syntax::sql::{self, ExprKind, ItemKind, TableSource, Tree};
+use crate::text::{TextRange, TextSize};
+
+/// In order, and without overlaps. The JavaScript around and inside the SQL has none.
+pub fn tokens(snapshot: &Snapshot, path: &FilePath) -> Vec<Token> {
+    let Some(definition) = snapshot.definition(path) else { return Vec::new() };
+    let mut tokens: Vec<_> = definition.query_views(snapshot).flat_map(typed_tokens).collect();
+    tokens.sort_by_key(|token| token.range.start());
+    tokens.dedup_by(|next, kept| next.range.start() < kept.range.end());
+    tokens
+}
+
+fn typed_tokens(view: QueryView) -> Vec<Token> {
+    let names = name_kinds(view.tree);
+    let mut typed = Vec::new();
+    for (in_sql, in_source) in view.query.sql.map.verbatim() {
+        let reached = &view.tree.tokens[view.tree.tokens.partition_point(|it| it.range.end() <= in_sql.start())..];
+        for token in reached.iter().take_while(|token| token.range.start() < in_sql.end()) {
+            let part = token.range.intersect(in_sql).filter(|part| !part.is_empty());
+            let kind = names.get(&token.range.start()).copied().or_else(|| lexical_kind(token, view.sql()));
+            let moved = |part: TextRange| part - in_sql.start() + in_source.start();
+            typed.extend(part.zip(kind).map(|(part, kind)| Token { range: moved(part), kind }));
+        }
+    }
+    typed
+}
+
+/// What the tree says of each name, by its start.
+fn name_kinds(tree: &Tree) -> FxHashMap<TextSize, TokenKind> {
+    let mut kinds = FxHashMap::default();
+    let mut mark = |name: &sql::Ident, kind| {
+        kinds.extend((!name.range.is_empty()).then_some((name.range.start(), kind)));
+    };
+    for expr in &tree.exprs {
+        match &expr.kind {
+            ExprKind::Call(call) => mark(&call.name, TokenKind::Function),
+            ExprKind::Path(parts) => {
+                parts.iter().for_each(|part| mark(part, TokenKind::Column));
+                parts.iter().rev().skip(1).for_each(|qualifier| mark(qualifier, TokenKind::Variable));
+            }
+            _ => {}
+        }
+    }
+    for item in tree.selects.iter().flat_map(|select| &select.items) {
+        match &item.kind {
+            ItemKind::Expr { alias: Some(alias), .. } => mark(alias, TokenKind::Column),
+            ItemKind::Star(star) => {
+                let qualifier = star.qualifier.and_then(|qualifier| tree.implicit_name(qualifier));
+                qualifier.into_iter().for_each(|qualifier| mark(qualifier, TokenKind::Variable));
+            }
+            _ => {}
+        }
+    }
+    for table in &tree.tables {
+        if let TableSource::Path { parts, .. } = &table.source {
+            parts.iter().for_each(|part| mark(part, TokenKind::Table));
+        }
+        table.alias.iter().for_each(|alias| mark(alias, TokenKind::Variable));
+    }
+    tree.ctes.iter().for_each(|cte| mark(&cte.name, TokenKind::Table));
+    kinds
+}
+
+fn lexical_kind(token: &sql::Token, text: &str) -> Option<TokenKind> {
+    let text = &text[token.range];
+    Some(match token.kind {
+        sql::TokenKind::Keyword | sql::TokenKind::Name if Type::from_name(text).is_some() => TokenKind::Type,
+        sql::TokenKind::Keyword => TokenKind::Keyword,
+        sql::TokenKind::Name => TokenKind::Column,
+        sql::TokenKind::Number => TokenKind::Number,
+        sql::TokenKind::String => TokenKind::String,
+        sql::TokenKind::Comment => TokenKind::Comment,
+        sql::TokenKind::Punctuation if ["(", ")", "[", "]", ",", ".", ";"].contains(&text) => return None,
+        sql::TokenKind::Punctuation => TokenKind::Operator,
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::{Expect, expect};
+    use itertools::Itertools;
+
+    use super::*;
+    use crate::fixture::Fixture;
+
+    #[track_caller]
+    fn check(fixture: &str, expected: Expect) {
+        let fixture = Fixture::new(fixture);
+        let (path, text) = (fixture.cursor().0, fixture.text(fixture.cursor().0));
+        let by_kind = tokens(&fixture.snapshot, path).into_iter().map(|it| (format!("{:?}", it.kind), &text[it.range]));
+        let lines =
+            by_kind.into_group_map().into_iter().sorted().map(|(kind, all)| format!("{kind}: {}\n", all.join(" ")));
+        expected.assert_eq(&lines.collect::<String>());
+    }
+
+    #[test]
+    fn sql_in_a_template_and_in_helper_arguments() {
+        check(
+            "
+            //- a.sql incremental date$0
+            WITH known AS (SELECT t.* FROM ${source('t001')} AS t) -- all of them
+            SELECT CAST(known.bukrs AS INT64) + 1 AS date, UPPER('ä${1}b') AS text,
+              ${currency.amountWithDecimalShift('known.dmbtr', 'shift')} AS amount
+            FROM known ${ctx.when(ctx.incremental(), `WHERE TRUE`)}",
+            expect![[r#"
+                Column: bukrs date text dmbtr amount
+                Comment: -- all of them
+                Function: UPPER
+                Keyword: WITH AS SELECT FROM AS SELECT CAST AS AS AS AS FROM WHERE TRUE
+                Number: 1
+                Operator: * +
+                String: 'ä b'
+                Table: known known
+                Type: INT64
+                Variable: t t known known shift
+            "#]],
+        );
+    }
+
+    #[test]
+    fn half_typed_sqlx() {
+        check(
+            "//- definitions/a.sqlx\nconfig { type: 'view' }\nSELECT a.$0, ${nope(} FROM b AS a WHERE",
+            expect![[r#"
+                Keyword: SELECT FROM AS WHERE
+                Table: b
+                Variable: a a
+            "#]],
+        );
+    }
+}
