@@ -31,8 +31,8 @@ struct Place<'a> {
     node: Node<'a>,
 }
 
-/// Where the name under the cursor is defined.
-pub fn definition(snapshot: &Snapshot, path: &FilePath, offset: TextSize) -> Option<Navigation> {
+/// Where the name under the cursor is defined. Columns are found through their mentions, as in SQL.
+pub(super) fn definition(snapshot: &Snapshot, path: &FilePath, offset: TextSize) -> Option<Navigation> {
     let place = Place::at(snapshot, path, offset)?;
     let targets = place.meanings().into_iter().flat_map(|meaning| meaning.targets).unique().collect_vec();
     (!targets.is_empty()).then(|| Navigation { origin: place.node.content_range(), targets })

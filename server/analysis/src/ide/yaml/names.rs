@@ -210,8 +210,7 @@ impl<'a> Place<'a> {
         let mut meanings = Vec::new();
         for view in views.unique_by(|view| Arc::as_ptr(view.query)) {
             meanings.extend(view.query.named_columns().filter(|(_, name)| is_wanted(name)).map(|(column, name)| {
-                let target = Location::new(view.path(), view.column_source(column));
-                Meaning::new(name, CompletionKind::Column, Some(&columns::describe(view, column)), [target])
+                Meaning::new(name, CompletionKind::Column, Some(&columns::describe(view, column)), [])
             }));
         }
         meanings

@@ -1,10 +1,10 @@
 use expect_test::{Expect, expect};
 use itertools::Itertools;
 
-use super::{completions, definition, document_symbols, hover};
+use super::{completions, document_symbols, hover};
 use crate::edits::Change;
 use crate::fixture::Fixture;
-use crate::ide::Completion;
+use crate::ide::{Completion, definition};
 use crate::text::{TextEdit, offset};
 
 const COMPANIES: &str = "//- companies.sql incremental company_code_bukrs
