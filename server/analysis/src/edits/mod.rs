@@ -10,6 +10,7 @@ pub mod layout;
 pub mod manifest;
 pub mod patterns;
 pub mod rename;
+pub mod sap;
 pub mod script;
 pub mod sql;
 pub mod table_settings;

@@ -4,6 +4,7 @@
 
 use heck::ToTitleCase;
 
+pub use crate::query::DATE_PARTS;
 use crate::render::Quoting;
 use crate::sap::{Join, Kind, Table};
 
@@ -11,7 +12,6 @@ pub const CURRENCY_CTE: &str = "currency_decimal";
 pub const DATE_CTE: &str = "date_dimension";
 /// The table that lists the currencies that do not have two decimals.
 pub const CURRENCY_DECIMALS: &str = "tcurx";
-pub const DATE_PARTS: [&str; 4] = ["year", "month", "quarter", "week"];
 
 /// One item of a select list, with what its annotation says.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,6 +50,11 @@ pub fn shifted(helper: &str, amount: &str, factors: &str) -> String {
     format!("${{{helper}.amountWithDecimalShift({}, {})}}", script_string(amount), script_string(factors))
 }
 
+/// The same shift, for a place where no helper can be called.
+pub fn shifted_by_hand(amount: &str, factors: &str) -> String {
+    format!("({amount} * COALESCE({factors}.currfix, 1))")
+}
+
 /// The body of [`DATE_CTE`].
 pub fn calendar(helper: &str) -> String {
     format!("${{{helper}.getDateDimension()}}")
@@ -64,7 +69,7 @@ pub fn calendar_condition(date: &str, calendar: &str) -> String {
     format!("{date} = {calendar}.date")
 }
 
-/// The column for one of [`DATE_PARTS`] of the output column `date_name`, which `date_label` describes.
+/// The column for one part of the output column `date_name`, which `date_label` describes.
 pub fn date_part(part: &str, calendar: &str, date_name: &str, date_label: &str) -> NewColumn {
     let description = format!("{} of {date_label}", part.to_title_case());
     NewColumn::new(format!("{calendar}.cal_{part}"), format!("{part}_of_{date_name}"), description)
@@ -90,6 +95,11 @@ pub fn join_conditions(join: &Join, from: (&Table, &str), to: (&Table, &str)) ->
     let clients = from.0.client.as_ref().zip(to.0.client.as_ref());
     let pairs = clients.into_iter().chain(join.fields.iter().map(|(left, right)| (left, right)));
     pairs.map(|(left, right)| format!("{}.{left} = {}.{right}", from.1, to.1)).collect()
+}
+
+/// The condition that keeps one row of a text table for each key.
+pub fn in_english(texts: &str, language: &str) -> String {
+    format!("{texts}.{language} = 'E'")
 }
 
 /// A JavaScript string.

@@ -1,5 +1,10 @@
 //! Resolves rendered SQL: what each name means, which columns come out, and where each comes from.
 
+mod amounts;
+mod calendars;
+mod conditions;
+mod filters;
+mod grouping;
 mod lineage;
 mod model;
 mod occurrences;
@@ -9,8 +14,13 @@ mod stamps;
 mod summary;
 
 use std::ops::Index;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+pub use amounts::{Amounts, Flow, Shift, StoredAmount};
+pub use calendars::{DATE_PARTS, DatePart};
+pub use conditions::Read;
+pub use filters::{Coverage, Filter};
+pub use grouping::Held;
 pub use lineage::SapField;
 pub use model::*;
 pub use occurrences::{Occurrence, Referent, Usage};
@@ -50,6 +60,7 @@ pub struct Query {
     bindings: Vec<Binding>,
     places: Vec<Option<Place>>,
     types: Vec<Option<ValueType>>,
+    amounts: OnceLock<Amounts>,
 }
 
 impl Query {
@@ -66,6 +77,7 @@ impl Query {
             bindings: vec![Binding::None; tree.exprs.len()],
             places: vec![None; tree.exprs.len()],
             types: vec![None; tree.exprs.len()],
+            amounts: OnceLock::new(),
             tree: tree.clone(),
         };
         resolve::statements(&mut query, &tree, catalog);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use super::{ColumnId, Query, RelationKind, SapField, Scope, ValueType};
 use crate::sap;
 use crate::syntax::sql::{CteId, ExprId, SelectId, TableId};
-use crate::text::{Name, TextSize};
+use crate::text::{Name, TextSize, fold_case};
 
 /// A column that a relation has, whether or not the query reads it.
 pub struct OfferedColumn {
@@ -83,6 +83,24 @@ impl Query {
                 .collect(),
             _ => Vec::new(),
         }
+    }
+
+    /// The SAP field that the column `name` of a relation is or copies.
+    pub fn offered_field(&self, table: TableId, name: &Name) -> Option<SapField> {
+        match self.kind(table) {
+            RelationKind::Sap(raw) => Some(SapField { table: raw.clone(), name: fold_case(name) }),
+            RelationKind::Product(summary) => summary.column(name)?.field.clone(),
+            _ => self.sap_field(self.output_of(self.inner_query(table)?).get(name)?),
+        }
+    }
+
+    /// The name under which a relation offers a field of the raw table `raw`.
+    pub fn offered_copy(&self, table: TableId, raw: &str, field: &Name) -> Option<Name> {
+        if let Some(own) = self.sap_table(table) {
+            return (own.name == raw).then(|| field.clone());
+        }
+        let is_it = |found: &SapField| found.table.name == raw && found.name == *field;
+        Some(self.offered_columns(table).into_iter().find(|column| column.field.as_ref().is_some_and(is_it))?.name)
     }
 
     fn offered(&self, column: ColumnId) -> OfferedColumn {

@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
-use super::{Query, SapField, ValueType};
+use super::{Query, SapField, StoredAmount, ValueType};
 use crate::path::FilePath;
 use crate::text::{Name, fold_case};
 
@@ -26,6 +26,9 @@ pub struct SummaryColumn {
     pub value_type: Option<ValueType>,
     /// The SAP field that it copies.
     pub field: Option<SapField>,
+    pub amount: Option<StoredAmount>,
+    /// Whether it is the factor that shifts amounts of some currency.
+    pub is_factor: bool,
 }
 
 impl Summary {
@@ -36,6 +39,8 @@ impl Summary {
                 name: name.clone(),
                 value_type: query[id].value_type,
                 field: query.sap_field(id),
+                amount: query.stored_amount(id),
+                is_factor: query.amounts().is_factor(id),
             })
         });
         let columns: IndexMap<_, _, _> = columns.map(|column| (fold_case(&column.name), column)).collect();

@@ -97,7 +97,7 @@ pub fn insert_first(file: &File, line: &str) -> TextEdit {
 }
 
 /// Adds an item at the end of an argument list or an object, on a line of its own if the last one has that.
-fn append_item(file: &File, list: Node, item: &str) -> TextEdit {
+pub fn append_item(file: &File, list: Node, item: &str) -> TextEdit {
     let Some(last) = list.children().last().map(Node::range) else {
         return TextEdit::insert(list.inner_range().start(), item);
     };

@@ -1,0 +1,134 @@
+//! Adds the incremental filter, and adds sources to it.
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::Extension;
+use crate::definition::QueryView;
+use crate::edits::{Change, layout, patterns, script, sql};
+use crate::query::{Coverage, Read};
+use crate::render::{HelperCall, Quoting};
+use crate::sap::RECORD_STAMP;
+use crate::syntax::sql::{Body, Clause, ExprKind, Operator, SelectId, SetOperator, TableId};
+use crate::text::{TextEdit, TextRange};
+
+/// Filters each branch of the output on the sources of its stamp.
+pub fn add_filter(view: QueryView) -> Option<Change> {
+    let query = view.query;
+    let body = &view.tree[query.root()?].body;
+    let compares_rows = matches!(body, Body::SetOperation(set) if set.operator != SetOperator::UnionAll);
+    let stamped = query.stamped_tables([query.known_stamp().filter(|_| !compares_rows)?]);
+    let mut extension = Extension::new(view);
+    for branch in query.root_selects() {
+        let own = query.base_tables_of(branch).into_iter().filter(|table| stamped.contains(table)).collect_vec();
+        extension.filter(branch, &own)?;
+    }
+    Some(Change::of(view.path(), extension.edits()?))
+}
+
+/// Adds the tables that a branch stamps but does not filter to its outermost filter, or gives it one.
+pub fn extend_filter(view: QueryView, coverage: &Coverage) -> Option<Change> {
+    let mut extension = Extension::new(view);
+    match coverage.filters.last() {
+        _ if coverage.unfiltered.is_empty() => {}
+        None => extension.filter(coverage.branch, &coverage.unfiltered)?,
+        Some(filter) => {
+            let items = extension.filter_items(filter.select, &coverage.unfiltered)?;
+            let call = call_at(view, "getFilter", view.tree[filter.term].range)?;
+            let list = view.file.script().covering(call.arguments.get(1)?.range)?;
+            if list.is("array") {
+                extension.edits.push(script::append_item(view.file, list, &items));
+            } else {
+                let only = list.ancestors().find(|node| node.is("string"))?;
+                extension.edits.push(TextEdit::replace(only.range(), format!("[{}, {items}]", only.text())));
+            }
+        }
+    }
+    Some(Change::of(view.path(), extension.edits()?))
+}
+
+/// Names the table of the `getFilter` that yields `sql`, which relied on there being only one.
+pub(super) fn name_default_table(view: QueryView, sql: TextRange, alias: &str) -> Option<TextEdit> {
+    let [context] = &call_at(view, "getFilter", sql)?.arguments[..] else { return None };
+    Some(TextEdit::insert(context.range.end(), format!(", [{}]", script::string(view.file, alias))))
+}
+
+fn call_at<'a>(view: QueryView<'a>, function: &str, sql: TextRange) -> Option<&'a HelperCall> {
+    let mut calls = view.query.sql.helper_calls.iter().filter(|call| call.function == function);
+    calls.find(|call| call.sql.is_some_and(|result| result.contains_range(sql)))
+}
+
+impl Extension<'_> {
+    fn filter(&mut self, select: SelectId, tables: &[TableId]) -> Option<()> {
+        let (view, tree) = (self.view, self.view.tree);
+        let mut behind = view.query.selects_behind(select).into_iter().flat_map(|select| tree.late_exprs(select));
+        if tables.is_empty() || tree.aggregates(select) || behind.any(|expr| tree.is_window_call(expr)) {
+            return None;
+        }
+        let items = self.filter_items(select, tables)?;
+        let context = self.code(script::context(view.file, view.source(tree[select].keyword).start())?);
+        let call = format!("{}.getFilter({context}, [{items}])", self.helper("incremental", "getFilter")?);
+        let edit = match tree[select].filter {
+            Some(clause) => self.add_to_clause(clause, &call)?,
+            None => {
+                let clause =
+                    format!("${{{}.buildDynamicWhere([{call}])}}", self.helper("sql_helper", "buildDynamicWhere")?);
+                let from = tree[select].from.as_ref()?.range;
+                sql::add_clause(view, from.end(), from.start(), &clause)?
+            }
+        };
+        self.edits.push(edit);
+        Some(())
+    }
+
+    fn add_to_clause(&mut self, clause: Clause, call: &str) -> Option<TextEdit> {
+        let view = self.view;
+        if let Some(builder) = call_at(view, "buildDynamicWhere", clause.range) {
+            let list = view.file.script().covering(builder.arguments.first()?.range).filter(|it| it.is("array"))?;
+            return Some(script::append_item(view.file, list, call));
+        }
+        let place = view.query.sql.map.editable(clause.range).filter(|place| place.quoting.interpolates())?;
+        let conditions = sql::indented(view, &format!("{},\n{call}", condition_as_script(view, clause)?));
+        let text =
+            format!("${{{}.buildDynamicWhere([\n{conditions}\n])}}", self.helper("sql_helper", "buildDynamicWhere")?);
+        let text = text.lines().join(&format!("\n{}", layout::indentation(view.file, place.range.start())));
+        Some(TextEdit::replace(place.range, layout::with_line_breaks_of(view.file.text(), &text)))
+    }
+
+    /// The arguments of `getFilter` by which a select reads the stamps of all these stored tables.
+    fn filter_items(&mut self, select: SelectId, tables: &[TableId]) -> Option<String> {
+        let query = self.view.query;
+        let mut uncovered: FxHashSet<_> = tables.iter().copied().collect();
+        let mut items = Vec::new();
+        for &table in query.tables_of(select) {
+            if uncovered.remove(&table) {
+                items.push(self.column(table, query.stamp_name(table)?)?);
+            }
+            let columns = query.inner_query(table).into_iter().flat_map(|inner| &query.output_of(inner).columns);
+            for &column in columns.filter(|column| query.holds_stamps(**column)) {
+                if query.stamped_tables([column]).iter().filter(|base| uncovered.remove(base)).count() > 0 {
+                    items.push(self.read(Read { table, column })?);
+                }
+            }
+        }
+        let shortest = items.iter().map(|item| item.strip_suffix(&format!(".{RECORD_STAMP}")).unwrap_or(item));
+        uncovered.is_empty().then(|| shortest.map(|item| script::string(self.view.file, item)).join(", "))
+    }
+}
+
+/// A clause's condition as a JavaScript literal that can be joined to others with `AND`.
+fn condition_as_script(view: QueryView, clause: Clause) -> Option<String> {
+    let condition = &view.tree[clause.condition];
+    let bracketed = |text: &str| match condition.kind {
+        ExprKind::Binary(Operator::Or) => format!("({text})"),
+        _ => text.to_owned(),
+    };
+    let (sql, place) = (&view.sql()[condition.range], view.query.sql.map.editables(condition.range).next()?);
+    let typed = &view.file.text()[place.range];
+    match (typed.contains("${"), sql.contains(['\n', '"'])) {
+        (true, _) => (place.quoting == Quoting::Template || !typed.contains(['\\', '`']))
+            .then(|| format!("`{}`", bracketed(typed))),
+        (false, true) => Some(format!("`{}`", Quoting::Template.escape(&bracketed(sql)))),
+        (false, false) => Some(patterns::script_string(&bracketed(sql))),
+    }
+}

@@ -1,0 +1,129 @@
+//! What the joins and filters of a select say about its tables.
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use super::{Binding, ColumnId, Origin, Query};
+use crate::sap::Kind;
+use crate::syntax::sql::{ExprId, ExprKind, Operator, SelectId, TableId};
+
+/// A column as one relation gives it. Two uses of a CTE share their columns, but not their reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Read {
+    pub table: TableId,
+    pub column: ColumnId,
+}
+
+impl Binding {
+    pub fn read(self) -> Option<Read> {
+        if let Self::Column { table, column, .. } = self { Some(Read { table, column }) } else { None }
+    }
+}
+
+impl Query {
+    /// The column of a relation that an expression is, if it is nothing more.
+    pub fn plain_read(&self, expr: ExprId) -> Option<Read> {
+        self.plain_column(expr).and(self.binding(self.tree.unnested(expr)).read())
+    }
+
+    pub fn reads_in(&self, expr: ExprId) -> impl Iterator<Item = Read> {
+        self.tree.descendants(expr).filter_map(|part| self.binding(part).read())
+    }
+
+    /// What the dictionary says of the SAP field that a column copies.
+    pub fn field_kind(&self, column: ColumnId) -> Option<Kind> {
+        Some(self.sap_field(column)?.known()?.kind)
+    }
+
+    /// The select and the expression that make a column, unless it is stored or passed on by a star.
+    pub fn expr_of(&self, column: ColumnId) -> Option<(SelectId, ExprId)> {
+        if let Origin::Item { select, expr, .. } = self[column].origin { Some((select, expr)) } else { None }
+    }
+
+    /// Whether an expression has no hole, and each of its names is known.
+    pub fn is_resolved(&self, expr: ExprId) -> bool {
+        self.tree.descendants(expr).all(|part| match self.tree[part].kind {
+            ExprKind::Path(_) => self.binding(part).column().is_some(),
+            ExprKind::Unknown => false,
+            _ => true,
+        })
+    }
+
+    /// The terms of a table's `ON`.
+    pub fn join_terms(&self, table: TableId) -> Vec<ExprId> {
+        let on = self.tree[table].join.as_ref().and_then(|join| join.on);
+        on.map(|on| self.tree.conjuncts(on.condition)).unwrap_or_default()
+    }
+
+    /// The terms of a select's `WHERE`.
+    pub fn filter_terms(&self, select: SelectId) -> Vec<ExprId> {
+        self.tree[select].filter.map(|filter| self.tree.conjuncts(filter.condition)).unwrap_or_default()
+    }
+
+    /// The terms of all of a select's joins and of its `WHERE`.
+    pub fn terms(&self, select: SelectId) -> impl Iterator<Item = ExprId> {
+        self.tables_of(select).iter().flat_map(|table| self.join_terms(*table)).chain(self.filter_terms(select))
+    }
+
+    /// The two sides of `a = b`, both ways round. Nothing for any other term.
+    pub fn equal_sides(&self, term: ExprId) -> impl Iterator<Item = (ExprId, ExprId)> + use<> {
+        let sides = match (&self.tree[term].kind, self.tree[term].operands.as_slice()) {
+            (ExprKind::Binary(Operator::Equal) | ExprKind::In { negated: false }, &[left, right]) => {
+                Some([(left, right), (right, left)])
+            }
+            _ => None,
+        };
+        sides.into_iter().flatten()
+    }
+
+    /// The columns that a select holds equal, by `ON`, `USING` or `WHERE`. Each pair is listed both ways round.
+    pub fn equal_reads(&self, select: SelectId) -> Vec<(Read, Read)> {
+        let sides = self.terms(select).flat_map(|term| self.equal_sides(term));
+        let compared = sides.filter_map(|(left, right)| self.plain_read(left).zip(self.plain_read(right)));
+        let using = self.tables_of(select).iter().flat_map(|table| self.using_columns(*table));
+        let merged = using.filter_map(|column| column.left.read().zip(column.right.read()));
+        compared.chain(merged.flat_map(|(left, right)| [(left, right), (right, left)])).collect()
+    }
+
+    /// The one value that a table is looked up by, such as the currency key in a join of the currency factors.
+    pub fn lookup_key(&self, table: TableId) -> Option<ExprId> {
+        let is_key = |(own, other): &(ExprId, ExprId)| {
+            let is_outside = |read: Read| read.table != table && self.field_kind(read.column) != Some(Kind::Client);
+            self.plain_read(*own).is_some_and(|own| own.table == table) && self.reads_in(*other).any(is_outside)
+        };
+        let sides = self.join_terms(table).into_iter().flat_map(|term| self.equal_sides(term));
+        sides.filter(is_key).map(|(_, other)| other).exactly_one().ok()
+    }
+
+    /// A select, its subqueries and the CTEs that any of them reads, each once.
+    pub fn selects_behind(&self, select: SelectId) -> Vec<SelectId> {
+        let (mut pending, mut seen, mut found) = (vec![select], FxHashSet::default(), Vec::new());
+        while let Some(select) = pending.pop() {
+            if !seen.insert(select) {
+                continue;
+            }
+            found.push(select);
+            // A node's parts are stored just before it.
+            let is_inside = |inner: &SelectId| self.tree[select].range.contains_range(self.tree[*inner].range);
+            pending.extend((0..select.0).rev().map(SelectId).take_while(is_inside));
+            let inner = self.tables_of(select).iter().filter_map(|table| self.inner_query(*table));
+            pending.extend(inner.flat_map(|query| self.selects_of(query)));
+        }
+        found
+    }
+
+    /// The tables outside the statement that give a select its rows.
+    pub fn base_tables_of(&self, select: SelectId) -> Vec<TableId> {
+        self.tables_of(select).iter().flat_map(|table| self.base_tables(*table)).unique().collect()
+    }
+
+    /// The selects whose rows become the table: one, or one for each branch.
+    pub fn root_selects(&self) -> Vec<SelectId> {
+        self.root().map(|root| self.selects_of(root)).unwrap_or_default()
+    }
+
+    /// The name of a stored table without its dataset, or else its alias.
+    pub fn table_name(&self, table: TableId) -> &str {
+        self.tree[table].name().map_or(self.alias(table), |name| &name.name)
+    }
+}
