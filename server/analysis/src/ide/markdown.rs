@@ -14,9 +14,19 @@ pub(super) fn text(plain: &str) -> String {
 
 /// A name or expression within a sentence.
 pub(super) fn code(plain: &str) -> String {
-    let longest_run = plain.split(|character| character != '`').map(str::len).max().unwrap_or(0);
+    let longest_run = longest_run(plain);
     let (fence, gap) = ("`".repeat(longest_run + 1), if longest_run > 0 { " " } else { "" });
     format!("{fence}{gap}{}{gap}{fence}", plain.replace(char::is_control, " "))
+}
+
+pub(super) fn code_block(language: &str, plain: &str) -> String {
+    let fence = "`".repeat(longest_run(plain).max(2) + 1);
+    format!("{fence}{language}\n{plain}\n{fence}")
+}
+
+/// The most backticks in a row.
+fn longest_run(plain: &str) -> usize {
+    plain.split(|character| character != '`').map(str::len).max().unwrap_or(0)
 }
 
 #[cfg(test)]

@@ -14,6 +14,7 @@ mod navigation;
 mod pending;
 mod rename;
 mod results;
+mod script;
 mod signature;
 mod symbols;
 mod tokens;

@@ -47,6 +47,11 @@ impl Dictionary {
         Arc::new(merge::table(&flatten(name), annotation, self.exports()))
     }
 
+    /// A table's built-in label, without the cost of merging its sources.
+    pub fn label(&self, name: &str) -> Option<&Name> {
+        built_in::table(name)?.label.as_ref()
+    }
+
     /// The built-in and exported tables, in alphabetical order.
     pub fn table_names(&self) -> Vec<Name> {
         let exported = self.exports().table_names().cloned();

@@ -2,12 +2,15 @@
 
 mod sql;
 
-use super::{Completion, yaml};
+use super::{Completion, script, yaml};
 use crate::path::FilePath;
 use crate::snapshot::Snapshot;
 use crate::text::TextSize;
 
 /// The best come first.
 pub fn completions(snapshot: &Snapshot, path: &FilePath, offset: TextSize) -> Vec<Completion> {
-    yaml::completions(snapshot, path, offset).or_else(|| sql::completions(snapshot, path, offset)).unwrap_or_default()
+    let names = yaml::completions(snapshot, path, offset)
+        .or_else(|| script::completions(snapshot, path, offset))
+        .or_else(|| sql::completions(snapshot, path, offset));
+    names.into_iter().chain(script::snippets(snapshot, path, offset)).flatten().collect()
 }

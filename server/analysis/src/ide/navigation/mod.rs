@@ -2,17 +2,19 @@
 
 mod names;
 
-use super::{Navigation, Reference, yaml};
+use super::{Navigation, Reference, script, yaml};
 use crate::path::FilePath;
 use crate::snapshot::Snapshot;
 use crate::text::TextSize;
 
 pub fn definition(snapshot: &Snapshot, path: &FilePath, offset: TextSize) -> Option<Navigation> {
-    names::definition(snapshot, path, offset).or_else(|| yaml::definition(snapshot, path, offset))
+    script::definition(snapshot, path, offset)
+        .or_else(|| names::definition(snapshot, path, offset))
+        .or_else(|| yaml::definition(snapshot, path, offset))
 }
 
 pub fn references(snapshot: &Snapshot, path: &FilePath, offset: TextSize) -> Vec<Reference> {
-    names::references(snapshot, path, offset).unwrap_or_default()
+    script::references(snapshot, path, offset).or_else(|| names::references(snapshot, path, offset)).unwrap_or_default()
 }
 
 /// The references in this file, found without reading the rest of the workspace.

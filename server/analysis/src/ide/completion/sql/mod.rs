@@ -14,13 +14,12 @@ use itertools::Itertools;
 use crate::bigquery;
 use crate::definition::QueryView;
 use crate::edits::{Change, sql};
+use crate::ide::script::{MARKER, marking, word_at};
 use crate::ide::{Completion, CompletionKind, snippet_literal};
 use crate::path::FilePath;
 use crate::snapshot::Snapshot;
 use crate::syntax::sql::{SelectId, Token, TokenKind};
-use crate::text::{TextEdit, TextRange, TextSize, range};
-
-const MARKER: &str = "cortexcursor";
+use crate::text::{TextEdit, TextRange, TextSize};
 
 /// The cursor, in the file with the marker.
 #[derive(Clone, Copy)]
@@ -40,7 +39,7 @@ struct Cursor<'a> {
 pub(super) fn completions(snapshot: &Snapshot, path: &FilePath, offset: TextSize) -> Option<Vec<Completion>> {
     let file = snapshot.files().get(path).filter(|_| !snapshot.project().builds(path).is_empty())?;
     let word = word_at(file.text(), offset)?;
-    let marked = snapshot.with_change(&Change::of(path, [TextEdit::replace(word, MARKER)]))?;
+    let marked = snapshot.with_change(&Change::of(path, [marking(file, word)]))?;
     let definition = marked.definition(path)?;
     let (view, marker) = definition.query_views(&marked).find_map(|view| {
         let mut names = view.tree.tokens.iter().filter(|token| token.kind == TokenKind::Name);
@@ -101,7 +100,11 @@ impl<'a> Cursor<'a> {
     /// An edit of the file with the marker, as one of the real file.
     #[expect(dead_code)]
     fn without_marker(self, edit: TextEdit) -> TextEdit {
-        let real = |at: TextSize| if at > self.word.start() { at + self.word.len() - TextSize::of(MARKER) } else { at };
+        let length =
+            |snapshot: &Snapshot| snapshot.files().get(self.view.path()).map_or(0.into(), |it| TextSize::of(it.text()));
+        let real = |at: TextSize| {
+            if at > self.word.start() { at + length(self.real) - length(self.view.snapshot) } else { at }
+        };
         TextEdit::replace(TextRange::new(real(edit.range.start()), real(edit.range.end())), edit.text)
     }
 
@@ -116,15 +119,6 @@ impl<'a> Cursor<'a> {
     fn text(self, token: &Token) -> &'a str {
         &self.view.sql()[token.range]
     }
-}
-
-fn word_at(text: &str, cursor: TextSize) -> Option<TextRange> {
-    let is_in_word = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
-    let (before, after) = text.split_at_checked(cursor.into())?;
-    let word =
-        range(before.trim_end_matches(is_in_word).len()..text.len() - after.trim_start_matches(is_in_word).len());
-    let is_number = text[word].starts_with(|first: char| first.is_ascii_digit());
-    (!is_number).then_some(word)
 }
 
 /// Entries whose label starts with the typed text come first, then those that it finds by another word.

@@ -1,0 +1,193 @@
+//! Completion of require paths, helpers, injected values, table names and unique keys.
+
+use itertools::Itertools;
+
+use super::cursor::{self, MARKER};
+use super::documentation::{documented, signature, summary};
+use super::{Helper, definition_file, injected};
+use crate::edits::{Change, script as edits};
+use crate::files::File;
+use crate::ide::{Completion, CompletionKind, snippet_literal};
+use crate::path::FilePath;
+use crate::render::Include;
+use crate::snapshot::Snapshot;
+use crate::syntax::script::{Node, Script};
+use crate::text::{TextEdit, TextRange, TextSize};
+
+const CONTEXT_METHODS: [(&str, &str); 8] = [
+    ("ref", "ref(dataset, name): a table's quoted name; makes it a dependency"),
+    ("self", "self(): this table's quoted name"),
+    ("when", "when(condition, then, otherwise = \"\"): one of two pieces of SQL"),
+    ("incremental", "incremental(): whether this run adds to the stored table"),
+    ("resolve", "resolve(dataset, name): like ref, without the dependency"),
+    ("name", "name(): this table's name"),
+    ("schema", "schema(): this table's dataset"),
+    ("database", "database(): this table's project"),
+];
+
+struct Cursor<'a> {
+    snapshot: &'a Snapshot,
+    file: &'a File,
+    /// The file with the marker, in which offsets up to the word are the real ones.
+    marked: &'a Script,
+    word: TextRange,
+}
+
+/// Nothing where the cursor is in SQL, which a string may hold too.
+pub fn completions(snapshot: &Snapshot, path: &FilePath, offset: TextSize) -> Option<Vec<Completion>> {
+    let file = definition_file(snapshot, path).filter(|file| cursor::is_in_code(file, offset))?;
+    let word = cursor::word_at(file.text(), offset)?;
+    let edit = cursor::marking(file, word);
+    let marked = cursor::reparsed(file, &edit);
+    let Some(token) = marked.token_at(word.start()) else { return Some(Vec::new()) };
+    let cursor = Cursor { snapshot, file, marked: &marked, word };
+    match token.kind() {
+        "string" => cursor.in_string(token, edit),
+        "property_identifier" => Some(cursor.members(token).unwrap_or_default()),
+        "identifier" => Some(cursor.helpers(token)),
+        _ => Some(Vec::new()),
+    }
+}
+
+impl Cursor<'_> {
+    fn in_string(&self, string: Node, edit: TextEdit) -> Option<Vec<Completion>> {
+        let parent = string.parent()?;
+        // The whole content is replaced, as far as it is in the real file.
+        let after_marker = string.inner_range().end().checked_sub(self.word.start() + TextSize::of(MARKER))?;
+        let content = TextRange::new(string.inner_range().start(), self.word.end() + after_marker);
+        if parent.parent().is_some_and(|call| call.calls(&["require"])) {
+            return Some(self.paths(content));
+        }
+        if parent.is("array") && edits::is_key_list(self.marked, parent) {
+            return Some(self.keys(parent, content).unwrap_or_default());
+        }
+
+        (string.string_content() == Some(MARKER)).then(|| self.tables(edit))?
+    }
+
+    fn paths(&self, content: TextRange) -> Vec<Completion> {
+        let entry = |include: &Include| Completion {
+            detail: Some(include.exports().iter().map(|export| &export.name).join(", ")),
+            ..Completion::new(
+                edits::require_path(self.snapshot.project(), &include.name),
+                CompletionKind::File,
+                content,
+            )
+        };
+        self.snapshot.includes().iter().map(entry).collect()
+    }
+
+    fn keys(&self, list: Node, content: TextRange) -> Option<Vec<Completion>> {
+        let definition = self.snapshot.definition(&self.file.path)?;
+        let listed = list.children().filter_map(Node::string_content).collect_vec();
+        let view = definition.views(self.snapshot).find_map(|variant| variant.main_table()?.main_query(false))?;
+        let is_key =
+            |column| view.query.sap_field(column).is_some_and(|field| field.known().is_some_and(|it| it.is_key));
+        let columns = view.query.named_columns().filter(|(_, name)| !listed.contains(&name.as_str()));
+        let entries = columns.sorted_by_key(|(column, _)| !is_key(*column)).map(|(column, name)| Completion {
+            detail: is_key(column).then(|| "A key in SAP".to_owned()),
+            ..Completion::new(name.as_str(), CompletionKind::Column, content)
+        });
+        Some(entries.collect())
+    }
+
+    /// Running the file shows whether the string reaches a ref, through whatever functions, and for which dataset.
+    fn tables(&self, edit: TextEdit) -> Option<Vec<Completion>> {
+        let path = &self.file.path;
+        let rendered = self.snapshot.with_change(&Change::of(path, [edit]))?.rendered(path)?;
+        let asked = rendered.builds.iter().filter_map(|(build, rendering)| {
+            let found = rendering.queries().flat_map(|sql| &sql.refs).find(|found| found.arguments.name == MARKER)?;
+            Some((build, found.arguments.clone()))
+        });
+        let asked = asked.collect_vec();
+        let (build, wanted) = asked.first()?;
+        // A table that a shared definition reads must exist in each of its versions.
+        let names_in =
+            |version| self.snapshot.table_names(wanted.dataset.as_deref(), version).into_iter().map(|(name, _)| name);
+        let mut names = names_in(build.version).dedup().collect_vec();
+        for (other, _) in &asked[1..] {
+            let there = names_in(other.version).collect_vec();
+            names.retain(|name| there.binary_search(name).is_ok());
+        }
+        let listed = build
+            .module
+            .manifest
+            .dependencies
+            .iter()
+            .flat_map(|dependency| &dependency.tables)
+            .map(|(name, _)| name)
+            .collect_vec();
+        let datasets =
+            wanted.dataset.iter().flat_map(|name| self.snapshot.project().datasets_named(name)).collect_vec();
+        if datasets.iter().any(|dataset| dataset.has_unlisted_sap_tables) {
+            names.extend(listed.iter().copied().cloned().chain(self.snapshot.dictionary().table_names()));
+        }
+
+        let names = names.into_iter().unique().filter(|name| name != build.stem());
+        let entries = names.sorted_by_key(|name| !listed.contains(&name)).map(|name| Completion {
+            detail: self.snapshot.dictionary().label(&name).map(|label| label.to_string()),
+            ..Completion::new(name, CompletionKind::Table, self.word)
+        });
+        Some(entries.collect())
+    }
+
+    fn members(&self, property: Node) -> Option<Vec<Completion>> {
+        let member = property.parent()?;
+        let object = member.field("object")?;
+        let is_called =
+            member.parent().is_some_and(|call| call.is("call_expression") && call.field("function") == Some(member));
+        if let Some(Helper { include, .. }) = Helper::of(property, self.marked, self.snapshot.includes(), None) {
+            return Some(self.functions(include, "", is_called).collect());
+        }
+        if edits::context(self.file, self.word.start()).map_or("ctx".to_owned(), |context| context.text)
+            == object.text()
+        {
+            let entry = |(name, detail): (&str, &str)| Completion {
+                detail: Some(detail.to_owned()),
+                ..self.call(name, !is_called)
+            };
+            return Some(CONTEXT_METHODS.map(entry).to_vec());
+        }
+        let builds = self.snapshot.project().builds(&self.file.path).iter();
+        let objects =
+            builds.filter_map(|build| injected::value(self.snapshot, build, self.marked, object)?.as_object().cloned());
+        let properties =
+            objects.flatten().unique_by(|(key, _)| key.clone()).filter(|(key, _)| edits::is_identifier(key));
+        let entries = properties.map(|(key, value)| Completion {
+            detail: (!value.is_object()).then(|| value.to_string()),
+            ..Completion::new(key, CompletionKind::Key, self.word)
+        });
+        Some(entries.collect())
+    }
+
+    /// At the start of an expression in SQL: every helper, with the require that it needs.
+    fn helpers(&self, name: Node) -> Vec<Completion> {
+        let is_in_sql = self.marked.sqlx.is_some() || name.ancestors().any(|node| node.is("template_substitution"));
+        let stands_alone = name
+            .parent()
+            .is_some_and(|parent| parent.field("object") != Some(name) && parent.field("function") != Some(name));
+        let includes = self.snapshot.includes();
+        let stems = includes.global_names().filter(|stem| is_in_sql && stands_alone && *stem != "publish_config");
+        let per_include = stems.filter_map(|stem| {
+            let include = includes.global(stem)?;
+            let code = edits::helper(self.snapshot, self.file, stem, &include.exports().first()?.name)?;
+            let entries = self.functions(include, &format!("{}.", code.text), false).collect_vec();
+            Some(entries.into_iter().map(move |entry| Completion { further_edits: code.edits.clone(), ..entry }))
+        });
+        per_include.flatten().collect()
+    }
+
+    fn functions(&self, include: &Include, prefix: &str, is_called: bool) -> impl Iterator<Item = Completion> {
+        let exports = include.exports().iter().filter_map(|export| documented(include, &export.name));
+        exports.sorted_by_key(|export| export.deprecation.is_some()).map(move |export| Completion {
+            detail: Some(signature(&export)),
+            documentation: Some(summary(&export)).filter(|text| !text.is_empty()),
+            ..self.call(&format!("{prefix}{}", export.name), export.parameters.is_some() && !is_called)
+        })
+    }
+
+    fn call(&self, name: &str, adds_brackets: bool) -> Completion {
+        let snippet = adds_brackets.then(|| format!("{}($0)", snippet_literal(name)));
+        Completion { snippet, ..Completion::new(name, CompletionKind::Function, self.word) }
+    }
+}

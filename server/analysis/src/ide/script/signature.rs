@@ -1,0 +1,43 @@
+//! Signature help in the arguments of a helper.
+
+use super::documentation::{self, documented, summary};
+use super::{Helper, cursor, definition_file};
+use crate::ide::Signature;
+use crate::path::FilePath;
+use crate::snapshot::Snapshot;
+use crate::syntax::script::Node;
+use crate::text::{TextRange, TextSize};
+
+pub fn signature(snapshot: &Snapshot, path: &FilePath, offset: TextSize) -> Option<Signature> {
+    let file = definition_file(snapshot, path)?;
+    if !cursor::is_in_code(file, offset) {
+        return None;
+    }
+    let is_broken = file.script().gaps.iter().any(|gap| gap.contains_inclusive(offset));
+    let word = cursor::word_at(file.text(), offset).unwrap_or(TextRange::empty(offset));
+    let closed = is_broken.then(|| cursor::reparsed(file, &cursor::marking(file, word)));
+    let (script, offset) = closed.as_ref().map_or((file.script(), offset), |script| (script, word.start()));
+
+    let around = script.covering(TextRange::empty(offset))?.ancestors();
+    let mut lists = around.filter(|node| node.is("arguments") && node.inner_range().contains_inclusive(offset));
+    let (list, export) = lists.find_map(|list| {
+        let Helper { include, member } =
+            Helper::of(list.parent()?.field("function")?, script, snapshot.includes(), None)?;
+        Some((list, documented(include, &member?)?))
+    })?;
+
+    let mut start = TextSize::of(export.name.as_str()) + TextSize::of('(');
+    let parameters = export.parameters.iter().flatten().map(|parameter| {
+        let range = TextRange::at(start, TextSize::of(&parameter.label));
+        start = range.end() + TextSize::of(", ");
+        range
+    });
+    let parameters: Vec<_> = parameters.collect();
+    let position = list.all_children().filter(|child: &Node| child.is(",") && child.range().end() <= offset).count();
+    Some(Signature {
+        label: documentation::signature(&export),
+        active_parameter: (position < parameters.len()).then_some(position),
+        parameters,
+        documentation: Some(summary(&export)).filter(|text| !text.is_empty()),
+    })
+}

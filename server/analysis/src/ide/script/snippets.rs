@@ -1,0 +1,225 @@
+//! A snippet for each pattern of the modelling standards, and one for a whole new definition.
+
+use itertools::Itertools;
+
+use super::{cursor, definition_file};
+use crate::definition::QueryView;
+use crate::edits::script::{self, Code};
+use crate::edits::{audit, layout, patterns, sql};
+use crate::files::File;
+use crate::ide::{Completion, CompletionKind, snippet_literal};
+use crate::path::FilePath;
+use crate::sap::Kind;
+use crate::snapshot::Snapshot;
+use crate::text::{TextEdit, TextRange, TextSize};
+
+struct Pattern {
+    label: &'static str,
+    detail: &'static str,
+    /// An SQL fragment with tab stops.
+    write: fn(&mut Writer) -> Option<String>,
+}
+
+const PATTERNS: &[Pattern] = &[
+    Pattern {
+        label: "currency-cte",
+        detail: "The factors for the decimal shift",
+        write: |writer| {
+            let helper = writer.helper("currency", "currencyDecimalShift")?;
+            let table = writer.keep(script::sap_reference(writer.view, patterns::CURRENCY_DECIMALS)?);
+            Some(writer.cte(patterns::CURRENCY_CTE, &patterns::currency_factors(&helper, &table)))
+        },
+    },
+    Pattern {
+        label: "currency-join",
+        detail: "The factors of one currency key",
+        write: |_| {
+            let alias = patterns::factors_alias("${2:waers}");
+            let condition = patterns::factors_condition("${1:bkpf}.${2:waers}", &alias);
+            Some(format!("LEFT JOIN {} AS {alias}\n  ON {condition}", patterns::CURRENCY_CTE))
+        },
+    },
+    Pattern {
+        label: "shifted-amount",
+        detail: "An amount with the decimals of its currency",
+        write: |writer| {
+            let helper = writer.helper("currency", "amountWithDecimalShift")?;
+            let amount = patterns::shifted(&helper, "${1:bseg}.${2:wrbtr}", &patterns::factors_alias("${3:waers}"));
+            Some(amount + " AS ${4:amount}_${2:wrbtr}")
+        },
+    },
+    Pattern {
+        label: "calendar-cte",
+        detail: "The calendar for date breakdowns",
+        write: |writer| {
+            writer
+                .helper("date", "getDateDimension")
+                .map(|helper| writer.cte(patterns::DATE_CTE, &patterns::calendar(&helper)))
+        },
+    },
+    Pattern {
+        label: "calendar-join",
+        detail: "The calendar row of one date",
+        write: |_| {
+            let alias = patterns::calendar_alias("${2:budat}");
+            let condition = patterns::calendar_condition("${1:bkpf}.${2:budat}", &alias);
+            Some(format!("LEFT JOIN {} AS {alias}\n  ON {condition}", patterns::DATE_CTE))
+        },
+    },
+    Pattern {
+        label: "date-breakdown",
+        detail: "The year, month, quarter and week of a date",
+        write: |_| {
+            let (alias, name) = (patterns::calendar_alias("${1:budat}"), "${2:posting_date}_${1:budat}");
+            Some(patterns::DATE_PARTS.map(|part| patterns::date_part(part, &alias, name, "").item()).join(",\n"))
+        },
+    },
+    Pattern {
+        label: "validity-period",
+        detail: "Both ends of a period, from 14-digit timestamps",
+        write: |writer| {
+            let helper = writer.helper("sql_helper", "parseValidityFromTimestamp")?;
+            let from = patterns::parsed_validity(&helper, Kind::ValidFrom, "${1:but0bk}.${2:bk_valid_from}")?;
+            let to = patterns::parsed_validity(&helper, Kind::ValidTo, "${1:but0bk}.${3:bk_valid_to}")?;
+            Some(format!("{from} AS valid_from,\n{to} AS valid_to"))
+        },
+    },
+    Pattern {
+        label: "audit-columns",
+        detail: "The two stamps that end every table",
+        write: |_| Some(audit_columns("${1:bkpf}")),
+    },
+    Pattern {
+        label: "incremental-filter",
+        detail: "A WHERE clause that keeps the changed rows",
+        write: |writer| {
+            let (builder, filter) =
+                (writer.helper("sql_helper", "buildDynamicWhere")?, writer.helper("incremental", "getFilter")?);
+            let context = writer.keep(script::context(writer.view.file, writer.at)?);
+            Some(incremental_filter(&builder, &filter, &context))
+        },
+    },
+];
+
+/// In SQL, the patterns that start with the typed word. In an empty file, a new definition.
+pub fn snippets(snapshot: &Snapshot, path: &FilePath, offset: TextSize) -> Option<Vec<Completion>> {
+    let file = definition_file(snapshot, path)?;
+    let word = cursor::word_at(file.text(), offset)?;
+    let (before, typed) = (&file.text()[..word.start().into()], &file.text()[TextRange::new(word.start(), offset)]);
+    if cursor::is_in_code(file, offset) {
+        let mut statements = file.script().statements();
+        let is_empty = file.script().sqlx.is_none() && statements.all(|statement| statement.range() == word);
+        return is_empty.then(|| {
+            vec![entry("cortex-definition", "A new incremental table", &new_definition(snapshot, file), word)]
+        });
+    }
+
+    let definition = snapshot.definition(path)?;
+    let (view, at) = definition.sql_positions(snapshot, word.start()).next()?;
+    let previous = sql::token_before(view, at).map(|token| &view.sql()[token.range]);
+    let is_in_token = view.tree.tokens.iter().any(|token| token.range.start() < at && at < token.range.end());
+    if is_in_token || before.ends_with('.') || previous.is_some_and(|text| text.eq_ignore_ascii_case("AS")) {
+        return None;
+    }
+    let is_wanted = |label: &str| label.split('-').any(|part| part.starts_with(&typed.to_lowercase()));
+    let standard = PATTERNS.iter().filter(|pattern| is_wanted(pattern.label)).filter_map(|pattern| {
+        let mut writer = Writer { view, at: word.start(), edits: Vec::new() };
+        Some((pattern.label, pattern.detail, (pattern.write)(&mut writer)?, writer.edits))
+    });
+    let entries = standard.map(|(label, detail, fragment, further_edits)| {
+        let text =
+            sql::in_keyword_case(view, &fragment).replace('\n', &format!("\n{}", layout::indentation(file, offset)));
+        Completion { further_edits, ..entry(label, detail, &text, word) }
+    });
+    Some(entries.collect())
+}
+
+struct Writer<'a> {
+    view: QueryView<'a>,
+    at: TextSize,
+    edits: Vec<TextEdit>,
+}
+
+impl Writer<'_> {
+    fn helper(&mut self, stem: &str, function: &str) -> Option<String> {
+        Some(self.keep(script::helper(self.view.snapshot, self.view.file, stem, function)?))
+    }
+
+    fn keep(&mut self, code: Code) -> String {
+        self.edits.extend(code.edits);
+        code.text
+    }
+
+    fn cte(&self, name: &str, body: &str) -> String {
+        format!("{name} AS (\n{}\n)", sql::indented(self.view, body))
+    }
+}
+
+fn audit_columns(alias: &str) -> String {
+    let [source, load] = audit::AUDIT_COLUMNS;
+    let newest = audit::newest_of(&[format!("{alias}.recordstamp")], str::to_owned);
+    format!("{newest} AS {source},\n{} AS {load}", audit::LOAD_TIME)
+}
+
+fn incremental_filter(builder: &str, filter: &str, context: &str) -> String {
+    format!("${{{builder}.buildDynamicWhere([\n  {filter}.getFilter({context}, [\"${{1:bkpf}}\"])\n])}}")
+}
+
+fn new_definition(snapshot: &Snapshot, file: &File) -> String {
+    let project = snapshot.project();
+    let require =
+        |stem: &str| format!("const {stem} = require(\"{}\");", script::require_path(project, &format!("{stem}.js")));
+    let key = project
+        .builds(&file.path)
+        .first()
+        .and_then(|build| build.instance.sources.keys().find(|key| script::is_identifier(key)));
+    format!(
+        r#"// ___MODULE_CONTEXT___
+// ___TABLE_CONFIG___
+
+const moduleConfig = config.product[moduleContext.moduleId];
+{requires}
+
+const publishConfig = publish_config.getPublishConfig(
+  tableConfig.materializationType || "incremental",
+  tableConfig,
+  moduleConfig,
+  ["client_mandt", "${{3:document_number}}_${{2:belnr}}"]
+);
+
+publish(tableConfig.tableName, publishConfig).query(
+  (ctx) => `
+SELECT
+  ${{1:bkpf}}.mandt AS client_mandt,
+  ${{1:bkpf}}.${{2:belnr}} AS ${{3:document_number}}_${{2:belnr}},
+  {audit}
+FROM ${{ctx.ref(moduleConfig.sources.{key}.datasetId, "${{1:bkpf}}")}} AS ${{1:bkpf}}
+{filter}
+`
+);"#,
+        requires = ["incremental", "publish_config", "sql_helper"].map(require).join("\n"),
+        audit = audit_columns("${1:bkpf}").replace('\n', "\n  "),
+        key = key.map_or(crate::project::USUAL_SAP_KEY, |key| key),
+        filter = incremental_filter("sql_helper", "incremental", "ctx"),
+    )
+}
+
+/// In `text`, `${1:name}` is a tab stop and any other `${` is JavaScript.
+fn entry(label: &str, detail: &str, text: &str, word: TextRange) -> Completion {
+    let (mut plain, mut snippet, mut done) = (String::new(), String::new(), 0);
+    for (start, _) in text.match_indices("${") {
+        let stop = text[start + 2..].split_once('}').and_then(|(inside, _)| inside.split_once(':'));
+        if let Some((number, default)) = stop.filter(|(number, _)| number.parse::<u8>().is_ok()) {
+            plain.extend([&text[done..start], default]);
+            snippet.extend([snippet_literal(&text[done..start]), format!("${{{number}:{default}}}")]);
+            done = start + "${:}".len() + number.len() + default.len();
+        }
+    }
+    Completion {
+        text: plain + &text[done..],
+        snippet: Some(snippet + &snippet_literal(&text[done..])),
+        detail: Some(detail.to_owned()),
+        filter_text: Some([label].into_iter().chain(label.split('-').skip(1)).join(" ")),
+        ..Completion::new(label, CompletionKind::Snippet, word)
+    }
+}
