@@ -8,6 +8,7 @@ mod everywhere;
 mod features;
 mod fixing;
 mod protocol;
+mod runaway;
 mod subcommands;
 mod support;
 mod workspaces;

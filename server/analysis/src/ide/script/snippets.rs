@@ -108,7 +108,9 @@ pub fn snippets(snapshot: &Snapshot, path: &FilePath, offset: TextSize) -> Optio
     let (before, typed) = (&file.text()[..word.start().into()], &file.text()[TextRange::new(word.start(), offset)]);
     if cursor::is_in_code(file, offset) {
         let mut statements = file.script().statements();
-        let is_empty = file.script().sqlx.is_none() && statements.all(|statement| statement.range() == word);
+        let is_empty = file.script().sqlx.is_none()
+            && file.script().errors.is_empty()
+            && statements.all(|statement| statement.range() == word);
         return is_empty.then(|| {
             vec![entry("cortex-definition", "A new incremental table", &new_definition(snapshot, file), word)]
         });
