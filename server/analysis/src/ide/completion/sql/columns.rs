@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use super::{Cursor, filter_text};
+use super::patterns::Pick;
+use super::{Cursor, distance, filter_text};
 use crate::bigquery::identifier;
 use crate::edits::sql;
 use crate::ide::{Completion, CompletionKind};
@@ -22,7 +23,11 @@ pub(super) fn qualified(cursor: Cursor, qualifier: &Token) -> Option<Vec<Complet
         return Some(lister.columns_of(table, ""));
     }
     let raw = cursor.view.snapshot.sap_table(&alias.into(), cursor.view.build.version);
-    raw.is_known().then(|| OfferedColumn::all_of(&raw).filter_map(|column| lister.entry(&column, "")).collect())
+    raw.is_known().then(|| {
+        OfferedColumn::all_of(&raw)
+            .filter_map(|column| lister.entry(&column, "", lister.alias(&column).as_deref()))
+            .collect()
+    })
 }
 
 /// The columns of every table in scope, each with the qualifier that the query would give it.
@@ -48,29 +53,56 @@ pub(super) fn unqualified(cursor: Cursor) -> Vec<Completion> {
 
 struct Lister<'a> {
     cursor: Cursor<'a>,
+    /// Where the path with the marker starts.
+    start: TextSize,
     /// Present where an entry names its column.
     aliases: Option<UsualAliases>,
     keyword: String,
 }
 
 impl<'a> Lister<'a> {
-    /// `start` is where the path with the marker starts.
     fn new(cursor: Cursor<'a>, start: TextSize) -> Self {
         let aliases = is_whole_output_item(cursor, start).then(|| cursor.real.usual_aliases(cursor.view.definition));
-        Self { cursor, aliases, keyword: sql::in_keyword_case(cursor.view, "AS") }
+        Self { cursor, start, aliases, keyword: sql::in_keyword_case(cursor.view, "AS") }
     }
 
     fn columns_of(&self, table: TableId, qualifier: &str) -> Vec<Completion> {
-        self.cursor
-            .view
-            .query
-            .offered_columns(table)
-            .iter()
-            .filter_map(|column| self.entry(column, qualifier))
-            .collect()
+        let mut entries = Vec::new();
+        for column in self.cursor.view.query.offered_columns(table) {
+            let alias = self.alias(&column);
+            let Some(plain) = self.entry(&column, qualifier, alias.as_deref()) else { continue };
+            let kind = column.field.as_ref().and_then(SapField::known).map(|known| known.kind).unwrap_or_default();
+            // Patterns take longer to work out, and a bare word gets too many entries as it is.
+            let is_wanted =
+                distance(&plain, self.cursor.typed) < 2 && (qualifier.is_empty() || !self.cursor.typed.is_empty());
+            let pick = alias.as_deref().filter(|_| is_wanted);
+            let pick = pick.map(|alias| Pick {
+                cursor: self.cursor,
+                start: self.start,
+                table,
+                column: &column.name,
+                alias,
+                plain: &plain,
+            });
+            let pattern = match kind {
+                Kind::Amount => pick.and_then(Pick::shifted),
+                Kind::Date | Kind::PrimaryDate => pick.and_then(Pick::broken_down),
+                _ => None,
+            };
+            entries.extend([Some(plain), pattern].into_iter().flatten());
+        }
+        entries
     }
 
-    fn entry(&self, column: &OfferedColumn, qualifier: &str) -> Option<Completion> {
+    /// The name that a field needs as an output column, unless it has been given one on its way here.
+    fn alias(&self, column: &OfferedColumn) -> Option<String> {
+        let field = column.field.as_ref().filter(|field| field.name == column.name)?;
+        let aliases =
+            self.aliases.as_ref().filter(|_| field.known().is_none_or(|known| known.kind != Kind::Technical))?;
+        aliases.of(field).next()
+    }
+
+    fn entry(&self, column: &OfferedColumn, qualifier: &str, alias: Option<&str>) -> Option<Completion> {
         let OfferedColumn { name, field, value_type } = column;
         let known = field.as_ref().and_then(SapField::known);
         let version = self.cursor.view.build.version;
@@ -83,23 +115,15 @@ impl<'a> Lister<'a> {
             return None;
         }
 
-        let is_bare_field = field.as_ref().is_some_and(|field| field.name == *name)
-            && known.is_none_or(|known| known.kind != Kind::Technical);
-        let alias = self
-            .aliases
-            .as_ref()
-            .zip(field.as_ref())
-            .filter(|_| is_bare_field)
-            .and_then(|(aliases, field)| aliases.of(field).next());
         let label = known.and_then(|known| known.label.as_deref());
         let path = qualifier.to_owned() + &if qualifier.is_empty() { identifier(name) } else { name.to_string() };
-        let words = [Some(name.as_str()), alias.as_deref(), label].into_iter().flatten();
+        let words = [Some(name.as_str()), alias, label].into_iter().flatten();
         let detail = [
             Some(qualifier.trim_end_matches('.')).filter(|table| !table.is_empty()),
             label.or(value_type.map(|found| found.of.name())),
         ];
         Some(Completion {
-            text: alias.as_ref().map_or(path.clone(), |alias| format!("{path} {} {alias}", self.keyword)),
+            text: alias.map_or(path.clone(), |alias| format!("{path} {} {alias}", self.keyword)),
             filter_text: Some(filter_text(words, self.cursor.typed)),
             detail: Some(detail.into_iter().flatten().join(": ")).filter(|detail| !detail.is_empty()),
             ..self.cursor.entry(name.as_str(), CompletionKind::Column)

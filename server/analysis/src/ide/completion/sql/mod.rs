@@ -5,6 +5,7 @@
 
 mod aliases;
 mod columns;
+mod patterns;
 mod tables;
 #[cfg(test)]
 mod tests;
@@ -98,7 +99,6 @@ impl<'a> Cursor<'a> {
     }
 
     /// An edit of the file with the marker, as one of the real file.
-    #[expect(dead_code)]
     fn without_marker(self, edit: TextEdit) -> TextEdit {
         let length =
             |snapshot: &Snapshot| snapshot.files().get(self.view.path()).map_or(0.into(), |it| TextSize::of(it.text()));

@@ -3,11 +3,14 @@
 use itertools::Itertools;
 
 use super::{Cursor, MARKER};
+use crate::bigquery::identifier;
 use crate::edits::patterns;
+use crate::edits::script::{self, Code};
 use crate::ide::{Completion, CompletionKind};
 use crate::query::RelationKind;
 use crate::sap::{self, Kind};
 use crate::syntax::sql::TableId;
+use crate::text::Name;
 
 pub(super) fn aliases(cursor: Cursor) -> Vec<Completion> {
     let query = cursor.view.query;
@@ -23,10 +26,29 @@ pub(super) fn is_table_name(cursor: Cursor) -> bool {
     cursor.view.tree.tables.iter().any(|table| table.name().is_some_and(|name| name.is(MARKER)))
 }
 
-/// The CTEs in scope.
+/// The CTEs in scope, then a ref to each foundation table that the manifest lists.
 pub(super) fn names(cursor: Cursor) -> Vec<Completion> {
-    let ctes = cursor.view.query.ctes_in_scope(cursor.select);
-    ctes.map(|cte| cursor.entry(cursor.view.tree[cte].name.name.as_str(), CompletionKind::Table)).collect()
+    let view = cursor.view;
+    let ctes = view
+        .query
+        .ctes_in_scope(cursor.select)
+        .map(|cte| cursor.entry(view.tree[cte].name.name.as_str(), CompletionKind::Table));
+    let is_named = cursor.after().is_some_and(|next| cursor.text(next).eq_ignore_ascii_case("AS"));
+    let reference = |table: &Name| {
+        let Code { text, edits } = script::sap_reference(view, table)?;
+        let alias = if is_named { String::new() } else { format!(" AS {}", identifier(table)) };
+        Some(Completion {
+            text: cursor.written(&format!("${{{text}}}{alias}"))?,
+            detail: view.snapshot.sap_table(table, view.build.version).label.clone().map(String::from),
+            further_edits: edits.into_iter().map(|edit| cursor.without_marker(edit)).collect(),
+            ..cursor.entry(table.as_str(), CompletionKind::Table)
+        })
+    };
+    let dependencies = view.build.module.manifest.dependencies.iter();
+    let listed = dependencies
+        .flat_map(|dependency| &dependency.tables)
+        .filter(|(_, only_in)| only_in.is_none() || *only_in == view.build.version);
+    ctes.chain(listed.map(|(table, _)| table).unique().filter_map(reference)).collect()
 }
 
 /// Each whole condition that joins the table before `ON` to one of those before it.

@@ -1,10 +1,12 @@
 use expect_test::{Expect, expect};
 use itertools::Itertools;
 
+use crate::edits::Change;
 use crate::fixture::Fixture;
 use crate::ide::{Completion, completions};
+use crate::text::TextEdit;
 
-const FROM: &str = "FROM ${source('bseg')} AS bseg\nJOIN ${source('bkpf')} AS bkpf ON bkpf.belnr = bseg.belnr";
+const FROM: &str = "FROM ${source('bseg')} AS bseg\nJOIN ${source('bkpf')} AS bkpf USING (mandt, bukrs, belnr, gjahr)";
 
 fn complete(fixture: &str) -> Vec<Completion> {
     let fixture = Fixture::new(fixture);
@@ -53,7 +55,7 @@ fn elsewhere_only_the_field_is_inserted() {
         format!("SELECT bkpf.$0 AS code {FROM}"),
         format!("SELECT TRIM(bkpf.$0) {FROM}"),
         format!("SELECT TRIM(bkpf.$0\n{FROM}"),
-        format!("SELECT 1 AS one {FROM} AND bkpf.$0"),
+        format!("SELECT 1 AS one {FROM} JOIN ${{source('t001')}} AS t001 ON t001.mandt = bkpf.mandt AND bkpf.$0"),
         format!("SELECT 1 AS one {FROM} WHERE bkpf.$0 = "),
         format!("SELECT 1 AS one {FROM} GROUP BY bkpf.$0"),
         format!("SELECT ${{currency.amountWithDecimalShift(\"bkpf.$0\", 'fix')}} {FROM}"),
@@ -186,4 +188,108 @@ fn strings_comments_and_plain_javascript_get_nothing() {
 fn works_in_sqlx() {
     let file = "//- definitions/a.sqlx\nconfig { type: \"view\" }\nSELECT h.$0\nFROM ${ref(\"sap_foundation\", \"bkpf\")} AS h";
     assert_eq!(inserted(file, "bukrs"), "bukrs AS company_code_bukrs");
+}
+
+/// Accepts an entry, and holds that the definition is then sound.
+#[track_caller]
+fn check_accepted(fixture: &str, label: &str, expected: Expect) {
+    let entry = complete(fixture).into_iter().find(|entry| entry.label == label).expect("an entry of that label");
+    let fixture = Fixture::new(fixture);
+    let (path, _) = fixture.cursor();
+    let change =
+        Change::of(path, entry.further_edits.into_iter().chain([TextEdit::replace(entry.replace, entry.text)]));
+    expected.assert_eq(&fixture.diff(&change));
+    let definition = fixture.changed(&change).snapshot.definition(path).unwrap();
+    assert!(definition.is_sound() && definition.queries().all(|query| query.problems.is_empty()));
+}
+
+#[test]
+fn an_amount_is_also_offered_shifted() {
+    check_accepted(
+        &format!("SELECT\n  bseg.dmb$0\n{FROM}"),
+        "dmbtr shifted",
+        expect![[r#"
+        definitions/example.js
+        +const currency = require("includes/currency.js");
+        +WITH currency_decimal AS (
+        +  ${currency.currencyDecimalShift(ctx.ref(moduleConfig.sources.sapModule.datasetId, 'tcurx'))}
+        +)
+        -  bseg.dmb
+        +  ${currency.amountWithDecimalShift("bseg.dmbtr", "currency_decimal_hwaer")} AS amount_in_local_currency_dmbtr
+        +LEFT JOIN currency_decimal AS currency_decimal_hwaer
+        +  ON bkpf.hwaer = currency_decimal_hwaer.currkey
+    "#]],
+    );
+    check_accepted(
+        "SELECT\n  net$0\nFROM ${source('vbrp')} AS item",
+        "netwr shifted",
+        expect![[r#"
+        definitions/example.js
+        +const currency = require("includes/currency.js");
+        +WITH currency_decimal AS (
+        +  ${currency.currencyDecimalShift(ctx.ref(moduleConfig.sources.sapModule.datasetId, 'tcurx'))}
+        +)
+        -  net
+        +  ${currency.amountWithDecimalShift("item.netwr", "currency_decimal_waerk")} AS net_value_netwr
+        +LEFT JOIN ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'vbrk')} AS vbrk
+        +  ON item.mandt = vbrk.mandt
+        +  AND item.vbeln = vbrk.vbeln
+        +LEFT JOIN currency_decimal AS currency_decimal_waerk
+        +  ON vbrk.waerk = currency_decimal_waerk.currkey
+    "#]],
+    );
+}
+
+#[test]
+fn a_date_is_also_offered_with_its_breakdown() {
+    check_accepted(
+        &format!("SELECT\n  bkpf.$0\n  1 AS one\n{FROM}"),
+        "budat with breakdown",
+        expect![[r#"
+        definitions/example.js
+        +const date = require("includes/date.js");
+        +WITH date_dimension AS (
+        +  ${date.getDateDimension()}
+        +)
+        -  bkpf.
+        +  bkpf.budat AS posting_date_budat,
+        +  dimensional_date_budat.cal_year AS year_of_posting_date_budat,
+        +  dimensional_date_budat.cal_month AS month_of_posting_date_budat,
+        +  dimensional_date_budat.cal_quarter AS quarter_of_posting_date_budat,
+        +  dimensional_date_budat.cal_week AS week_of_posting_date_budat,
+        +LEFT JOIN date_dimension AS dimensional_date_budat
+        +  ON bkpf.budat = dimensional_date_budat.date
+    "#]],
+    );
+    check_accepted(
+        &format!("SELECT\n  1 AS one,\n  bkpf.bud$0\n{FROM}"),
+        "budat with breakdown",
+        expect![[r#"
+        definitions/example.js
+        +const date = require("includes/date.js");
+        +WITH date_dimension AS (
+        +  ${date.getDateDimension()}
+        +)
+        -  bkpf.bud
+        +  bkpf.budat AS posting_date_budat,
+        +  dimensional_date_budat.cal_year AS year_of_posting_date_budat,
+        +  dimensional_date_budat.cal_month AS month_of_posting_date_budat,
+        +  dimensional_date_budat.cal_quarter AS quarter_of_posting_date_budat,
+        +  dimensional_date_budat.cal_week AS week_of_posting_date_budat
+        +LEFT JOIN date_dimension AS dimensional_date_budat
+        +  ON bkpf.budat = dimensional_date_budat.date
+    "#]],
+    );
+}
+
+#[test]
+fn after_from_come_ctes_and_the_manifests_tables() {
+    check_first(
+        "WITH codes AS (SELECT 1 AS one FROM ${source('t001')}) SELECT 1 AS one FROM $0",
+        5,
+        expect![[r#"
+        codes ()
+        ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 't001')} AS t001 (Company Code)
+    "#]],
+    );
 }
