@@ -4,6 +4,7 @@
 //! through the stages.
 
 pub mod bigquery;
+pub mod data_services;
 pub mod definition;
 pub mod edits;
 pub mod files;

@@ -66,6 +66,11 @@ impl Report {
         self.fix = Some(Fix { title: title.into(), safe: false, compute: Arc::new(compute) });
         self
     }
+
+    /// An unsafe fix whose edits are cheap enough to have been made already.
+    pub(super) fn unsafe_change(&mut self, title: impl Into<String>, change: Change) -> &mut Self {
+        self.unsafe_fix(title, move |_| Some(change.clone()))
+    }
 }
 
 impl Fix {

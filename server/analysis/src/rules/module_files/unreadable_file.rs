@@ -1,6 +1,8 @@
+use crate::definition::QueryView;
 use crate::files::{Content, File};
 use crate::rules::{Check, Findings, Rule, Severity};
 use crate::snapshot::Snapshot;
+use crate::syntax::sql::SyntaxErrorKind;
 use crate::text::TextRange;
 
 pub(super) static RULE: Rule = Rule {
@@ -18,7 +20,7 @@ pub(super) static RULE: Rule = Rule {
         //- /config/sap_dictionary/dd03l.csv
         tabname,fieldname,keyflag,datatype
         ZORDERS,MANDT,X,CLNT",
-    checks: &[Check::File(check)],
+    checks: &[Check::File(check), Check::Query(check_sql_limits)],
 };
 
 fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
@@ -29,6 +31,12 @@ fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
             let severity = if problem.is_warning { Severity::Warning } else { Severity::Error };
             findings.report(TextRange::default(), &problem.message).severity(severity);
         }
+    }
+}
+
+fn check_sql_limits(findings: &mut Findings, view: QueryView) {
+    for error in view.tree.errors.iter().filter(|error| error.kind == SyntaxErrorKind::Limit) {
+        findings.report(view.source(error.range), &error.message);
     }
 }
 
@@ -55,6 +63,13 @@ mod tests {
                         ^ error: `fields.csv` cannot be used as a dictionary export: no header names a field column, such as FIELDNAME, column_name or ROLLNAME
         "#]],
         );
+    }
+
+    #[test]
+    fn sql_past_a_limit_gets_that_finding_alone() {
+        let fixture = Fixture::new(&format!("SELECT {}1{} AS one", "(".repeat(10_000), ")".repeat(10_000)));
+        let messages: Vec<_> = fixture.all_findings().into_iter().map(|finding| finding.message).collect();
+        assert_eq!(messages, ["the SQL is nested deeper than the limit of 150 levels"]);
     }
 
     #[test]

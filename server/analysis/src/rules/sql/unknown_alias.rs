@@ -71,7 +71,7 @@ pub(super) fn offer_name(report: &mut Report, view: QueryView, ranges: &[TextRan
     let Some(name) = name else { return };
     let edits: Option<Vec<_>> = ranges.iter().map(|range| sql::replace(view, *range, &identifier(name))).collect();
     if let Some(change) = edits.map(|edits| Change::of(view.path(), edits)) {
-        report.unsafe_fix(format!("Change to `{name}`"), move |_| Some(change.clone()));
+        report.unsafe_change(format!("Change to `{name}`"), change);
     }
 }
 

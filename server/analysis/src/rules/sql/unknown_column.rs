@@ -31,8 +31,9 @@ const MAX_SUGGESTIONS: usize = 50;
 
 fn check(findings: &mut Findings, view: QueryView) {
     for (count, Problem { select, name, range, kind }) in view.query.problems.iter().enumerate() {
-        // `excluded-field` names the cause of that one.
-        let (ProblemKind::UnknownColumn { tables }, false) = (kind, sap::is_data_aging(name)) else { continue };
+        // `excluded-field` and `slash-in-name` name the cause of those.
+        let has_own_rule = sap::is_data_aging(name) || name.contains('/');
+        let (ProblemKind::UnknownColumn { tables }, false) = (kind, has_own_rule) else { continue };
         let near = (count < MAX_SUGGESTIONS).then(|| suggestion(view, tables, name)).flatten();
         let is_own_item = view.query.select_output(*select).get(name).is_some_and(|column| {
             view.query.name_of(column).is_some_and(|own| own.range != *range)

@@ -146,7 +146,7 @@ impl Lexer<'_> {
             let message = format!("`{}` is no escape in BigQuery; use a raw string, `r'…'`", escape.trim_end());
             self.error(quote + backslash..quote + backslash + escape.len(), message);
         } else if is_name && content.is_empty() {
-            self.error(start..end, "A name cannot be empty".to_owned());
+            self.error(start..end, "a name cannot be empty".to_owned());
         }
         let token = match is_name {
             true => T::make_word(content, Some('`')),
@@ -207,7 +207,7 @@ impl Lexer<'_> {
     }
 
     fn unclosed(&mut self, indices: Range<usize>, what: &str) {
-        self.error(indices.clone(), format!("This {what} is never closed"));
+        self.error(indices.clone(), format!("this {what} is never closed"));
         let line_start = self.text[..indices.start].rfind(['\n', '\r']).unwrap_or(0);
         self.lexed.first_unclosed.get_or_insert((self.lexed.errors.len() - 1, offset(line_start)));
     }

@@ -63,6 +63,11 @@ impl Tree {
         self[select].group_by.is_some() || self.late_exprs(select).any(|expr| self.is_aggregate(expr))
     }
 
+    /// Whether a syntax error leaves doubt about what a select was meant to say.
+    pub fn is_broken(&self, select: SelectId) -> bool {
+        self[select].incomplete && !self.errors.is_empty()
+    }
+
     /// The name that an expression has without an alias.
     pub fn implicit_name(&self, expr: ExprId) -> Option<&Ident> {
         match &self[self.unnested(expr)].kind {

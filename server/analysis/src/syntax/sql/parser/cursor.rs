@@ -145,7 +145,7 @@ impl<'a> Parser<'a> {
                 self.cursor.prev_token();
             }
             self.recovery.is_muted |= (0..MAX_PHRASE).any(|ahead| self.lexeme(ahead).is_opaque);
-            self.error(self.lexeme(0).range, format!("This is not a valid {what}"));
+            self.error(self.lexeme(0).range, format!("this is not a valid {what}"));
         }
         self.mark_keywords_from(start);
     }

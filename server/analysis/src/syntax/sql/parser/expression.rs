@@ -44,7 +44,7 @@ impl Parser<'_> {
         let mut operands = smallvec![left];
         let mut kind = self.compared_with(&mut operands);
         while self.at_comparison() {
-            self.error(self.lexeme(0).range, "The comparison before this one needs brackets, or an `AND` after it");
+            self.error(self.lexeme(0).range, "the comparison before this one needs brackets, or an `AND` after it");
             self.compared_with(&mut operands);
             kind = ExprKind::Unknown;
         }

@@ -91,7 +91,7 @@ impl Parser<'_> {
             && (parts.len() == 1
                 || !self.text[*range].trim_matches('`').contains('`') && self.text[*range].starts_with('`'))
         {
-            self.error(join.keywords, "This join needs `ON` or `USING`");
+            self.error(join.keywords, "this join needs `ON` or `USING`");
         }
     }
 
@@ -101,7 +101,7 @@ impl Parser<'_> {
             let first = tables.len();
             self.nested(|parser| parser.parenthesized(|parser| parser.joined_tables(tables)));
             if tables.len() == first + 1 {
-                self.error(self.tree[tables[first]].range, "Only a query or a join can stand in brackets here");
+                self.error(self.tree[tables[first]].range, "only a query or a join can stand in brackets here");
             }
             if self.at_reshaping() {
                 self.recovery.damage += 1;

@@ -41,7 +41,7 @@ type Operands = SmallVec<[ExprId; 2]>;
 /// Parses a script of any number of statements. Past a limit, the tree holds only the error that says so.
 pub fn parse(text: &str) -> Tree {
     if text.len() > MAX_BYTES {
-        return refusal(TextRange::default(), format!("The SQL is longer than the limit of {} MiB", MAX_BYTES >> 20));
+        return refusal(TextRange::default(), format!("the SQL is longer than the limit of {} MiB", MAX_BYTES >> 20));
     }
     let lexed = lexer::lex(text);
     let mut parser = Parser {
@@ -54,7 +54,7 @@ pub fn parse(text: &str) -> Tree {
     };
     parser.statements();
     if let Some(range) = parser.recovery.too_deep {
-        return refusal(range, format!("The SQL is nested deeper than the limit of {MAX_NESTING} levels"));
+        return refusal(range, format!("the SQL is nested deeper than the limit of {MAX_NESTING} levels"));
     }
 
     let Parser { mut tree, lexemes, .. } = parser;

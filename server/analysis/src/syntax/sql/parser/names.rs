@@ -32,7 +32,7 @@ impl Parser<'_> {
 
     fn missing_name(&mut self, what: &str) -> Ident {
         let last = self.last_range();
-        self.report(SyntaxErrorKind::Invalid, last, format!("Expected {what} after {}", self.excerpt(last)));
+        self.report(SyntaxErrorKind::Invalid, last, format!("expected {what} after {}", self.excerpt(last)));
         Ident { name: Name::default(), range: TextRange::empty(last.end()) }
     }
 

@@ -113,7 +113,7 @@ impl Parser<'_> {
             text.push_str(piece);
             self.advance();
             if self.lexeme(0).kind == TokenKind::String && self.gap_before(0).is_empty() {
-                self.error(self.lexeme(0).range, r"Two strings touch here; a quote inside a string is written `\'`");
+                self.error(self.lexeme(0).range, r"two strings touch here; a quote inside a string is written `\'`");
             }
         }
         (!text.contains(HOLE_PREFIX)).then(|| text.into())

@@ -54,7 +54,7 @@ impl Parser<'_> {
                 self.report(
                     SyntaxErrorKind::Invalid,
                     self.last_range(),
-                    "Remove this comma after the last CTE".to_owned(),
+                    "remove this comma after the last CTE".to_owned(),
                 );
             } else {
                 self.expected("the name of a CTE");
@@ -106,7 +106,7 @@ impl Parser<'_> {
             let start = self.start();
             let (operator, by_name) = self.set_operator();
             if set.branches.len() > 1 && operator != set.operator {
-                self.error(self.range_from(start), "Different set operators need brackets to say which comes first");
+                self.error(self.range_from(start), "different set operators need brackets to say which comes first");
             }
             (set.operator, set.by_name) = (operator, set.by_name || by_name);
             set.branches.push(self.branch());

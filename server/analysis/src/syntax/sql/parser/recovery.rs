@@ -25,23 +25,25 @@ pub(super) struct Brackets {
     closers: Vec<Option<u32>>,
     /// How many more are opened than closed, less those that the parser has supplied.
     unclosed: usize,
+    /// How many close nothing, less those that the parser has dropped.
+    unopened: usize,
     are_balanced: bool,
 }
 
 impl Brackets {
     pub(super) fn new(tokens: &[TokenWithSpan]) -> Self {
-        let (mut closers, mut open, mut are_balanced) = (vec![None; tokens.len()], Vec::new(), true);
+        let (mut closers, mut open, mut unopened) = (vec![None; tokens.len()], Vec::new(), 0);
         for (position, token) in tokens.iter().enumerate() {
             match token.token {
                 T::LParen | T::LBracket | T::LBrace => open.push(position),
                 T::RParen | T::RBracket | T::RBrace => match open.pop() {
                     Some(opener) => closers[opener] = Some(position as u32),
-                    None => are_balanced = false,
+                    None => unopened += 1,
                 },
                 _ => {}
             }
         }
-        Self { closers, unclosed: open.len(), are_balanced: are_balanced && open.is_empty() }
+        Self { closers, unclosed: open.len(), unopened, are_balanced: unopened == 0 && open.is_empty() }
     }
 }
 
@@ -67,11 +69,11 @@ impl Parser<'_> {
     pub(super) fn expected(&mut self, what: &str) {
         if self.at(&T::EOF) {
             let last = self.last_range();
-            return self.error(last, format!("Expected {what} after {}", self.excerpt(last)));
+            return self.error(last, format!("expected {what} after {}", self.excerpt(last)));
         }
         let found = self.lexeme(0).range;
         let advice = self.advice().map(|advice| format!("; {advice}")).unwrap_or_default();
-        self.error(found, format!("Expected {what}, found {}{advice}", self.excerpt(found)));
+        self.error(found, format!("expected {what}, found {}{advice}", self.excerpt(found)));
     }
 
     /// What to write in place of another dialect's syntax.
@@ -142,7 +144,7 @@ impl Parser<'_> {
         }
 
         if self.at(&T::EOF) {
-            self.error(self.lexemes[opened_at].range, format!("This `{opener}` is never closed"));
+            self.error(self.lexemes[opened_at].range, format!("this `{opener}` is never closed"));
         } else {
             self.expected(&format!("`{closer}`"));
         }
@@ -151,6 +153,17 @@ impl Parser<'_> {
             _ => self.brackets.unclosed = self.brackets.unclosed.saturating_sub(1),
         }
         node
+    }
+
+    /// Drops a `)` in a place where one is unlikely, if the text has one too many.
+    pub(super) fn skip_surplus_bracket(&mut self) -> bool {
+        let is_surplus = self.at(&T::RParen) && self.brackets.unopened > 0;
+        if is_surplus {
+            self.brackets.unopened -= 1;
+            self.error(self.lexeme(0).range, "this `)` closes nothing");
+            self.advance();
+        }
+        is_surplus
     }
 
     /// How far ahead the bracket closes that opens `ahead` places from here.

@@ -109,7 +109,7 @@ impl Parser<'_> {
 
     pub(super) fn missing_comma(&mut self) {
         let last = self.last_range();
-        self.report(SyntaxErrorKind::MissingComma, last, format!("A comma is missing after {}", self.excerpt(last)));
+        self.report(SyntaxErrorKind::MissingComma, last, format!("a comma is missing after {}", self.excerpt(last)));
     }
 
     fn item(&mut self) -> ItemKind {
@@ -128,6 +128,7 @@ impl Parser<'_> {
             self.advance();
             return self.star(Some(expr));
         }
+        self.skip_surplus_bracket();
         if damage != self.recovery.damage {
             expr = self.add_expr(start, ExprKind::Unknown, [expr]);
         }
@@ -170,7 +171,7 @@ impl Parser<'_> {
             let (clause, range, damage) = (CLAUSES[rank], self.lexeme(0).range, self.recovery.damage);
             match latest {
                 Some(latest) if latest == rank => {
-                    self.error(range, format!("This query already has a `{clause:?}` clause"))
+                    self.error(range, format!("this query already has a `{clause:?}` clause"))
                 }
                 Some(latest) if latest > rank => {
                     self.error(range, format!("`{clause:?}` must come before `{:?}`", CLAUSES[latest]))

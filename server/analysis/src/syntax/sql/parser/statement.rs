@@ -64,10 +64,7 @@ impl Parser<'_> {
                 self.query();
             } else if self.at(&T::LParen) {
                 self.nested(|parser| parser.parenthesized(Self::unparsed_text));
-            } else if self.at(&T::RParen) {
-                self.error(self.lexeme(0).range, "This `)` closes nothing");
-                self.advance();
-            } else {
+            } else if !self.skip_surplus_bracket() {
                 self.skip_one();
             }
         }

@@ -82,20 +82,20 @@ fn half_typed_names_keep_the_rest() {
         "SELECT a, bkpf.\nFROM t AS bkpf",
         expect![[r#"
         a | bkpf. FROM t AS bkpf
-        .: Expected a column name after `.`"#]],
+        .: expected a column name after `.`"#]],
     );
     check(
         "SELECT t.a AS\n t.b AS c FROM t",
         expect![[r#"
         t.a AS | t.b AS c FROM t
-        AS: Expected a name after `AS`"#]],
+        AS: expected a name after `AS`"#]],
     );
     check(
         "SELECT t.a\n t.b AS c, d AS , e FROM t",
         expect![[r#"
         t.a | t.b AS c | d AS | e FROM t
-        a: A comma is missing after `a`
-        AS: Expected a name after `AS`"#]],
+        a: a comma is missing after `a`
+        AS: expected a name after `AS`"#]],
     );
 }
 
@@ -105,25 +105,25 @@ fn broken_text_keeps_the_tables() {
         "SELECT SUM(a AS x, b FROM t",
         expect![[r#"
         SUM(a AS x | ? | b FROM t
-        AS: Expected `)`, found `AS`"#]],
+        AS: expected `)`, found `AS`"#]],
     );
     check(
         "SELECT 'a AS x, b FROM t",
         expect![[r#"
         'a AS x | b FROM t
-        'a: This string is never closed"#]],
+        'a: this string is never closed"#]],
     );
     check(
         "SELECT a FROM t JOIN u ON a = = b LEFT JOIN v USING (a) WHERE a b",
         expect![[r#"
         a FROM t | u | v
-        =: Expected an expression, found `=`"#]],
+        =: expected an expression, found `=`"#]],
     );
     check(
         "WITH c AS (SELECT a FROM t\nSELECT b FROM c",
         expect![[r#"
         b FROM c
-        SELECT: Expected `)`, found `SELECT`"#]],
+        SELECT: expected `)`, found `SELECT`"#]],
     );
 }
 
@@ -134,14 +134,14 @@ fn names_the_bigquery_form() {
         expect![[r#"
         CAST(a AS VARCHAR) | ? | b | a | ? | c | DATE_TRUNC(a, MOTNH) | ? FROM t
         VARCHAR: BigQuery has no type `VARCHAR`; use `STRING`
-        ==: Expected a comma or `FROM`, found `==`; BigQuery compares with `=`
-        MOTNH: Expected a date part such as `MONTH`, found `MOTNH`"#]],
+        ==: expected a comma or `FROM`, found `==`; BigQuery compares with `=`
+        MOTNH: expected a date part such as `MONTH`, found `MOTNH`"#]],
     );
     check(
         "SELECT a FROM t LEFT JOIN `p.d.u` AS u WHERE a",
         expect![[r#"
         a FROM t | `p.d.u` AS u
-        LEFT JOIN: This join needs `ON` or `USING`"#]],
+        LEFT JOIN: this join needs `ON` or `USING`"#]],
     );
 }
 

@@ -1,0 +1,289 @@
+//! The functions of SAP Data Services that migrating teams still type, each with its BigQuery form.
+//!
+//! A *template* is SQL in which `{0}`, `{1}` and so on stand for the arguments of a call.
+
+use itertools::Itertools;
+
+use crate::bigquery::string_literal;
+use crate::syntax::sql::{ExprId, ExprKind, Literal, Tree};
+
+pub struct Function {
+    pub name: &'static str,
+    pub parameters: &'static [&'static str],
+    pub meaning: &'static str,
+    /// What may differ from a real Data Services system, or what SAP's documentation did not confirm.
+    pub caveat: Option<&'static str>,
+    form: Form,
+}
+
+enum Form {
+    Template(&'static str),
+    /// Depends on the number of arguments, or on the texts of those that are strings. The first field is an example.
+    Computed(&'static str, fn(&[Option<&str>]) -> Option<String>),
+    /// Only a sketch, as the author has choices to make.
+    Manual(&'static str),
+}
+
+const UNCONFIRMED: Option<&str> = Some("This meaning is not confirmed by SAP's documentation.");
+const JULIAN_OFFSET: Option<&str> = Some(
+    "The offset rests on SAP's one documented example and is otherwise unconfirmed, so compare one stored value. \
+     Differences between two values are safe.",
+);
+
+pub static FUNCTIONS: &[Function] = &[
+    Function {
+        name: "add_months",
+        parameters: &["date", "months"],
+        meaning: "The date this many months later. The last day of a month stays a last day, unlike with `DATE_ADD`.",
+        caveat: None,
+        form: Form::Template(
+            "IF({0} = LAST_DAY({0}), LAST_DAY(DATE_ADD({0}, INTERVAL {1} MONTH)), DATE_ADD({0}, INTERVAL {1} MONTH))",
+        ),
+    },
+    Function {
+        name: "date_diff",
+        parameters: &["start_date", "end_date", "unit"],
+        meaning: "The second date minus the first. BigQuery's `DATE_DIFF` takes the end first, and an unquoted unit.",
+        caveat: Some("The order and the rounding are not confirmed by SAP's documentation, so only `'D'` has a fix."),
+        form: Form::Computed("DATE_DIFF(end_date, start_date, DAY)", days_between),
+    },
+    Function {
+        name: "day_in_month",
+        parameters: &["date"],
+        meaning: "The day of the month, from 1.",
+        caveat: UNCONFIRMED,
+        form: Form::Template("EXTRACT(DAY FROM {0})"),
+    },
+    Function {
+        name: "day_in_week",
+        parameters: &["date"],
+        meaning: "1 for Monday, up to 7 for Sunday. BigQuery's `DAYOFWEEK` starts on Sunday.",
+        caveat: None,
+        form: Form::Template("MOD(EXTRACT(DAYOFWEEK FROM {0}) + 5, 7) + 1"),
+    },
+    Function {
+        name: "day_in_year",
+        parameters: &["date"],
+        meaning: "The day of the year, from 1.",
+        caveat: None,
+        form: Form::Template("EXTRACT(DAYOFYEAR FROM {0})"),
+    },
+    Function {
+        name: "decode",
+        parameters: &["condition", "value", "…", "default"],
+        meaning: "The value after the first condition that holds. Oracle's `DECODE` differs: it matches values.",
+        caveat: None,
+        form: Form::Computed("CASE WHEN condition THEN value … ELSE default END", first_true),
+    },
+    Function {
+        name: "fiscal_day",
+        parameters: &["year_start", "date"],
+        meaning: "The day of a fiscal year that starts on `'mm.dd'`.",
+        caveat: Some("It seems to count from 0, which is unconfirmed, so there is no fix."),
+        form: Form::Manual("DATE_DIFF(date, start_of_its_fiscal_year, DAY)"),
+    },
+    Function {
+        name: "ifthenelse",
+        parameters: &["condition", "when_true", "otherwise"],
+        meaning: "The second argument if the condition holds, else the third.",
+        caveat: UNCONFIRMED,
+        form: Form::Template("IF({0}, {1}, {2})"),
+    },
+    Function {
+        name: "isweekend",
+        parameters: &["date"],
+        meaning: "1 on a Saturday or Sunday, else 0.",
+        caveat: None,
+        form: Form::Template("CAST(EXTRACT(DAYOFWEEK FROM {0}) IN (1, 7) AS INT64)"),
+    },
+    Function {
+        name: "julian",
+        parameters: &["date"],
+        meaning: "SAP's running day number, which is 729436 for 19 April 1997. It is not the astronomical one.",
+        caveat: JULIAN_OFFSET,
+        form: Form::Template("UNIX_DATE({0}) + 719466"),
+    },
+    Function {
+        name: "julian_to_date",
+        parameters: &["day_number"],
+        meaning: "The date of one of `julian`'s day numbers.",
+        caveat: JULIAN_OFFSET,
+        form: Form::Template("DATE_FROM_UNIX_DATE({0} - 719466)"),
+    },
+    Function {
+        name: "last_date",
+        parameters: &["date"],
+        meaning: "The last day of the date's month.",
+        caveat: None,
+        form: Form::Template("LAST_DAY({0})"),
+    },
+    Function {
+        name: "month",
+        parameters: &["date"],
+        meaning: "The month, from 1 to 12.",
+        caveat: None,
+        form: Form::Template("EXTRACT(MONTH FROM {0})"),
+    },
+    Function {
+        name: "nvl",
+        parameters: &["value", "fallback"],
+        meaning: "The value, or the fallback if it is NULL.",
+        caveat: None,
+        form: Form::Template("IFNULL({0}, {1})"),
+    },
+    Function {
+        name: "quarter",
+        parameters: &["date"],
+        meaning: "The quarter, from 1 to 4.",
+        caveat: None,
+        form: Form::Template("EXTRACT(QUARTER FROM {0})"),
+    },
+    Function {
+        name: "sysdate",
+        parameters: &[],
+        meaning: "Today's date.",
+        caveat: Some("It may follow the server's time zone and carry a time, which is unconfirmed. BigQuery uses UTC."),
+        form: Form::Template("CURRENT_DATE()"),
+    },
+    Function {
+        name: "to_char",
+        parameters: &["value", "format"],
+        meaning: "A date as text, with codes such as `YYYY.MM.DD`. A number's format has no fix.",
+        caveat: Some("That it has the codes of `to_date`, and the case of its month names, are unconfirmed."),
+        form: Form::Computed("FORMAT_DATE('%Y.%m.%d', value)", |arguments| with_format("FORMAT", arguments)),
+    },
+    Function {
+        name: "to_date",
+        parameters: &["text", "format"],
+        meaning: "A date from text, with codes such as `YYYY.MM.DD`.",
+        caveat: Some("BigQuery fails on surplus text, which Data Services ignores. Two-digit years may differ."),
+        form: Form::Computed("PARSE_DATE('%Y.%m.%d', text)", |arguments| with_format("PARSE", arguments)),
+    },
+    Function {
+        name: "week_in_month",
+        parameters: &["date"],
+        meaning: "1 for the first seven days of the month, 2 for the next seven, and so on.",
+        caveat: None,
+        form: Form::Template("DIV(EXTRACT(DAY FROM {0}) - 1, 7) + 1"),
+    },
+    Function {
+        name: "week_in_year",
+        parameters: &["date", "kind"],
+        meaning: "With `'WW'`, week 1 is 1 to 7 January. `'IW'` gives the ISO week, which is `ISOWEEK` in BigQuery.",
+        caveat: Some("That `'WW'` is the default is not confirmed by SAP's documentation."),
+        form: Form::Computed("DIV(EXTRACT(DAYOFYEAR FROM date) - 1, 7) + 1", week_in_year),
+    },
+    Function {
+        name: "year",
+        parameters: &["date"],
+        meaning: "The year.",
+        caveat: UNCONFIRMED,
+        form: Form::Template("EXTRACT(YEAR FROM {0})"),
+    },
+];
+
+/// The function that an expression calls. Only a quoted unit tells `date_diff` from BigQuery's own.
+pub fn called(tree: &Tree, expr: ExprId) -> Option<&'static Function> {
+    let (call, arguments) = tree.builtin_call(expr)?;
+    let has_quoted_unit = || matches!(strings(tree, arguments)[..], [_, _, Some(_)]);
+    FUNCTIONS.iter().find(|function| call.name.is(function.name) && (function.name != "date_diff" || has_quoted_unit()))
+}
+
+/// The text of each argument that is a string.
+pub fn strings<'a>(tree: &'a Tree, arguments: &[ExprId]) -> Vec<Option<&'a str>> {
+    let text = |argument: &ExprId| match &tree[*argument].kind {
+        ExprKind::Literal(Literal::String(text)) => Some(text.as_str()),
+        _ => None,
+    };
+    arguments.iter().map(text).collect()
+}
+
+/// What BigQuery writes for a call, given the SQL of its arguments.
+pub fn bigquery_form(name: &str, arguments: &[impl AsRef<str>]) -> Option<String> {
+    let strings = arguments.iter().map(|sql| sql.as_ref().strip_prefix('\'')?.strip_suffix('\'')).collect_vec();
+    Some(fill(&FUNCTIONS.iter().find(|function| function.name == name)?.template(&strings)?, arguments))
+}
+
+/// Puts arguments in the places of a template.
+pub fn fill(template: &str, arguments: &[impl AsRef<str>]) -> String {
+    let pieces = template.split('{').map(|piece| {
+        let filled =
+            piece.split_once('}').and_then(|(place, rest)| Some((arguments.get(place.parse::<usize>().ok()?)?, rest)));
+        filled.map_or_else(|| piece.to_owned(), |(argument, rest)| format!("{}{rest}", argument.as_ref()))
+    });
+    pieces.collect()
+}
+
+impl Function {
+    /// The template for a call, unless no form is known to be right for it. See [`strings`].
+    pub fn template(&self, strings: &[Option<&str>]) -> Option<String> {
+        match self.form {
+            Form::Template(template) => (strings.len() == self.parameters.len()).then(|| template.to_owned()),
+            Form::Computed(_, compute) => compute(strings),
+            Form::Manual(_) => None,
+        }
+    }
+
+    /// The BigQuery form in terms of the parameters' names.
+    pub fn general_form(&self) -> String {
+        let (Form::Template(form) | Form::Computed(form, _) | Form::Manual(form)) = self.form;
+        fill(form, self.parameters)
+    }
+}
+
+fn days_between(arguments: &[Option<&str>]) -> Option<String> {
+    matches!(arguments, [_, _, Some("D" | "d")]).then(|| "DATE_DIFF({1}, {0}, DAY)".to_owned())
+}
+
+fn first_true(arguments: &[Option<&str>]) -> Option<String> {
+    let last = arguments.len().checked_sub(1).filter(|last| *last >= 2 && last.is_multiple_of(2))?;
+    let branches = (0..last).step_by(2).map(|condition| format!("WHEN {{{condition}}} THEN {{{}}}", condition + 1));
+    Some(format!("CASE {} ELSE {{{last}}} END", branches.format(" ")))
+}
+
+fn week_in_year(arguments: &[Option<&str>]) -> Option<String> {
+    match arguments {
+        [_] | [_, Some("WW" | "ww")] => Some("DIV(EXTRACT(DAYOFYEAR FROM {0}) - 1, 7) + 1".to_owned()),
+        [_, Some("IW" | "iw")] => Some("EXTRACT(ISOWEEK FROM {0})".to_owned()),
+        _ => None,
+    }
+}
+
+/// Each code with BigQuery's, longer ones before those that they start with.
+const DATE_CODES: &[(&str, &str)] =
+    &[("YYYY", "%Y"), ("YY", "%y"), ("MONTH", "%B"), ("MON", "%b"), ("MM", "%m"), ("DD", "%d")];
+const TIME_CODES: &[(&str, &str)] = &[("HH24", "%H"), ("MI", "%M"), ("SS.FF", "%E*S"), ("SS", "%S")];
+
+fn with_format(verb: &str, arguments: &[Option<&str>]) -> Option<String> {
+    let [_, Some(format)] = arguments else { return None };
+    let format = format.to_ascii_uppercase();
+    let (mut rest, mut translated) = (format.as_str(), String::new());
+    while let Some(next) = rest.chars().next() {
+        let code = DATE_CODES.iter().chain(TIME_CODES).find(|(code, _)| rest.starts_with(code)).copied();
+        let separator = || " .,-/:_T".contains(next).then(|| (&rest[..1], &rest[..1]));
+        let (read, written) = code.or_else(separator)?;
+        translated.push_str(written);
+        rest = &rest[read.len()..];
+    }
+    let has_time = TIME_CODES.iter().any(|(_, code)| translated.contains(code));
+    let function = format!("{verb}_{}", if has_time { "DATETIME" } else { "DATE" });
+    translated.contains('%').then(|| format!("{function}({}, {{0}})", string_literal(&translated)))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn translates_format_codes_in_either_case() {
+        let form = |name, format| bigquery_form(name, &["x", format]);
+        assert_eq!(form("to_date", "'mon dd, yyyy'").unwrap(), "PARSE_DATE('%b %d, %Y', x)");
+        assert_eq!(form("to_char", "'YY HH24:MI:SS.FF'").unwrap(), "FORMAT_DATETIME('%y %H:%M:%E*S', x)");
+        assert_eq!([form("to_char", "'999.99'"), form("to_char", "'DDD'"), form("to_char", "f")], [None, None, None]);
+    }
+
+    #[test]
+    fn arguments_are_not_read_as_templates() {
+        assert_eq!(bigquery_form("nvl", &["'{1}'", "b"]).unwrap(), "IFNULL('{1}', b)");
+    }
+}

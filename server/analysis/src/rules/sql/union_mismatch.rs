@@ -1,0 +1,101 @@
+use std::cmp::Reverse;
+
+use itertools::Itertools;
+
+use crate::definition::QueryView;
+use crate::query::Output;
+use crate::rules::{Check, Findings, Rule, Severity, quoted_few};
+use crate::syntax::sql::Body;
+
+pub(super) static RULE: Rule = Rule {
+    name: "union-mismatch",
+    severity: Severity::Error,
+    summary: "Branches of a `UNION`, `INTERSECT` or `EXCEPT` with different numbers of columns.",
+    explanation: "
+        The finding is on each branch that differs from most others. Branches matched `BY NAME`, and those with a `*`
+        whose columns are not all known, are exempt.",
+    wrong: "
+        SELECT kunnr AS partner_kunnr, land1 AS country_land1 FROM ${source('kna1')}
+        UNION ALL
+        SELECT lifnr AS partner_kunnr FROM ${source('lfa1')}",
+    right: "
+        SELECT kunnr AS partner_kunnr, land1 AS country_land1 FROM ${source('kna1')}
+        UNION ALL
+        SELECT lifnr AS partner_kunnr, land1 AS country_land1 FROM ${source('lfa1')}",
+    checks: &[Check::Query(check)],
+};
+
+fn check(findings: &mut Findings, view: QueryView) {
+    for (id, query) in view.tree.all_queries() {
+        let Body::SetOperation(set) = &query.body else { continue };
+        let branches = set.branches.iter().filter(|_| !set.by_name).filter_map(|branch| {
+            let select = *view.query.selects_in(branch).first().filter(|select| !view.tree.is_broken(**select))?;
+            Some((select, view.query.body_output(id, branch))).filter(|(_, output)| output.complete)
+        });
+        let branches = branches.collect_vec();
+        let counts = branches.iter().counts_by(|(_, output)| output.columns.len());
+        let Some((_, usual)) = branches.iter().min_by_key(|(_, output)| Reverse(counts[&output.columns.len()])) else {
+            continue;
+        };
+        for (select, output) in branches.iter().filter(|(_, output)| output.columns.len() != usual.columns.len()) {
+            let (count, expected) = (output.columns.len(), usual.columns.len());
+            let plural = if count == 1 { "" } else { "s" };
+            let difference = difference(view, output, usual).unwrap_or_default();
+            let message = format!("this branch has {count} column{plural} where another has {expected}{difference}");
+            findings.report(view.source(view.tree[*select].keyword), message);
+        }
+    }
+}
+
+/// Which columns are missing or extra, if their names tell.
+fn difference(view: QueryView, odd: &Output, usual: &Output) -> Option<String> {
+    let (verb, longer, shorter) =
+        if odd.columns.len() < usual.columns.len() { ("lacks", usual, odd) } else { ("adds", odd, usual) };
+    let names = longer.columns.iter().map(|column| &view.query[*column].name);
+    let surplus = names.filter(|name| !name.is_empty() && !shorter.has(name)).collect_vec();
+    (surplus.len() == longer.columns.len() - shorter.columns.len())
+        .then(|| format!("; it {verb} {}", quoted_few(surplus)))
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use super::RULE;
+    use crate::fixture::{check, check_silent};
+
+    #[test]
+    fn names_the_missing_column() {
+        check(
+            &RULE,
+            RULE.wrong,
+            expect![[r#"
+            example.js: SELECT lifnr AS partner_kunnr FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'lfa1')}
+                        ^^^^^^ error: this branch has 1 column where another has 2; it lacks `country_land1`
+        "#]],
+        );
+    }
+
+    #[test]
+    fn blames_the_odd_branch_even_if_it_is_the_first() {
+        check(
+            &RULE,
+            "SELECT 1 AS a, 2 AS b UNION ALL (SELECT 1) UNION ALL SELECT 2",
+            expect![[r#"
+            example.js: SELECT 1 AS a, 2 AS b UNION ALL (SELECT 1) UNION ALL SELECT 2
+                        ^^^^^^ error: this branch has 2 columns where another has 1
+        "#]],
+        );
+    }
+
+    #[test]
+    fn unknown_stars_and_matching_by_name_are_exempt() {
+        check_silent(
+            &RULE,
+            "
+            (SELECT 1 AS a UNION ALL SELECT * FROM ${source('t001')})
+            FULL UNION ALL BY NAME
+            SELECT 1 AS a, 2 AS b",
+        );
+    }
+}

@@ -1,0 +1,144 @@
+use itertools::Itertools;
+
+use crate::definition::{QueryView, VariantView};
+use crate::edits::{Change, layout, sql};
+use crate::query::RelationKind;
+use crate::rules::{Check, Findings, Rule, Severity};
+use crate::syntax::sql::{Cte, HOLE_PREFIX, TokenKind, With};
+use crate::text::{TextEdit, TextRange};
+
+pub(super) static RULE: Rule = Rule {
+    name: "unused-cte",
+    severity: Severity::Hint,
+    summary: "A CTE that nothing reads, in any variant.",
+    explanation: "
+        The fix removes it, unless its name is also written elsewhere in the file, where other settings may bring it
+        into the query.",
+    wrong: "
+        WITH plants AS (SELECT werks FROM ${source('t001w')})
+        SELECT t001.bukrs AS company_code_bukrs
+        FROM ${source('t001')} AS t001",
+    right: "
+        SELECT t001.bukrs AS company_code_bukrs
+        FROM ${source('t001')} AS t001",
+    checks: &[Check::Variant(check)],
+};
+
+fn check(findings: &mut Findings, variant: VariantView) {
+    for view in variant.tables().flat_map(|table| table.queries()) {
+        let mut is_read = vec![false; view.tree.ctes.len()];
+        for (table, relation) in view.query.relations() {
+            if let RelationKind::Cte(cte) = relation.kind {
+                is_read[cte.index()] |= !view.tree[cte].range.contains_range(view.tree[table].range);
+            }
+        }
+        for with in view.tree.queries.iter().filter_map(|query| query.with.as_ref()) {
+            for (position, id) in with.ctes.iter().enumerate().filter(|(_, id)| !is_read[id.index()]) {
+                report_if_unused(findings, view, with, position, &view.tree[*id]);
+            }
+        }
+    }
+}
+
+fn report_if_unused(findings: &mut Findings, view: QueryView, with: &With, position: usize, cte: &Cte) {
+    let (name, source) = (&cte.name, view.source(cte.range));
+    // Tokens also show the uses in what we do not resolve, such as pipe operators and DML.
+    let may_read = |other: QueryView| {
+        let names = other.tree.tokens.iter().filter(|token| token.kind == TokenKind::Name).map(|token| token.range);
+        let mut mentions = names.filter(|range| name.is(other.sql()[*range].trim_matches('`')));
+        let is_intact = other.tree.errors.is_empty() && !other.sql().contains(HOLE_PREFIX);
+        !is_intact
+            || !other.query.problems.is_empty()
+            || mentions.any(|range| !source.contains_range(other.source(range)))
+    };
+    let is_typed = view.query.sql.map.to_source(name.range).exact;
+    if !is_typed || view.definition.query_views(view.snapshot).any(may_read) {
+        return;
+    }
+    let report = findings.report(view.source(name.range), format!("nothing reads `{}`", name.name));
+    let (before, after) = (&view.file.text()[..source.start().into()], &view.file.text()[source.end().into()..]);
+    if let Some(edits) =
+        remove(view, with, position).filter(|_| ![before, after].iter().any(|text| text.contains(name.name.as_str())))
+    {
+        let change = Change::of(view.path(), edits);
+        report.safe_fix(format!("Remove `{}`", name.name), move |_| Some(change.clone()));
+    }
+}
+
+fn remove(view: QueryView, with: &With, position: usize) -> Option<Vec<TextEdit>> {
+    let ctes = with.ctes.iter().map(|cte| view.tree[*cte].range).collect_vec();
+    let [only] = ctes[..] else { return sql::remove_from_list(view, &ctes, position) };
+    let range = view.query.sql.map.editable(with.keyword.cover(only))?.range;
+    let blanks = view.file.text()[range.end().into()..].bytes().take_while(|byte| *byte == b' ').count();
+    let padded = TextRange::at(range.start(), range.len() + crate::text::offset(blanks));
+    Some(vec![TextEdit::delete(layout::with_own_lines(view.file, padded))])
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use super::RULE;
+    use crate::fixture::{check, check_fix, check_no_fix, check_silent};
+
+    #[test]
+    fn removes_the_only_cte_with_its_keyword() {
+        check(
+            &RULE,
+            RULE.wrong,
+            expect![[r#"
+            example.js: WITH plants AS (SELECT werks FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 't001w')})
+                             ^^^^^^ hint: nothing reads `plants` [safe: Remove `plants`]
+        "#]],
+        );
+        check_fix(
+            &RULE,
+            RULE.wrong,
+            expect![[r#"
+            definitions/example.js
+            -WITH plants AS (SELECT werks FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 't001w')})
+        "#]],
+        );
+    }
+
+    #[test]
+    fn removes_the_last_cte_with_the_comma_before_it() {
+        check_fix(
+            &RULE,
+            "
+            WITH RECURSIVE
+              used AS (SELECT 1 AS n),
+              steps AS (
+                SELECT 1 AS n UNION ALL SELECT n + 1 FROM steps WHERE n < 3
+              )
+            SELECT n FROM used",
+            expect![[r#"
+                definitions/example.js
+                -  used AS (SELECT 1 AS n),
+                -  steps AS (
+                -    SELECT 1 AS n UNION ALL SELECT n + 1 FROM steps WHERE n < 3
+                -  )
+                +  used AS (SELECT 1 AS n)
+            "#]],
+        );
+    }
+
+    #[test]
+    fn keeps_a_cte_that_other_settings_may_read() {
+        check_no_fix(&RULE, "WITH extra AS (SELECT 1 AS n) SELECT 2 AS n ${tableConfig.more ? 'FROM extra' : ''}");
+    }
+
+    #[test]
+    fn a_use_in_one_run_or_in_a_pipe_counts() {
+        check_silent(
+            &RULE,
+            "
+            //- runs.sql incremental n
+            WITH changed AS (SELECT 1 AS n)
+            SELECT 2 AS n ${ctx.when(ctx.incremental(), `FROM changed`)}
+            //- piped.sql
+            WITH a AS (SELECT 1 AS n), b AS (SELECT 1 AS n)
+            FROM a |> JOIN b USING (n)",
+        );
+    }
+}
