@@ -1,5 +1,6 @@
 //! Hover, in each of a workspace's languages.
 
+mod data_services;
 mod sql;
 
 use super::{Hover, script, yaml};

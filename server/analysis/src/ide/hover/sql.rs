@@ -2,7 +2,6 @@
 
 use itertools::Itertools;
 
-use crate::bigquery;
 use crate::definition::{QueryView, TableView};
 use crate::edits::columns::known_label;
 use crate::ide::Hover;
@@ -13,8 +12,9 @@ use crate::query::{ColumnId, Referent, RelationKind, SapField};
 use crate::render::ActionKind;
 use crate::sap::{self, Kind};
 use crate::snapshot::Snapshot;
-use crate::syntax::sql::{ExprKind, QueryId, TableId};
+use crate::syntax::sql::{QueryId, TableId};
 use crate::text::TextSize;
+use crate::{bigquery, data_services};
 
 const MOST_LISTED: usize = 12;
 
@@ -56,14 +56,14 @@ fn elsewhere(snapshot: &Snapshot, path: &FilePath, offset: TextSize) -> Option<H
 fn on_function(snapshot: &Snapshot, path: &FilePath, offset: TextSize) -> Option<Hover> {
     let definition = snapshot.definition(path)?;
     definition.sql_positions(snapshot, offset).find_map(|(view, at)| {
-        let ExprKind::Call(call) = &view.tree[view.query.expr_at(at)?].kind else { return None };
-        let function = bigquery::function(&call.name.name)
-            .filter(|_| call.name.range.contains_inclusive(at) && !call.qualified)?;
+        let expr = view.query.expr_at(at)?;
+        let (call, _) = view.tree.builtin_call(expr).filter(|(call, _)| call.name.range.contains_inclusive(at))?;
+        let markdown = data_services::called(view.tree, expr).map(super::data_services::describe).or_else(|| {
+            let function = bigquery::function(&call.name.name)?;
+            Some(format!("```sql\n{}\n```\n\n{}", function.signature, function.summary))
+        })?;
         let source = Some(view.query.sql.map.to_source(call.name.range)).filter(|source| source.exact)?;
-        Some(Hover {
-            range: source.range,
-            markdown: format!("```sql\n{}\n```\n\n{}", function.signature, function.summary),
-        })
+        Some(Hover { range: source.range, markdown })
     })
 }
 

@@ -23,7 +23,8 @@ pub(super) fn statements(query: &mut Query, tree: &Tree, catalog: &dyn Catalog) 
         frames: Vec::new(),
         stored: FxHashMap::default(),
         variables: Vec::new(),
-        may_lack_tables: false,
+        // Text that the parser had to skip may define CTEs.
+        may_lack_tables: !tree.errors.is_empty(),
         may_lack_variables: false,
     };
     for statement in trees.flat_map(|tree| &tree.statements) {

@@ -120,8 +120,8 @@ mod tests {
             &selecting("/BEV1/LULEINH AS units__bev1_luleinh"),
             expect![[r#"
                 definitions/example.js
-                -SELECT /BEV1/LULEINH AS units__bev1_luleinh FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'likp')}
-                +SELECT bev1_luleinh AS units__bev1_luleinh FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'likp')}
+                -SELECT /BEV1/LULEINH AS units__bev1_luleinh FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'likp')} AS likp
+                +SELECT bev1_luleinh AS units__bev1_luleinh FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'likp')} AS likp
             "#]],
         );
     }
@@ -133,23 +133,23 @@ mod tests {
             &RULE,
             &query,
             expect![[r#"
-            example.js: SELECT bev1_luleinh AS units_/BEV1/LULEINH FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'likp')}
-                                               ^^^^^^^^^^^^^^^^^^^ error: a column's name cannot have a slash; write `units__bev1_luleinh` [unsafe: Change to `units__bev1_luleinh`]
-        "#]],
+                example.js: SELECT bev1_luleinh AS units_/BEV1/LULEINH FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'likp')} AS likp
+                                                   ^^^^^^^^^^^^^^^^^^^ error: a column's name cannot have a slash; write `units__bev1_luleinh` [unsafe: Change to `units__bev1_luleinh`]
+            "#]],
         );
         check_fix(
             &RULE,
             &query,
             expect![[r#"
-            annotations/example.yaml
-            -fields: []
-            +fields:
-            +  - name: units__bev1_luleinh
-            +    description: bev1_luleinh
-            definitions/example.js
-            -SELECT bev1_luleinh AS units_/BEV1/LULEINH FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'likp')}
-            +SELECT bev1_luleinh AS units__bev1_luleinh FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'likp')}
-        "#]],
+                annotations/example.yaml
+                -fields: []
+                +fields:
+                +  - name: units__bev1_luleinh
+                +    description: bev1_luleinh
+                definitions/example.js
+                -SELECT bev1_luleinh AS units_/BEV1/LULEINH FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'likp')} AS likp
+                +SELECT bev1_luleinh AS units__bev1_luleinh FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'likp')} AS likp
+            "#]],
         );
     }
 
@@ -160,13 +160,13 @@ mod tests {
             &RULE,
             &query,
             expect![[r#"
-            annotations/example.yaml
-            -  - name: units/BEV1/LULEINH
-            +  - name: units__bev1_luleinh
-            definitions/example.js
-            -SELECT bev1_luleinh AS \`units/BEV1/LULEINH\` FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'likp')}
-            +SELECT bev1_luleinh AS units__bev1_luleinh FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'likp')}
-        "#]],
+                annotations/example.yaml
+                -  - name: units/BEV1/LULEINH
+                +  - name: units__bev1_luleinh
+                definitions/example.js
+                -SELECT bev1_luleinh AS \`units/BEV1/LULEINH\` FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'likp')} AS likp
+                +SELECT bev1_luleinh AS units__bev1_luleinh FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'likp')} AS likp
+            "#]],
         );
     }
 
