@@ -96,8 +96,8 @@ fn annotated_table(snapshot: &Snapshot, file: &File, node: Node) -> Option<Store
 }
 
 fn table_laid_out_by(snapshot: &Snapshot, file: &File, node: Node) -> Option<Stored> {
-    let entries = std::iter::successors(node.owning_entry(), |entry| entry.value.parent()?.owning_entry());
-    let entry = entries.take(3).find(|entry| layout_columns(entry.value).contains(&node))?;
+    let mut entries = std::iter::successors(node.parent(), |node| node.parent()).filter_map(Node::owning_entry);
+    let entry = entries.find(|entry| layout_columns(entry.value).contains(&node))?;
     let is_entry = |location: &Location| location.path == file.path && location.range == entry.key.range();
     let project = snapshot.project();
     let mut builds = project.definitions().flat_map(|path| project.builds(path));

@@ -84,7 +84,7 @@ impl Extension<'_> {
     }
 
     /// Whether something that only one SAP version may have is there in every build of the definition.
-    pub(super) fn has_all(&self, only_in: Option<SapVersion>) -> bool {
+    pub fn has_all(&self, only_in: Option<SapVersion>) -> bool {
         only_in.is_none() || self.view.definition.variants.iter().all(|variant| variant.build.version == only_in)
     }
 

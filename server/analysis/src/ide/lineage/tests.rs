@@ -7,10 +7,10 @@ use crate::fixture::Fixture;
 const PROJECT: &str = "
     //- definitions/ecc/items.js
     publish('items', { schema: 'products' }).query((ctx) => `
-      SELECT bseg.dmbtr AS Amount, bseg.bukrs AS company FROM ${ctx.ref('sap_foundation', 'bseg')} AS bseg`);
+      SELECT mseg.dmbtr AS Amount, mseg.bukrs AS company FROM ${ctx.ref('sap_foundation', 'mseg')} AS mseg`);
     //- definitions/s4/items.js
     publish('items', { schema: 'products' }).query((ctx) => `
-      SELECT acdoca.hsl AS Amount, acdoca.rbukrs AS company FROM ${ctx.ref('sap_foundation', 'acdoca')} AS acdoca`);
+      SELECT matdoc.dmbtr AS Amount, matdoc.bukrs AS company FROM ${ctx.ref('sap_foundation', 'matdoc')} AS matdoc`);
     //- totals.sql incremental company
     WITH all_items AS (SELECT * FROM ${product('items')})
     SELECT company, SUM(all_items.amount * rates.rate) AS to$0tal
@@ -21,7 +21,7 @@ const PROJECT: &str = "
     SELECT * FROM ${product('totals')}
     //- unrelated.sql view
     SELECT company FROM ${product('items')}
-    //- bseg.fields
+    //- mseg.fields
     bukrs dmbtr";
 
 fn show(fixture: &Fixture, lineage: &Lineage) -> String {
@@ -50,7 +50,8 @@ fn a_column_comes_from_both_versions_and_goes_through_a_star() {
         totals.total [Product in totals.js]
         items.Amount [Product in items.js] -> totals.total ["amount"]
         rates.rate [Unknown in -] -> totals.total ["rate"]
-        acdoca.hsl [Sap in -] -> items.Amount ["hsl"]
+        mseg.dmbtr [Sap in mseg.yaml] -> items.Amount ["dmbtr"]
+        matdoc.dmbtr [Sap in -] -> items.Amount []
         totals.total [Product in totals.js] -> report.total ["*"]
     "#]]
     .assert_eq(&show(&fixture, &lineage_at(&fixture.snapshot, path, Some(offset)).unwrap()));
@@ -64,7 +65,8 @@ fn a_file_has_the_lineage_of_its_table_and_plain_javascript_has_none() {
         totals [Product in totals.js]
         items [Product in items.js] -> totals ["items"]
         rates [Unknown in -] -> totals ["rates"]
-        acdoca [Sap in -] -> items ["acdoca"]
+        mseg [Sap in mseg.yaml] -> items ["mseg"]
+        matdoc [Sap in -] -> items []
         totals [Product in totals.js] -> report ["totals"]
     "#]]
     .assert_eq(&show(&fixture, &lineage_at(&fixture.snapshot, path, None).unwrap()));
@@ -75,10 +77,14 @@ fn a_file_has_the_lineage_of_its_table_and_plain_javascript_has_none() {
 fn a_sap_field_goes_downstream() {
     check(
         &Fixture::new(PROJECT),
-        "BSEG.bukrs",
+        "MSEG.bukrs",
         expect![[r#"
-        bseg.bukrs [Sap in bseg.yaml]
-    "#]],
+            mseg.bukrs [Sap in mseg.yaml]
+            mseg.bukrs [Sap in mseg.yaml] -> items.company ["bukrs"]
+            items.company [Product in items.js] -> totals.company ["company"]
+            items.company [Product in items.js] -> unrelated.company ["company"]
+            totals.company [Product in totals.js] -> report.company ["*"]
+        "#]],
     );
 }
 

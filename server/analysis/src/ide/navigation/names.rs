@@ -121,7 +121,7 @@ mod tests {
                 t001.wa$0ers -> t001.yaml:5 `waers`
                 AS code$0_bukrs -> companies.yaml:2 `code_bukrs`
                 name: code$0_bukrs -> companies.js:12 `code_bukrs`
-                [code$0_bukrs] -> 
+                [code$0_bukrs] -> companies.js:12 `code_bukrs`
                 SEL$0ECT -> 
             "#]],
         );

@@ -1,0 +1,29 @@
+//! Changes that no finding asks for.
+
+mod annotation;
+mod columns;
+#[cfg(test)]
+mod tests;
+
+use itertools::Itertools;
+
+use super::{Action, ActionKind};
+use crate::definition::QueryView;
+use crate::edits::{self, Change};
+use crate::path::FilePath;
+use crate::snapshot::Snapshot;
+use crate::text::TextRange;
+
+pub fn refactorings(snapshot: &Snapshot, path: &FilePath, range: TextRange) -> Vec<Action> {
+    let definition = snapshot.definition(path);
+    let positions = definition.iter().flat_map(|definition| definition.sql_positions(snapshot, range.start()));
+    let in_sql = positions.flat_map(|(view, position)| columns::refactorings(view, position));
+    in_sql.chain(annotation::alignment(snapshot, path)).unique_by(|action| action.title.clone()).collect()
+}
+
+/// An action that finds its query again when it is chosen, and renders the result before it is given out.
+fn in_query(view: QueryView, title: String, compute: impl Fn(QueryView) -> Option<Change> + Send + 'static) -> Action {
+    let (snapshot, compute) = (view.snapshot.clone(), view.defer(compute));
+    let change = move || compute(&snapshot).filter(|change| edits::is_harmless(&snapshot, change));
+    Action::new(title, ActionKind::Refactoring, change)
+}
