@@ -38,7 +38,7 @@ fn fix_rule(snapshot: &Snapshot, finding: &Finding, all: &[Finding]) -> Option<A
     let mut fixes = all.iter().filter(|other| other.rule == rule).filter_map(|other| other.fix.as_ref());
     let (snapshot, paths) = (snapshot.clone(), [finding.location.path.clone()]);
     let change = move || non_empty(rules::fix_all(&snapshot, &paths, |_, other| other.rule == rule));
-    let title = format!("Fix every `{}` of this file", rule.name);
+    let title = format!("Fix all `{}` findings in this file", rule.name);
     fixes.any(|fix| fix.title != own.title).then(|| Action::new(title, quick_fix(finding, false), change))
 }
 

@@ -163,7 +163,8 @@ fn name_of(definition: &Definition, extent: &Extent) -> Option<String> {
 fn with_settings(snapshot: &Snapshot, path: &FilePath, report: Report) -> Option<Finding> {
     let Report { rule, severity, range, message, fix } = report;
     let overridden = snapshot.settings().override_level(rule.name, path);
-    let severity = match overridden.or_else(|| snapshot.settings().workspace_level(rule.name)) {
+    let holds = |level: &Level| *level != Level::Off || !snapshot.selected_rules.contains(&rule);
+    let severity = match overridden.or_else(|| snapshot.settings().workspace_level(rule.name).filter(holds)) {
         None => severity,
         Some(Level::Off) => return None,
         Some(Level::Hint) => Severity::Hint,

@@ -19,6 +19,7 @@ use crate::edits::Change;
 use crate::files::{Content, Files};
 use crate::path::FilePath;
 use crate::render::Evaluator;
+use crate::rules::Rule;
 
 /// One Cortex root, as it changes.
 pub struct Workspace {
@@ -30,6 +31,8 @@ pub struct Workspace {
 pub struct Snapshot {
     state: Arc<State>,
     evaluator: Arc<dyn Evaluator>,
+    /// The rules that report even though the settings turn them off for the whole workspace.
+    pub(crate) selected_rules: Arc<[&'static Rule]>,
 }
 
 struct State {
@@ -47,7 +50,7 @@ struct State {
 impl Workspace {
     pub fn new(root: FilePath, evaluator: Arc<dyn Evaluator>) -> Self {
         let state = State::new(root, Files::default(), Shared::default(), Arc::default());
-        Self { current: Snapshot { state, evaluator } }
+        Self { current: Snapshot { state, evaluator, selected_rules: Arc::default() } }
     }
 
     /// Tells whether that changed anything.
@@ -80,14 +83,19 @@ impl Snapshot {
 
     /// The same snapshot, running its JavaScript elsewhere.
     pub fn using(&self, evaluator: Arc<dyn Evaluator>) -> Self {
-        Self { state: self.state.clone(), evaluator }
+        Self { evaluator, ..self.clone() }
+    }
+
+    /// The same snapshot, for a user who has asked for these rules by name.
+    pub fn selecting(&self, rules: &[&'static Rule]) -> Self {
+        Self { selected_rules: rules.into(), ..self.clone() }
     }
 
     /// The workspace as it would be after a change, unless the edits do not fit. The real one's caches stay as they are.
     pub fn with_change(&self, change: &Change) -> Option<Self> {
         let State { root, files, shared, cache, .. } = &*self.state;
         let state = State::new(root.clone(), files.clone(), shared.clone(), Arc::new(Cache::above(cache.clone())));
-        let mut changed = Self { state, evaluator: self.evaluator.clone() };
+        let mut changed = Self { state, ..self.clone() };
         for (path, text) in change.new_texts(files)? {
             changed.update(&path, Some(text.as_str().into()));
         }

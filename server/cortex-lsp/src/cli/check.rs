@@ -6,7 +6,6 @@ use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use cortex_analysis::Snapshot;
-use cortex_analysis::edits::Change;
 use cortex_analysis::path::FilePath;
 use cortex_analysis::rules::{self, Finding, Reach, Rule, Severity};
 use itertools::Itertools;
@@ -33,7 +32,7 @@ pub struct Arguments {
     /// Print the fixes as a diff instead of the findings, and write nothing
     #[arg(long, conflicts_with_all = ["statistics", "output_format"])]
     diff: bool,
-    /// Report only these rules
+    /// Report only these rules, even if the settings turn them off
     #[arg(long, value_name = "RULE", value_delimiter = ',', value_parser = rule::parser(), hide_possible_values = true)]
     select: Vec<&'static Rule>,
     /// Leave out these rules
@@ -89,10 +88,10 @@ fn watch(arguments: &Arguments, roots: &mut Roots, paths: &[FilePath]) -> Result
 fn check(arguments: &Arguments, roots: &mut Roots, paths: &[FilePath]) -> Result<bool> {
     let mut summary = Summary::default();
     if arguments.diff || arguments.fix {
-        let written = fix(arguments, &subjects(roots, paths)?, &mut summary)?;
+        let written = fix(arguments, &subjects(arguments, roots, paths)?, &mut summary)?;
         roots.refresh(&written);
     }
-    let subjects = subjects(roots, paths)?;
+    let subjects = subjects(arguments, roots, paths)?;
     let mut entries = subjects.iter().flat_map(|subject| entries(arguments, subject)).collect_vec();
     entries.sort_by(|left, right| left.path.cmp(&right.path));
 
@@ -115,7 +114,7 @@ fn check(arguments: &Arguments, roots: &mut Roots, paths: &[FilePath]) -> Result
     Ok(entries.iter().any(|entry| entry.severity >= Severity::Warning))
 }
 
-fn subjects(roots: &Roots, paths: &[FilePath]) -> Result<Vec<Subject>> {
+fn subjects(arguments: &Arguments, roots: &Roots, paths: &[FilePath]) -> Result<Vec<Subject>> {
     let mut subjects = Vec::new();
     for snapshot in roots.snapshots() {
         check_settings(&snapshot)?;
@@ -123,7 +122,7 @@ fn subjects(roots: &Roots, paths: &[FilePath]) -> Result<Vec<Subject>> {
         files.retain(|file| paths.iter().any(|path| file.is_within(path)));
         if !files.is_empty() && snapshot.project().modules().next().is_some() {
             files.retain(|file| !snapshot.settings().is_excluded(file));
-            subjects.push(Subject { snapshot, files });
+            subjects.push(Subject { snapshot: snapshot.selecting(&arguments.select), files });
         }
     }
     ensure!(!subjects.is_empty(), "found no Cortex module, nor a file of one, in {}", paths.iter().join(", "));
@@ -138,7 +137,7 @@ fn fix(arguments: &Arguments, subjects: &[Subject], summary: &mut Summary) -> Re
     let mut written = Vec::new();
     for subject in subjects {
         subject.prepare();
-        let change: Change = rules::fix_all(&subject.snapshot, &subject.files, is_wanted);
+        let change = rules::fix_all(&subject.snapshot, &subject.files, is_wanted);
         let count = change.paths().count() + change.renamed.len();
         if arguments.diff {
             print(&diff(&change, subject.snapshot.files())?)?;

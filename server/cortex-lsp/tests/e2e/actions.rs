@@ -61,7 +61,7 @@ fn all_findings_of_a_rule_are_fixed_at_once_or_one_is_ignored() {
     let mut editor = Editor::start(&folder);
     editor.replace(ORDERS, "vbak.kunnr", "vbak.kunnt");
     editor.replace(ORDERS, "vbak.vbeln", "vbak.vbelm");
-    choose(&mut editor, ORDERS, "kunnt", "Fix every `unknown-column`");
+    choose(&mut editor, ORDERS, "kunnt", "Fix all `unknown-column`");
     assert_eq!(editor.text(ORDERS), folder.read(ORDERS));
 
     editor.replace(ORDERS, "vbak.kunnr", "vbek.kunnr");

@@ -89,6 +89,8 @@ fn settings_and_comments_silence_findings() {
     let folder = with_unknown_alias();
     folder.write("cortex-lsp.yaml", "rules: { unknown-alias: info }");
     assert_eq!((folder.run(&["check"]).code, folder.findings(&[]).len()), (0, 1));
+    folder.write("cortex-lsp.yaml", "rules: { unknown-alias: off }");
+    assert_eq!((folder.findings(&[]).len(), folder.findings(&["--select", "unknown-alias"]).len()), (0, 1));
     folder.write("cortex-lsp.yaml", "exclude: [src/data_modules/acme/**]");
     assert!(folder.findings(&[]).is_empty());
     folder.write("cortex-lsp.yaml", "");

@@ -34,5 +34,5 @@ pub fn full(entry: &Entry) -> String {
 pub fn concise(entry: &Entry) -> String {
     let Entry { path, line, column, rule, message, .. } = entry;
     let severity = entry.severity.name();
-    format!("{path}:{line}:{column}: {severity}[{rule}] {}\n", message.replace(['\r', '\n'], " "))
+    format!("{path}:{line}:{column}: {severity}[{rule}] {}\n", message.replace(char::is_control, " "))
 }
