@@ -12,6 +12,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::discover::{inputs, read_entry_file};
+use super::native;
 use super::read::{Stamp, list, read};
 
 pub(super) type Unsaved = FxHashMap<FilePath, Content>;
@@ -33,6 +34,10 @@ impl Root {
 
     /// Tells whether anything changed. `touched` files are read again even if their size and time are the same.
     pub fn refresh(&mut self, unsaved: &Unsaved, touched: &[FilePath]) -> bool {
+        // Saving a buffer, with its swap and backup files, is the usual event, and must not hold up the next keystroke.
+        if !touched.is_empty() && !touched.iter().any(|path| self.is_affected_by(unsaved, path)) {
+            return false;
+        }
         for path in touched {
             self.stamps.remove(path);
         }
@@ -67,6 +72,12 @@ impl Root {
         }
         self.stamps = stamps;
         has_changed
+    }
+
+    fn is_affected_by(&self, unsaved: &Unsaved, path: &FilePath) -> bool {
+        let is_buffer = unsaved.contains_key(path) && self.takes_unsaved(path);
+        let was_folder = || self.workspace.snapshot().files().below(path).next().is_some();
+        self.inputs.read_as(path).is_some() && !is_buffer || native(path).is_dir() || was_folder()
     }
 
     fn takes_unsaved(&self, path: &FilePath) -> bool {

@@ -62,7 +62,7 @@ impl Roots {
         self.update(|root, unsaved| root.inputs.covers(path) && root.refresh(unsaved, std::slice::from_ref(path)))
     }
 
-    /// Catches up with the disk. `touched` are the files known to have changed.
+    /// Catches up with the disk. `touched` are the paths that changed; if it is empty, any may have.
     pub fn refresh(&mut self, touched: &[FilePath]) -> bool {
         self.update(|root, unsaved| root.refresh(unsaved, touched))
     }

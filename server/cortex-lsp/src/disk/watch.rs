@@ -5,6 +5,7 @@ use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
 use cortex_analysis::path::FilePath;
+use itertools::Itertools;
 use notify::event::ModifyKind;
 use notify::{Config, Event, EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 
@@ -57,16 +58,19 @@ impl Watcher {
             // Nothing was watching them since they were read.
             return Vec::new();
         }
-        let mut touched = Vec::new();
-        for event in self.burst().into_iter().flatten() {
-            let paths = event.paths.iter().filter_map(|path| absolute(path).ok());
-            let first = touched.len();
-            touched.extend(paths);
-            // A watch ends with its folder, even if another takes that name at once.
-            let is_removal = matches!(event.kind, EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_)));
-            if is_removal && self.places.iter().any(|place| touched[first..].contains(&place.folder)) {
-                self.places.clear();
-            }
+        let events = self.burst();
+        let paths = |event: &Event| event.paths.iter().filter_map(|path| absolute(path).ok()).collect_vec();
+        // A watch ends with its folder, even if another takes that name at once.
+        let is_removal =
+            |event: &&Event| matches!(event.kind, EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_)));
+        let mut removed = events.iter().flatten().filter(is_removal).flat_map(paths);
+        if removed.any(|path| self.places.iter().any(|place| place.folder == path)) {
+            self.places.clear();
+        }
+        let mut touched = events.iter().flatten().flat_map(paths).collect_vec();
+        if events.iter().any(|event| event.as_ref().map_or(true, |event| event.paths.is_empty())) {
+            // Events were lost, so anything in them may have changed.
+            touched.extend(places.into_iter().map(|place| place.folder));
         }
         touched
     }
