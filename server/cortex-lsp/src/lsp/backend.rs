@@ -28,7 +28,7 @@ enum Scope {
 #[async_trait]
 impl LanguageServer for Backend {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
-        let support = Support::new(&params.capabilities);
+        let support = Support::new(&params);
         let folders = params.workspace_folders.into_iter().flatten().map(|folder| folder.uri).chain(params.root_uri);
         let mut session = self.0.session.lock();
         session.support = support;

@@ -1,6 +1,6 @@
 //! What the client says that it can do.
 
-use tower_lsp::lsp_types::{ClientCapabilities, MarkupContent, MarkupKind, ResourceOperationKind};
+use tower_lsp::lsp_types::{InitializeParams, MarkupContent, MarkupKind, ResourceOperationKind};
 
 use super::encoding::Encoding;
 
@@ -27,7 +27,9 @@ pub struct Support {
 }
 
 impl Support {
-    pub fn new(capabilities: &ClientCapabilities) -> Self {
+    pub fn new(params: &InitializeParams) -> Self {
+        let capabilities = &params.capabilities;
+        let is_helix = params.client_info.as_ref().is_some_and(|client| client.name == "helix");
         // Every level of the typed form is optional, and paths say the same in a fraction of the text.
         let json = serde_json::to_value(capabilities).unwrap_or_default();
         let has = |path: &str| json.pointer(path).is_some_and(|value| value == true);
@@ -40,7 +42,8 @@ impl Support {
         Self {
             encoding: Encoding::choose(encodings.unwrap_or_default()),
             progress: has("/window/workDoneProgress"),
-            show_document: has("/window/showDocument/support"),
+            // Helix does not announce it, and has no other way to bring a file to the front.
+            show_document: has("/window/showDocument/support") || is_helix,
             apply_edit: has("/workspace/applyEdit"),
             document_changes: has("/workspace/workspaceEdit/documentChanges"),
             create_files: operation(ResourceOperationKind::Create),
