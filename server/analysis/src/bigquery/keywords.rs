@@ -1,5 +1,10 @@
 //! BigQuery's reserved words, and how to write names and strings so that it reads them back unchanged.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashSet;
+use smol_str::StrExt;
+
 /// What completion offers between expressions.
 #[rustfmt::skip]
 pub const KEYWORDS: &[&str] = &[
@@ -16,7 +21,6 @@ pub const DATE_PARTS: &[&str] = &[
     "SECOND", "MILLISECOND", "MICROSECOND", "NANOSECOND", "DATE", "DATETIME", "TIME",
 ];
 
-/// In alphabetical order.
 #[rustfmt::skip]
 const RESERVED: &[&str] = &[
     "ALL", "AND", "ANY", "ARRAY", "AS", "ASC", "ASSERT_ROWS_MODIFIED", "AT", "BETWEEN", "BY", "CASE", "CAST",
@@ -31,8 +35,8 @@ const RESERVED: &[&str] = &[
 
 /// Whether a word needs backticks to be a name, anywhere but after a dot.
 pub fn is_reserved(word: &str) -> bool {
-    let upper_case = || word.bytes().map(|byte| byte.to_ascii_uppercase());
-    RESERVED.binary_search_by(|reserved| reserved.bytes().cmp(upper_case())).is_ok()
+    static WORDS: LazyLock<FxHashSet<&str>> = LazyLock::new(|| RESERVED.iter().copied().collect());
+    WORDS.contains(word.to_ascii_uppercase_smolstr().as_str())
 }
 
 pub fn is_date_part(word: &str) -> bool {

@@ -12,26 +12,24 @@ use crate::snapshot::{Publication, Resolution, Snapshot};
 use crate::syntax::sql::{Ident, Tree};
 
 pub(super) struct Surroundings<'a> {
-    snapshot: &'a Snapshot,
-    build: &'a Build,
+    /// Absent where every answer is already among the reads.
+    workspace: Option<(&'a Snapshot, &'a Build)>,
     target: &'a Target,
     pub(super) own: Arc<Summary>,
-    scripts: Vec<Arc<Tree>>,
+    pub(super) scripts: Vec<Arc<Tree>>,
     reads: RefCell<Reads>,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(super) struct Reads(Vec<(Target, RelationKind)>);
 
 impl<'a> Surroundings<'a> {
-    pub(super) fn new(
-        snapshot: &'a Snapshot,
-        build: &'a Build,
-        target: &'a Target,
-        own: Arc<Summary>,
-        scripts: Vec<Arc<Tree>>,
-    ) -> Self {
-        Self { snapshot, build, target, own, scripts, reads: RefCell::default() }
+    pub(super) fn asking(snapshot: &'a Snapshot, build: &'a Build, target: &'a Target, own: Arc<Summary>) -> Self {
+        Self { workspace: Some((snapshot, build)), ..Self::recalling(Reads::default(), target, own) }
+    }
+
+    pub(super) fn recalling(reads: Reads, target: &'a Target, own: Arc<Summary>) -> Self {
+        Self { workspace: None, target, own, scripts: Vec::new(), reads: reads.into() }
     }
 
     pub(super) fn into_reads(self) -> Reads {
@@ -50,7 +48,8 @@ impl Catalog for Surroundings<'_> {
         }
         let Reads(reads) = &mut *self.reads.borrow_mut();
         let position = reads.iter().position(|(read, _)| *read == table).unwrap_or_else(|| {
-            reads.push((table.clone(), look_up(self.snapshot, self.build, &table)));
+            let found = self.workspace.map(|(snapshot, build)| look_up(snapshot, build, &table));
+            reads.push((table.clone(), found.unwrap_or_default()));
             reads.len() - 1
         });
         reads[position].1.clone()
@@ -62,6 +61,10 @@ impl Catalog for Surroundings<'_> {
 }
 
 impl Reads {
+    pub(super) fn iter(&self) -> impl Iterator<Item = (&Target, &RelationKind)> {
+        self.0.iter().map(|(table, found)| (table, found))
+    }
+
     pub(super) fn are_current(&self, snapshot: &Snapshot, build: &Build) -> bool {
         self.0.iter().all(|(table, earlier)| match (earlier, look_up(snapshot, build, table)) {
             (RelationKind::Sap(earlier), RelationKind::Sap(now)) => Arc::ptr_eq(earlier, &now),

@@ -3,23 +3,24 @@
 mod annotated;
 mod catalog;
 mod rendered;
+mod table;
 mod view;
 
 use std::sync::{Arc, OnceLock};
 
 use itertools::Itertools;
+use rustc_hash::FxHashMap;
 
 pub(crate) use self::annotated::Annotated;
-use self::catalog::{Reads, Surroundings};
 pub(crate) use self::rendered::Rendered;
+pub use self::table::Table;
 pub use self::view::{QueryView, TableView, VariantView};
 use crate::files::File;
 use crate::project::Build;
-use crate::query::{Query, Summary};
-use crate::render::{Action, RefKind, Rendering, Role, Target};
+use crate::query::Query;
+use crate::render::{RefKind, Rendering, Target};
 use crate::rules::Report;
 use crate::snapshot::{Resolution, Snapshot};
-use crate::syntax::sql::{self, Tree};
 
 pub struct Definition {
     pub file: Arc<File>,
@@ -30,6 +31,7 @@ pub struct Definition {
     rendered: Arc<Rendered>,
 }
 
+#[derive(Clone)]
 pub struct Variant {
     pub build: Build,
     pub rendering: Arc<Rendering>,
@@ -37,14 +39,6 @@ pub struct Variant {
     pub tables: Vec<Arc<Table>>,
     /// What each distinct ref names, by its arguments.
     resolutions: Vec<(Target, Resolution)>,
-}
-
-pub struct Table {
-    /// One for each of the action's rendered texts.
-    pub queries: Vec<Arc<Query>>,
-    pub summary: Arc<Summary>,
-    target: Target,
-    reads: Reads,
 }
 
 impl Definition {
@@ -59,7 +53,7 @@ impl Definition {
             let rendering = rendered.with_resolved_refs(snapshot, build, guessed, &resolutions);
             let same_file = variants.iter().flat_map(|variant| &variant.tables).collect_vec();
             let known = same_file.iter().copied().chain(earlier.iter().flat_map(|earlier| earlier.tables()));
-            let parsed = known.flat_map(|table| &table.queries).collect_vec();
+            let parsed = known.flat_map(|table| table.queries_at_hand()).collect_vec();
             let tables = rendering.actions.iter().map(|action| {
                 let same = same_file.iter().find(|table| table.stands_for(snapshot, build, action));
                 same.map_or_else(
@@ -75,7 +69,7 @@ impl Definition {
 
     /// Each distinct resolved text.
     pub fn queries(&self) -> impl Iterator<Item = &Arc<Query>> {
-        self.tables().unique_by(|table| Arc::as_ptr(table)).flat_map(|table| &table.queries)
+        self.tables().unique_by(|table| Arc::as_ptr(table)).flat_map(|table| table.queries())
     }
 
     /// Whether it parses and runs, and all its SQL parses.
@@ -85,14 +79,33 @@ impl Definition {
             && self.queries().all(|query| query.tree.errors.is_empty())
     }
 
-    fn tables(&self) -> impl Iterator<Item = &Arc<Table>> {
+    /// The same definition in a fraction of the memory. Its queries are resolved again if they are asked for.
+    pub(crate) fn without_queries(&self) -> Self {
+        let mut lighter = FxHashMap::default();
+        let variants = self.variants.iter().map(|variant| {
+            let tables = variant.tables.iter();
+            let tables = tables.map(|table| {
+                lighter.entry(Arc::as_ptr(table)).or_insert_with(|| Arc::new(table.without_queries())).clone()
+            });
+            Variant { tables: tables.collect(), ..variant.clone() }
+        });
+        Self {
+            variants: variants.collect(),
+            file: self.file.clone(),
+            reports: self.reports.clone(),
+            rendered: self.rendered.clone(),
+        }
+    }
+
+    /// The tables of every variant, so some more than once.
+    pub fn tables(&self) -> impl Iterator<Item = &Arc<Table>> {
         self.variants.iter().flat_map(|variant| &variant.tables)
     }
 
     fn is_current(&self, snapshot: &Snapshot, rendered: &Arc<Rendered>) -> bool {
         let is_current = |Variant { build, tables, resolutions, .. }: &Variant| {
             resolutions.iter().all(|(wanted, found)| snapshot.resolve(wanted, build.version) == *found)
-                && tables.iter().all(|table| table.reads.are_current(snapshot, build))
+                && tables.iter().all(|table| table.is_current(snapshot, build))
         };
         Arc::ptr_eq(&self.rendered, rendered) && self.variants.iter().all(is_current)
     }
@@ -102,48 +115,6 @@ impl Variant {
     /// What a ref with these arguments names. `self` names nothing.
     pub fn resolution(&self, arguments: &Target) -> Option<&Resolution> {
         self.resolutions.iter().find(|(wanted, _)| wanted == arguments).map(|(_, resolution)| resolution)
-    }
-}
-
-impl Table {
-    /// `parsed` are queries whose trees can be used again for an equal text.
-    fn resolve(snapshot: &Snapshot, build: &Build, action: &Action, parsed: &[&Arc<Query>]) -> Self {
-        let tree_of = |text: &str| match parsed.iter().find(|query| query.sql.text == text) {
-            Some(query) => query.tree.clone(),
-            None => Arc::new(sql::parse(text)),
-        };
-        let texts: Vec<(_, Arc<Tree>)> = action.queries.iter().map(|sql| (sql, tree_of(&sql.text))).collect();
-        let scripts = texts.iter().filter(|(sql, _)| sql.role != Role::Query).map(|(_, tree)| tree.clone()).collect();
-        let summarise =
-            |query: Option<&Query>| Arc::new(Summary::new(action.target.name.clone(), build.definition.clone(), query));
-
-        // An incremental run reads the table that the full run has made, so that goes first.
-        let mut surroundings = Surroundings::new(snapshot, build, &action.target, summarise(None), scripts);
-        let resolve = |position: usize, surroundings: &Surroundings| {
-            Arc::new(Query::resolve(texts[position].0.clone(), texts[position].1.clone(), surroundings))
-        };
-        let full = texts.iter().position(|(sql, _)| sql.role == Role::Query);
-        let full = full.map(|position| (position, resolve(position, &surroundings)));
-        surroundings.own = summarise(full.as_ref().map(|(_, query)| query.as_ref()));
-        let queries = (0..texts.len()).map(|position| match &full {
-            Some((at, query)) if *at == position => query.clone(),
-            _ => resolve(position, &surroundings),
-        });
-        let queries = queries.collect();
-        Self {
-            queries,
-            summary: surroundings.own.clone(),
-            target: action.target.clone(),
-            reads: surroundings.into_reads(),
-        }
-    }
-
-    /// Whether resolving an action of another build of the same file would give this again.
-    fn stands_for(&self, snapshot: &Snapshot, build: &Build, action: &Action) -> bool {
-        let own = self.queries.iter().map(|query| &query.sql).map(|sql| (sql.role, sql.incremental, &sql.text));
-        self.target == action.target
-            && own.eq(action.queries.iter().map(|sql| (sql.role, sql.incremental, &sql.text)))
-            && self.reads.are_current(snapshot, build)
     }
 }
 

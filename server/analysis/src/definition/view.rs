@@ -127,7 +127,7 @@ impl<'a> TableView<'a> {
     }
 
     pub fn queries(self) -> impl Iterator<Item = QueryView<'a>> {
-        let queries = self.table.queries.iter().enumerate();
+        let queries = self.table.queries().iter().enumerate();
         queries.map(move |(position, query)| QueryView { query, tree: &query.tree, around: self, position })
     }
 

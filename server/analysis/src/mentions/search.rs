@@ -201,7 +201,11 @@ impl Stored {
             Self::Sap(_) => snapshot.index(),
         };
         let reads = |view: QueryView| view.query.relations().any(|it| Self::read_by(view, it.0).as_ref() == Some(self));
-        candidates.into_iter().filter(|definition| definition.query_views(snapshot).any(reads)).collect()
+        let may_read = |definition: &Definition| {
+            let mut read = definition.tables().flat_map(|table| table.reads());
+            matches!(self, Self::Product(_)) || read.any(|(_, found)| Self::of(found).as_ref() == Some(self))
+        };
+        candidates.into_par_iter().filter(|it| may_read(it) && it.query_views(snapshot).any(reads)).collect()
     }
 }
 

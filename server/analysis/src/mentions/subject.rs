@@ -103,7 +103,11 @@ impl Subject {
 
 impl Stored {
     pub fn read_by(view: QueryView, table: TableId) -> Option<Self> {
-        match view.query.kind(table) {
+        Self::of(view.query.kind(table))
+    }
+
+    pub fn of(relation: &RelationKind) -> Option<Self> {
+        match relation {
             RelationKind::Sap(raw) => Some(Self::Sap(raw.name.clone())),
             RelationKind::Product(summary) | RelationKind::Own(summary) => {
                 Some(Self::Product(Product { path: summary.path.clone(), name: summary.name.clone() }))

@@ -19,7 +19,7 @@ pub use fixing::fix_all;
 use itertools::Itertools;
 pub use report::Fix;
 pub(crate) use report::{Findings, Report};
-pub use run::{Reach, findings};
+pub use run::{Reach, findings, prepare, prepare_all};
 pub use suppression::ignore_here;
 
 use crate::definition::{QueryView, TableView, VariantView};

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
+use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 
 use super::{ALL, Check, Finding, Findings, Report, Rule, Severity, suppression};
@@ -40,6 +41,19 @@ pub fn findings(snapshot: &Snapshot, path: &FilePath, reach: Reach) -> Vec<Findi
     let mut findings = reports.into_iter().filter_map(|report| with_settings(snapshot, path, report)).collect_vec();
     findings.sort_by_key(|finding| (finding.location.range.start(), finding.rule.name));
     findings
+}
+
+/// Checks a definition that nobody is editing, ahead of `findings`, and then frees most of its memory.
+pub fn prepare(snapshot: &Snapshot, path: &FilePath) {
+    if let Some(definition) = snapshot.definition(path).filter(|definition| definition.reports.get().is_none()) {
+        definition.reports.get_or_init(|| check_definition(snapshot, &definition));
+        snapshot.lighten(&definition);
+    }
+}
+
+/// Prepares every definition on all cores. Left to the first rule that needs them, they would run one by one.
+pub fn prepare_all(snapshot: &Snapshot) {
+    snapshot.render_all().into_par_iter().for_each(|path| prepare(snapshot, path));
 }
 
 fn checks() -> impl Iterator<Item = (&'static Rule, &'static Check)> {

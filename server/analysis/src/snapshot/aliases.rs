@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use super::Snapshot;
 use crate::definition::Definition;
-use crate::query::{Query, SapField};
+use crate::query::{SapField, Summary, SummaryColumn};
 use crate::sap;
 use crate::text::{Name, fold_case};
 
@@ -55,20 +55,19 @@ impl Counts {
         let mut counts = Self::default();
         for definition in definitions {
             let variant = definition.variants.first().filter(|variant| variant.build.follows_modelling_standards());
-            let queries = variant.iter().flat_map(|variant| &variant.tables).filter_map(|table| table.queries.first());
-            queries.for_each(|query| counts.add(query));
+            variant.iter().flat_map(|variant| &variant.tables).for_each(|table| counts.add(&table.summary));
         }
         counts
     }
 
-    fn add(&mut self, query: &Query) {
-        for (column, alias) in query.named_columns() {
-            let is_standard = |field: &SapField| {
+    fn add(&mut self, summary: &Summary) {
+        for SummaryColumn { name: alias, field, amount, .. } in summary.columns() {
+            let is_standard = |field: &&SapField| {
                 sap::has_suffix(alias, &field.name) && alias.len() > field.name.len() && fold_case(alias) == *alias
             };
-            if let Some(field) = query.named_field(column).filter(is_standard) {
-                *self.0.entry(field.name).or_default().entry((field.table.name.clone(), alias.clone())).or_default() +=
-                    1;
+            if let Some(field) = field.as_ref().or_else(|| amount.as_ref()?.field.as_ref()).filter(is_standard) {
+                let uses = self.0.entry(field.name.clone()).or_default();
+                *uses.entry((field.table.name.clone(), alias.clone())).or_default() += 1;
             }
         }
     }

@@ -19,6 +19,10 @@ impl<T> Memo<T> {
         let slot = self.0.lock().entry(path.clone()).or_default().clone();
         slot.get_or_init(compute).clone()
     }
+
+    pub(super) fn replace(&self, path: &FilePath, value: Arc<T>) {
+        let _replaced = self.0.lock().insert(path.clone(), Arc::new(value.into()));
+    }
 }
 
 impl<T> Default for Memo<T> {

@@ -4,6 +4,8 @@ mod aliases;
 mod cache;
 mod names;
 mod shared;
+#[cfg(test)]
+mod tests;
 
 use std::sync::{Arc, OnceLock};
 
@@ -117,10 +119,22 @@ impl Snapshot {
 
     /// Every definition, in order of path, worked out on all cores.
     pub fn index(&self) -> Vec<Arc<Definition>> {
+        self.render_all().into_par_iter().filter_map(|path| self.definition(path)).collect()
+    }
+
+    /// Renders every definition on all cores, as resolving one may need the names that all others publish.
+    pub(crate) fn render_all(&self) -> Vec<&FilePath> {
         let paths: Vec<_> = self.project().definitions().collect();
-        // Resolving one definition may need the names that all others publish, so render first.
         paths.par_iter().for_each(|path| drop(self.rendered(path)));
-        paths.par_iter().filter_map(|path| self.definition(path)).collect()
+        paths
+    }
+
+    /// Keeps only the light form of a definition of this snapshot.
+    pub(crate) fn lighten(&self, definition: &Arc<Definition>) {
+        let (path, light) = (&definition.file.path, Arc::new(definition.without_queries()));
+        self.state.definitions.replace(path, light.clone());
+        let renew = |latest: Option<_>| latest.filter(|latest| !Arc::ptr_eq(latest, definition)).unwrap_or(light);
+        self.state.cache.refresh(path, |cache| &cache.definitions, renew);
     }
 
     pub(crate) fn rendered(&self, path: &FilePath) -> Option<Arc<Rendered>> {

@@ -136,7 +136,7 @@ fn fix(arguments: &Arguments, subjects: &[Subject], summary: &mut Summary) -> Re
     };
     let mut written = Vec::new();
     for subject in subjects {
-        subject.prepare();
+        rules::prepare_all(&subject.snapshot);
         let change = rules::fix_all(&subject.snapshot, &subject.files, is_wanted);
         let count = change.paths().count() + change.renamed.len();
         if arguments.diff {
@@ -152,7 +152,7 @@ fn fix(arguments: &Arguments, subjects: &[Subject], summary: &mut Summary) -> Re
 }
 
 fn entries(arguments: &Arguments, subject: &Subject) -> Vec<Entry> {
-    subject.prepare();
+    rules::prepare_all(&subject.snapshot);
     let files = subject.files.par_iter().filter_map(|path| subject.snapshot.files().get(path));
     let entries = files.flat_map_iter(|file| {
         let findings = rules::findings(&subject.snapshot, &file.path, Reach::Workspace).into_iter();
@@ -164,12 +164,5 @@ fn entries(arguments: &Arguments, subject: &Subject) -> Vec<Entry> {
 impl Arguments {
     fn reports(&self, finding: &Finding) -> bool {
         (self.select.is_empty() || self.select.contains(&finding.rule)) && !self.ignore.contains(&finding.rule)
-    }
-}
-
-impl Subject {
-    /// Runs every definition on all cores. Left to the first rule that needs them, they would run one by one.
-    fn prepare(&self) {
-        self.snapshot.index();
     }
 }

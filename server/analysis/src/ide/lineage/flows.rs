@@ -78,13 +78,15 @@ impl Node {
 
     /// Nothing for what lies within the statement, and for the table's own earlier rows.
     fn read_by(view: QueryView, table: TableId) -> Option<Self> {
-        match view.query.kind(table) {
+        let name = view.tree[table].name().filter(|name| !name.is_unknown())?;
+        Self::found(view.snapshot, &name.name, view.query.kind(table))
+    }
+
+    fn found(snapshot: &Snapshot, name: &Name, relation: &RelationKind) -> Option<Self> {
+        match relation {
             RelationKind::Own(_) => None,
-            RelationKind::Unknown => {
-                let name = view.tree[table].name().filter(|name| !name.is_unknown())?;
-                Some(Self { home: Home::Unknown, table: name.name.clone(), column: None })
-            }
-            _ => Some(Self::of(view.snapshot, &Stored::read_by(view, table)?)),
+            RelationKind::Unknown => Some(Self { home: Home::Unknown, table: name.clone(), column: None }),
+            _ => Some(Self::of(snapshot, &Stored::of(relation)?)),
         }
     }
 }
@@ -99,7 +101,8 @@ impl<'a> Flows<'a> {
             for table in definition.views(snapshot).flat_map(VariantView::tables).map(Node::published_by).unique() {
                 flows.publishers.entry(table).or_default().push(path.clone());
             }
-            for table in definition.query_views(snapshot).flat_map(tables_read).map(|(table, _)| table).unique() {
+            let read = definition.tables().flat_map(|table| table.reads());
+            for table in read.filter_map(|(table, found)| Node::found(snapshot, &table.name, found)).unique() {
                 flows.readers.entry(table).or_default().push(path.clone());
             }
         }

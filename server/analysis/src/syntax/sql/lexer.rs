@@ -4,10 +4,13 @@
 //! mistake therefore spoils one token only, and no token is made for each blank.
 
 use std::ops::Range;
+use std::sync::LazyLock;
 
+use rustc_hash::FxHashMap;
+use smol_str::StrExt;
 use sqlparser::dialect::Dialect;
-use sqlparser::keywords::Keyword;
-use sqlparser::tokenizer::{Token as T, TokenWithSpan, Tokenizer};
+use sqlparser::keywords::{ALL_KEYWORDS, ALL_KEYWORDS_INDEX, Keyword};
+use sqlparser::tokenizer::{Token as T, TokenWithSpan, Tokenizer, Word};
 
 use super::{HOLE_PREFIX, SyntaxError, SyntaxErrorKind, Token, TokenKind, quoted};
 use crate::bigquery;
@@ -15,6 +18,8 @@ use crate::text::{BYTE_ORDER_MARK, TextRange, TextSize, offset, range};
 
 /// Past this many, the text is not SQL, and the rest of it is left unread.
 const MAX_ERRORS: usize = 100;
+/// Of BigQuery's, `ASSERT_ROWS_MODIFIED`.
+const LONGEST_KEYWORD: usize = 20;
 
 #[derive(Default)]
 pub(super) struct Lexed {
@@ -110,6 +115,10 @@ impl Lexer<'_> {
     }
 
     fn plain(&mut self, Range { mut start, end }: Range<usize>) {
+        // Nearly all of a definition is `table.field AS name,`, for which starting the tokenizer costs the most.
+        while let Some((token, length)) = simple_token(&self.text[start..end]) {
+            start = self.push(token, start..start + length);
+        }
         let mut buffer = std::mem::take(&mut self.buffer);
         while start < end {
             let plain = &self.text[start..end];
@@ -175,7 +184,7 @@ impl Lexer<'_> {
                 TokenKind::Name
             }
             T::Word(_) if text.starts_with(|first: char| !Words.is_identifier_start(first)) => TokenKind::Number,
-            T::Word(_) if bigquery::is_reserved(text) => TokenKind::Keyword,
+            T::Word(_) if text.len() <= LONGEST_KEYWORD && bigquery::is_reserved(text) => TokenKind::Keyword,
             T::Word(_) | T::Placeholder(_) => TokenKind::Name,
             T::Number(..) | T::HexStringLiteral(_) => TokenKind::Number,
             T::SingleQuotedString(_) | T::SingleQuotedByteStringLiteral(_) => TokenKind::String,
@@ -214,6 +223,30 @@ impl Lexer<'_> {
 
     fn error(&mut self, indices: Range<usize>, message: String) {
         self.lexed.errors.push(SyntaxError { range: range(indices), message, kind: SyntaxErrorKind::Invalid });
+    }
+}
+
+/// A bracket, a comma, a plain word, or the dot before one.
+fn simple_token(text: &str) -> Option<(T, usize)> {
+    static KEYWORDS: LazyLock<FxHashMap<&str, Keyword>> =
+        LazyLock::new(|| ALL_KEYWORDS.iter().copied().zip(ALL_KEYWORDS_INDEX.iter().copied()).collect());
+    match text.as_bytes() {
+        [b',', ..] => Some((T::Comma, 1)),
+        [b'(', ..] => Some((T::LParen, 1)),
+        [b')', ..] => Some((T::RParen, 1)),
+        [b'.', next, ..] if next.is_ascii_alphabetic() => Some((T::Period, 1)),
+        [first, ..] if first.is_ascii_alphabetic() => {
+            let length = text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count();
+            let (word, rest) = text.split_at(length);
+            // What follows a word can change how it is read: `t.1d` holds no number.
+            matches!(rest.as_bytes(), [] | [b',' | b'(' | b')', ..] | [b'.', b'a'..=b'z' | b'A'..=b'Z', ..])
+                .then_some(())?;
+            let keyword =
+                (length <= LONGEST_KEYWORD).then(|| KEYWORDS.get(word.to_ascii_uppercase_smolstr().as_str())).flatten();
+            let keyword = keyword.copied().unwrap_or(Keyword::NoKeyword);
+            Some((T::Word(Word { value: word.to_owned(), quote_style: None, keyword }), length))
+        }
+        _ => None,
     }
 }
 

@@ -107,7 +107,7 @@ impl Checker {
         let advance = progress.map(|progress| progress.steps(files.len()));
         files.par_iter().try_for_each(|(view, path)| {
             self.if_current(round.revision)?;
-            let _ = catch_unwind(AssertUnwindSafe(|| view.snapshot.definition(path)));
+            let _ = catch_unwind(AssertUnwindSafe(|| rules::prepare(&view.snapshot, path)));
             advance.iter().for_each(|advance| advance());
             Some(())
         })?;

@@ -1,0 +1,66 @@
+//! What an edit makes a snapshot work out again, and what it leaves alone.
+
+use std::sync::Arc;
+
+use crate::edits::Change;
+use crate::fixture::Fixture;
+use crate::rules;
+
+const TWO_TABLES: &str = "
+//- codes.sql incremental company_code_bukrs
+SELECT bukrs AS company_code_bukrs, nope.x FROM ${source('t001')} WHERE land1 = 'DE'
+${ctx.when(ctx.incremental(), `AND bukrs NOT IN (SELECT company_code_bukrs FROM ${ctx.self()})`)}
+//- reader.sql view
+SELECT codes.company_code_bukrs FROM ${product('codes')} AS codes";
+
+fn edited(fixture: &Fixture, name: &str, old: &str, new: &str) -> Fixture {
+    let file = fixture.snapshot.files().get(&Fixture::path(name)).unwrap();
+    let mut change = Change::default();
+    change.rewrite(file, &file.text().replacen(old, new, 1));
+    assert!(!change.is_empty());
+    fixture.changed(&change)
+}
+
+#[test]
+fn an_edit_reaches_readers_only_through_the_summary() {
+    let fixture = Fixture::new(TWO_TABLES);
+    let reader = |fixture: &Fixture| fixture.snapshot.definition(&Fixture::path("definitions/reader.js")).unwrap();
+    let before = reader(&fixture);
+    assert!(Arc::ptr_eq(&before, &reader(&edited(&fixture, "definitions/codes.js", "'DE'", "'FR'"))));
+
+    let after = reader(&edited(&fixture, "definitions/codes.js", "AS company_code_bukrs", "AS code_bukrs"));
+    assert_eq!(after.queries().flat_map(|query| &query.problems).count(), 1);
+    assert!(Arc::ptr_eq(&before.variants[0].rendering, &after.variants[0].rendering));
+}
+
+#[test]
+fn only_an_include_that_was_loaded_renders_a_definition_again() {
+    let fixture = Fixture::new(TWO_TABLES);
+    let rendering = |fixture: &Fixture| {
+        fixture.snapshot.definition(&Fixture::path("definitions/codes.js")).unwrap().variants[0].rendering.clone()
+    };
+    let before = rendering(&fixture);
+    let after_editing =
+        |include: &str| rendering(&edited(&fixture, &format!("/src/dataform_includes/{include}"), "\n", "\n\n"));
+    assert!(Arc::ptr_eq(&before, &after_editing("date.js")));
+    assert!(!Arc::ptr_eq(&before, &after_editing("publish_config.js")));
+}
+
+#[test]
+fn sap_versions_with_equal_inputs_share_all_the_work() {
+    let definition = Fixture::new(TWO_TABLES).snapshot.definition(&Fixture::path("definitions/codes.js")).unwrap();
+    let [s4, ecc] = &definition.variants[..] else { panic!("two variants") };
+    assert!(Arc::ptr_eq(&s4.rendering, &ecc.rendering) && Arc::ptr_eq(&s4.tables[0], &ecc.tables[0]));
+}
+
+#[test]
+fn a_prepared_definition_gives_the_same_queries_and_findings() {
+    let (fresh, prepared) = (Fixture::new(TWO_TABLES), Fixture::new(TWO_TABLES));
+    rules::prepare_all(&prepared.snapshot);
+    let queries = |fixture: &Fixture| {
+        let definitions = fixture.snapshot.index();
+        format!("{:?}", definitions.iter().flat_map(|definition| definition.queries()).collect::<Vec<_>>())
+    };
+    assert_eq!(prepared.show_findings(&prepared.all_findings()), fresh.show_findings(&fresh.all_findings()));
+    assert_eq!(queries(&prepared), queries(&fresh));
+}
