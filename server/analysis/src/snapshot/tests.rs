@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::edits::Change;
 use crate::fixture::Fixture;
+use crate::query::Query;
 use crate::rules;
 
 const TWO_TABLES: &str = "
@@ -59,7 +60,12 @@ fn a_prepared_definition_gives_the_same_queries_and_findings() {
     rules::prepare_all(&prepared.snapshot);
     let queries = |fixture: &Fixture| {
         let definitions = fixture.snapshot.index();
-        format!("{:?}", definitions.iter().flat_map(|definition| definition.queries()).collect::<Vec<_>>())
+        let queries = definitions.iter().flat_map(|definition| definition.queries());
+        let meaning = |query: &Arc<Query>| {
+            let exprs = query.tree.all_exprs().map(|(expr, _)| (query.binding(expr), query.type_of(expr)));
+            format!("{:?} {:?} {:?}", query.sql.text, query.problems, exprs.collect::<Vec<_>>())
+        };
+        queries.map(meaning).collect::<Vec<_>>()
     };
     assert_eq!(prepared.show_findings(&prepared.all_findings()), fresh.show_findings(&fresh.all_findings()));
     assert_eq!(queries(&prepared), queries(&fresh));

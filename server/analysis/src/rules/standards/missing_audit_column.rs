@@ -147,8 +147,8 @@ mod tests {
             +  - name: bq_loaded_at
             +    description: BigQuery Loaded At
             definitions/example.js
-            +	, IFNULL(t001.recordstamp, timestamp('1900-01-01 00:00:00+00')) as source_last_updated_at
-            +	, CURRENT_TIMESTAMP() as bq_loaded_at
+            +	, ifnull(t001.recordstamp, timestamp('1900-01-01 00:00:00+00')) as source_last_updated_at
+            +	, current_timestamp() as bq_loaded_at
         "#]],
         );
     }

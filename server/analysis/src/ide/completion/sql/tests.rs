@@ -286,7 +286,7 @@ fn a_date_is_also_offered_with_its_breakdown() {
 fn after_from_come_ctes_and_the_manifests_tables() {
     check_first(
         "WITH codes AS (SELECT 1 AS one FROM ${source('t001')}) SELECT 1 AS one FROM $0",
-        5,
+        2,
         expect![[r#"
         codes ()
         ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 't001')} AS t001 (Company Code)
