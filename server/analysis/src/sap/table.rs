@@ -166,7 +166,7 @@ impl Kind {
 }
 
 impl Join {
-    fn reversed(&self) -> Self {
+    pub fn reversed(&self) -> Self {
         let fields = self.fields.iter().map(|(from, to)| (to.clone(), from.clone())).collect();
         Self { from: self.to.clone(), to: self.from.clone(), fields }
     }

@@ -1,0 +1,88 @@
+//! New modules and definitions. Each generator gives one change, or refuses and gives none.
+
+mod catalog;
+mod date_dimension;
+mod effective_dates;
+mod foundation;
+mod history;
+mod product;
+mod selection;
+mod snippets;
+mod table;
+#[cfg(test)]
+mod tests;
+
+use std::sync::Arc;
+
+use jiff::civil::Date;
+
+pub use self::catalog::{Catalog, catalog};
+pub use self::date_dimension::{DateDimension, Increment};
+pub use self::effective_dates::EffectiveDates;
+pub use self::product::Product;
+pub use self::snippets::{Snippet, snippets};
+use crate::bigquery;
+use crate::edits::Change;
+use crate::ide::Refusal;
+use crate::path::FilePath;
+use crate::project::manifest::BDC_BUILDER;
+use crate::project::{Instance, Project};
+use crate::text::nearest;
+
+#[derive(Debug)]
+pub struct Generated {
+    pub change: Change,
+    pub definition: FilePath,
+    /// What the user should know or do next, as sentences.
+    pub notes: Vec<String>,
+}
+
+/// The instance of an existing product through which a new table sees its sources.
+fn sap_product<'a>(project: &'a Project, module_path: &str) -> Result<&'a Arc<Instance>, Refusal> {
+    let instance = project.registered_instance_of(module_path).or_else(|| project.instances_of(module_path).next());
+    let Some((instance, module)) = instance.and_then(|instance| Some((instance, instance.module.as_ref()?))) else {
+        let paths = project.modules().map(|module| &module.path);
+        return Err(unknown(format!("There is no module `{module_path}`"), module_path, paths));
+    };
+    if module.is_foundation() {
+        return Err(Refusal(format!("`{module_path}` is a foundation, which has no definitions. Name a product.")));
+    }
+    if !module.manifest.is_sound {
+        return Err(Refusal(format!("The manifest of `{module_path}` does not parse. Mend it first.")));
+    }
+    if !instance.is_sap || module.manifest.is_built_by(BDC_BUILDER) {
+        return Err(Refusal(format!("`{module_path}` does not depend on SAP, as the `sap_product` builder requires.")));
+    }
+    Ok(instance)
+}
+
+/// Holds that `name` suits Cortex and BigQuery alike as the name of `what`.
+fn check_name(what: &str, name: &str) -> Result<(), Refusal> {
+    let is_snake_case = name.starts_with(|first: char| first.is_ascii_lowercase())
+        && name.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'));
+    let advice = "Use lower-case letters, digits and underscores, starting with a letter.";
+    if is_snake_case { Ok(()) } else { Err(Refusal(format!("`{name}` cannot name {what}. {advice}"))) }
+}
+
+fn check_column_name(name: &str) -> Result<(), Refusal> {
+    check_name("a column", name)?;
+    match bigquery::is_reserved(name) {
+        true => Err(Refusal(format!("`{name}` cannot name a column, as it is a keyword of BigQuery."))),
+        false => Ok(()),
+    }
+}
+
+/// Reads `1997.01.31`, as Data Services writes dates, or `1997-01-31`.
+fn parse_date(option: &str, text: &str) -> Result<Date, Refusal> {
+    let date = Date::strptime("%Y-%m-%d", text.replace('.', "-")).ok();
+    let has_full_year = text.find(['.', '-']) == Some(4);
+    date.filter(|date| has_full_year && date.year() > 0).ok_or_else(|| {
+        Refusal(format!("`{text}` is no date. Give {option} as 1997.01.31 or 1997-01-31, in the years 1 to 9999."))
+    })
+}
+
+/// A refusal of a name that is none of `candidates`, with the nearest of them.
+fn unknown<S: AsRef<str>>(statement: String, name: &str, candidates: impl IntoIterator<Item = S>) -> Refusal {
+    let suggestion = nearest(name, candidates).map(|near| format!(" Did you mean `{}`?", near.as_ref()));
+    Refusal(format!("{statement}.{}", suggestion.unwrap_or_default()))
+}

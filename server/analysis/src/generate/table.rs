@@ -1,0 +1,218 @@
+//! Adds a table to a module: its definition, annotation, settings entry and the manifest's tables.
+
+use std::collections::BTreeSet;
+
+use itertools::Itertools;
+
+use super::{Generated, check_name};
+use crate::bigquery;
+use crate::edits::annotation::{self, NewField};
+use crate::edits::patterns::{NewColumn, script_string};
+use crate::edits::yaml::New;
+use crate::edits::{Change, Draft, audit, layout, manifest, script, table_settings};
+use crate::ide::Refusal;
+use crate::path::FilePath;
+use crate::project::annotation::KEY_MARK;
+use crate::project::layout::DEFINITIONS;
+use crate::project::{Module, SapVersion};
+use crate::query::{LOAD_STAMP, SOURCE_STAMP};
+use crate::snapshot::Snapshot;
+use crate::text::Name;
+
+pub(super) struct NewTable {
+    pub name: String,
+    pub description: String,
+    pub is_incremental: bool,
+    pub versions: Vec<SapVersion>,
+    pub keys: Vec<String>,
+    /// Settings that the definition reads from `tableConfig`.
+    pub variables: Vec<(&'static str, String)>,
+    /// JavaScript that follows the requires.
+    pub constants: String,
+    pub pre_operations: Option<String>,
+    pub query: Query,
+}
+
+/// A query as it is typed in a template.
+#[derive(Default)]
+pub(super) struct Query {
+    /// Names and bodies.
+    pub ctes: Vec<(String, String)>,
+    pub columns: Vec<NewColumn>,
+    /// All that follows the select list.
+    pub clauses: Vec<String>,
+    /// The standard includes that it calls.
+    pub helpers: BTreeSet<&'static str>,
+    /// What the manifest must list: dependency keys and tables.
+    pub reads: Vec<(Name, Name)>,
+    pub notes: Vec<String>,
+}
+
+impl NewTable {
+    pub fn add_to(self, mut draft: Draft, module_path: &str) -> Result<Generated, Refusal> {
+        let snapshot = draft.snapshot().clone();
+        let module = snapshot.project().module(module_path).ok_or_else(|| unfit("its folder is out of reach"))?;
+        let path = self.free_path(&snapshot, module)?;
+
+        let model = snapshot.files().get(&module.manifest.path).map_or("", |file| file.text());
+        let mut change = Change::default();
+        change.create(&path, layout::with_line_breaks_of(model, &self.definition(&snapshot)));
+        let entry = table_settings::add_entry(snapshot.files(), module, &self.name, &self.versions, &self.settings());
+        change.merge(entry.ok_or_else(|| unfit("the module's table settings do not parse"))?);
+        draft.apply(&change);
+
+        for (key, table) in self.query.reads.iter().unique() {
+            let listed = draft.step(|snapshot| {
+                let module = snapshot.project().module(module_path)?;
+                manifest::add_table(snapshot.files(), module, key, table, &self.versions)
+            });
+            listed.ok_or_else(|| unfit("its sources cannot be added to the manifest"))?;
+        }
+        let annotated = draft.step(|snapshot| {
+            let build = snapshot.project().builds(&path).first()?;
+            annotation::create(snapshot.files(), build, &self.description, &self.fields())
+        });
+        annotated.ok_or_else(|| unfit("the build would not see its definition"))?;
+
+        let mut notes = self.query.notes;
+        let overrides = snapshot.project().instances_of(module_path).filter_map(|instance| instance.settings_path.as_ref());
+        notes.extend(overrides.unique().map(|path| {
+            format!("The module is configured with {path}, so copy the new entry of the default settings there.")
+        }));
+        Ok(Generated { change: draft.finish(), definition: path, notes })
+    }
+
+    /// Where the definition goes, unless something of its name exists.
+    fn free_path(&self, snapshot: &Snapshot, module: &Module) -> Result<FilePath, Refusal> {
+        check_name("a table", &self.name)?;
+        let is_namesake = |path: &&FilePath| path.stem().eq_ignore_ascii_case(&self.name);
+        let own_files = snapshot.files().below(&module.folder).map(|file| &file.path);
+        let own_files = own_files.filter(|path| path.parent().as_ref() != Some(&module.folder));
+        let targets = snapshot.project().instances_of(&module.path).map(|instance| &instance.target).collect_vec();
+        let published = snapshot.publications_named(&self.name).iter().filter(|publication| {
+            targets.iter().any(|target| publication.target.dataset.as_ref() == Some(&target.name))
+        });
+        if let Some(path) = own_files.filter(is_namesake).chain(published.map(|publication| &publication.path)).next() {
+            let path = path.relative_to(snapshot.root()).unwrap_or(path.as_str());
+            return Err(Refusal(format!("The name `{}` is taken by {path}. Choose another.", self.name)));
+        }
+        if table_settings::has_entry(snapshot.files(), module, &self.name) {
+            return Err(Refusal(format!("The module's table settings already have an entry `{}`.", self.name)));
+        }
+
+        let serves_all = snapshot.project().instances_of(&module.path).all(|instance| {
+            instance.versions.iter().all(|version| self.versions.contains(version))
+        });
+        let folder = self.versions.first().filter(|_| !serves_all).map_or("", |version| version.as_str());
+        Ok(module.folder.join(&format!("{DEFINITIONS}/{folder}/{}.js", self.name)))
+    }
+
+    fn materialization(&self) -> &'static str {
+        if self.is_incremental { "incremental" } else { "table" }
+    }
+
+    fn definition(&self, snapshot: &Snapshot) -> String {
+        let helpers = self.query.helpers.iter().copied().chain(["publish_config"]).sorted();
+        let requires = helpers
+            .map(|helper| format!("const {helper} = require({});\n", script_string(&script::standard_path(snapshot, helper))))
+            .join("");
+        let keys = match &self.keys[..] {
+            [] | [_] => self.keys.iter().map(|key| script_string(key)).join(""),
+            keys => format!("\n{}\n  ", keys.iter().map(|key| format!("    {}", script_string(key))).join(",\n")),
+        };
+        let pre_operations = self.pre_operations.as_ref().map(|sql| {
+            format!(".preOps(\n  (ctx) => ctx.when(ctx.incremental(), `\n{sql}\n`)\n)")
+        });
+        format!(
+            r#"// ___MODULE_CONTEXT___
+// ___TABLE_CONFIG___
+
+const moduleConfig = config.product[moduleContext.moduleId];
+const materializationType = tableConfig.materializationType || "{materialization}";
+{requires}{constants}
+const publishConfig = publish_config.getPublishConfig(
+  materializationType,
+  tableConfig,
+  moduleConfig,
+  [{keys}]
+);
+
+publish(moduleContext.moduleId + "_" + tableConfig.tableName, publishConfig){pre_operations}.query(
+  (ctx) => `
+{query}
+`
+);
+"#,
+            materialization = self.materialization(),
+            constants = self.constants,
+            pre_operations = pre_operations.unwrap_or_default(),
+            query = self.query.text(),
+        )
+    }
+
+    fn settings(&self) -> New {
+        let tags = New::FlowList(vec![New::text("sap"), New::text("dataproduct")]);
+        let usual = [("materializationType", New::text(self.materialization())), ("dataformTags", tags)];
+        let variables = self.variables.iter().map(|(key, value)| (*key, New::Quoted(value.clone())));
+        New::map(usual.into_iter().chain(variables))
+    }
+
+    fn fields(&self) -> Vec<NewField> {
+        let field = |column: &NewColumn| {
+            let mark = if self.keys.contains(&column.name) { KEY_MARK } else { "" };
+            NewField::new(&column.name, format!("{}{mark}", column.description))
+        };
+        self.query.columns.iter().map(field).collect()
+    }
+}
+
+impl Query {
+    pub fn text(&self) -> String {
+        let ctes = self.ctes.iter().map(|(name, body)| format!("{name} AS (\n{}\n)", indented(body))).join(",\n");
+        if ctes.is_empty() { self.select() } else { format!("WITH {ctes}\n{}", self.select()) }
+    }
+
+    /// Without its CTEs.
+    pub fn select(&self) -> String {
+        let items = self.columns.iter().map(NewColumn::item).join(",\n");
+        format!("SELECT\n{}\n{}", indented(&items), self.clauses.join("\n"))
+    }
+
+    /// Ends the select list. Without a source's stamp, both columns hold the time of the load.
+    pub fn add_audit_columns(&mut self, source_stamp: Option<String>) {
+        self.columns.push(audit_column(SOURCE_STAMP, source_stamp.as_deref().unwrap_or(audit::LOAD_TIME)));
+        self.columns.push(audit_column(LOAD_STAMP, audit::LOAD_TIME));
+    }
+
+    /// The clause that keeps the rows that changed since the last load. `stamped` is what `getFilter` takes.
+    pub fn incremental_filter(&mut self, stamped: &[String]) -> String {
+        self.helpers.extend(["incremental", "sql_helper"]);
+        format!("${{sql_helper.buildDynamicWhere([\n  {}\n])}}", filter_call(stamped))
+    }
+}
+
+pub(super) fn audit_column(name: &str, sql: &str) -> NewColumn {
+    NewColumn::new(sql, name, audit::description(name).unwrap_or_default())
+}
+
+pub(super) fn filter_call(stamped: &[String]) -> String {
+    format!("incremental.getFilter(ctx, [{}])", stamped.iter().map(|item| script_string(item)).join(", "))
+}
+
+/// The `ctx.ref(…)` of a table of a dependency, or without one, of the module itself.
+pub(super) fn reference(dependency: Option<&str>, table: &str) -> String {
+    let dataset = match dependency {
+        Some(key) if bigquery::is_plain_identifier(key) || bigquery::is_reserved(key) => format!("sources.{key}.datasetId"),
+        Some(key) => format!("sources[{}].datasetId", script_string(key)),
+        None => "targetDatasetId".to_owned(),
+    };
+    format!("ctx.ref(moduleConfig.{dataset}, {})", script_string(table))
+}
+
+pub(super) fn indented(text: &str) -> String {
+    text.lines().map(|line| format!("  {line}")).join("\n")
+}
+
+fn unfit(cause: &str) -> Refusal {
+    Refusal(format!("The table cannot be added, as {cause}."))
+}
