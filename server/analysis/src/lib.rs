@@ -10,6 +10,7 @@ pub mod edits;
 pub mod files;
 #[cfg(test)]
 mod fixture;
+pub mod generate;
 pub mod ide;
 pub mod mentions;
 pub mod path;

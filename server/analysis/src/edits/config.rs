@@ -1,13 +1,16 @@
 //! Changes to `config.yaml`.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 
 use super::Change;
 use super::yaml::{Editor, New};
 use crate::path::FilePath;
 use crate::project::config::{Config, PRODUCT_LISTS};
-use crate::project::{Module, Project, namespace_of};
 use crate::text::{TextEdit, TextRange};
+use crate::project::manifest::Dependency;
+use crate::project::{Dataset, Instance, Module, Project, namespace_of};
 
 /// Why a module has to be registered by hand.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -74,15 +77,18 @@ fn target_dataset<'a>(config: Config<'a>, module: &Module) -> Option<&'a str> {
 }
 
 fn bindings<'a>(project: &Project, module: &'a Module) -> Result<Vec<(&'a str, New)>, CannotRegister> {
-    let bind = |key: &'a str, path: &str| {
-        let provider =
-            project.registered_instance_of(path).ok_or_else(|| CannotRegister::Dependency(path.to_owned()))?;
-        Ok((key, New::text(provider.id.as_str())))
+    let bind = |dependency: &'a Dependency| {
+        let path = dependency.module_path.as_ref().unwrap_or(&dependency.key);
+        // A foundation may have several instances, each with its own tables.
+        let has_tables = |instance: &&Arc<Instance>| {
+            let built = || project.dataset(&instance.target).into_iter().flat_map(Dataset::foundation_tables);
+            dependency.tables.iter().all(|(name, _)| built().any(|table| table.source_name == *name))
+        };
+        let providers = project.instances_of(path).filter(|instance| instance.entry.is_some() && instance.is_enabled);
+        let provider = providers.find_or_first(has_tables).ok_or_else(|| CannotRegister::Dependency(path.to_string()))?;
+        Ok((dependency.key.as_str(), New::text(provider.id.as_str())))
     };
-    let dependencies = module.manifest.dependencies.iter();
-    dependencies
-        .map(|dependency| bind(&dependency.key, dependency.module_path.as_ref().unwrap_or(&dependency.key)))
-        .collect()
+    module.manifest.dependencies.iter().map(bind).collect()
 }
 
 /// Without a list, later releases discover namespaces by themselves, and starting one would switch the others off.

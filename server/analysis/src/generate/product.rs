@@ -137,12 +137,13 @@ fn namespace_folder(snapshot: &Snapshot, name: &str) -> Result<FilePath, Refusal
     }
 }
 
-/// The manifest, as yet without its tables.
 fn manifest(snapshot: &Snapshot, folder: &FilePath, table: &NewTable, provider: Option<&Instance>) -> Change {
     let versions = table.versions.iter().map(|version| New::text(version.as_str()));
+    let tables = table.query.reads.iter().map(|(_, name)| name.as_str()).sorted().dedup().map(New::text);
     let dependency = New::map([
         ("modulePath", New::text(provider.map_or(SAP_FOUNDATION, |provider| &provider.module_path))),
         ("supportedVersions", New::List(versions.collect())),
+        ("tables", New::map([("common", New::List(tables.collect()))])),
     ]);
     let content = New::map([
         ("displayName", New::text(folder.file_name().to_title_case())),
@@ -164,12 +165,12 @@ fn register(draft: &mut Draft, module_path: &str, versions: &[SapVersion], provi
     if project.instances_of(module_path).any(|instance| instance.entry.is_some()) {
         return Ok(());
     }
-    let configured = provider.and_then(|provider| Some((&provider.id, provider.configured_version()?)));
+    let configured = provider.and_then(|provider| Some((&provider.id, provider.configured_version?)));
     if let Some((id, version)) = configured.filter(|(_, version)| !versions.contains(version)) {
         return Err(format!("the foundation `{id}` is set up for {version}, which lacks its tables"));
     }
     let module = project.module(module_path).ok_or(CannotRegister::NotAProduct);
-    let change = module.and_then(|module| config::register_module_with(project, module, provider));
+    let change = module.and_then(|module| config::register_module(project, module));
     draft.apply(&change.map_err(|obstacle| obstacle.to_string())?);
     Ok(())
 }

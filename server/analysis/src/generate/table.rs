@@ -96,7 +96,9 @@ impl NewTable {
             let path = path.relative_to(snapshot.root()).unwrap_or(path.as_str());
             return Err(Refusal(format!("The name `{}` is taken by {path}. Choose another.", self.name)));
         }
-        if table_settings::has_entry(snapshot.files(), module, &self.name) {
+        let settings = snapshot.files().get(&module.default_settings_path());
+        let sections = settings.into_iter().flat_map(|file| file.yaml().root().entries());
+        if sections.flat_map(|section| section.value.entries()).any(|entry| entry.name().eq_ignore_ascii_case(&self.name)) {
             return Err(Refusal(format!("The module's table settings already have an entry `{}`.", self.name)));
         }
 
@@ -114,7 +116,7 @@ impl NewTable {
     fn definition(&self, snapshot: &Snapshot) -> String {
         let helpers = self.query.helpers.iter().copied().chain(["publish_config"]).sorted();
         let requires = helpers
-            .map(|helper| format!("const {helper} = require({});\n", script_string(&script::standard_path(snapshot, helper))))
+            .map(|helper| format!("const {helper} = require({});\n", script_string(&script::require_path(snapshot.project(), &format!("{helper}.js")))))
             .join("");
         let keys = match &self.keys[..] {
             [] | [_] => self.keys.iter().map(|key| script_string(key)).join(""),
