@@ -113,7 +113,7 @@ impl Product {
     /// The SAP foundation that the product is bound to: the first that has its main table, or else the first.
     fn provider<'a>(&self, snapshot: &'a Snapshot) -> Option<&'a Instance> {
         let instances = snapshot.project().instances().iter().map(AsRef::as_ref);
-        let mut foundations = instances.filter(|instance: &&Instance| instance.is_foundation && instance.is_sap && instance.is_enabled);
+        let foundations = instances.filter(|instance: &&Instance| instance.is_foundation && instance.is_sap && instance.is_enabled);
         foundations.find_or_first(|instance| {
             Foundation::new(snapshot, USUAL_SAP_KEY, Some(&instance.target)).table(&self.table).is_ok()
         })

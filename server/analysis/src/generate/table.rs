@@ -14,6 +14,7 @@ use crate::ide::Refusal;
 use crate::path::FilePath;
 use crate::project::annotation::KEY_MARK;
 use crate::project::layout::DEFINITIONS;
+use crate::project::table_settings::table_entries;
 use crate::project::{Module, SapVersion};
 use crate::query::{LOAD_STAMP, SOURCE_STAMP};
 use crate::snapshot::Snapshot;
@@ -97,8 +98,8 @@ impl NewTable {
             return Err(Refusal(format!("The name `{}` is taken by {path}. Choose another.", self.name)));
         }
         let settings = snapshot.files().get(&module.default_settings_path());
-        let sections = settings.into_iter().flat_map(|file| file.yaml().root().entries());
-        if sections.flat_map(|section| section.value.entries()).any(|entry| entry.name().eq_ignore_ascii_case(&self.name)) {
+        let mut entries = settings.into_iter().flat_map(|file| table_entries(file.yaml().root()));
+        if entries.any(|(entry, _)| entry.name().eq_ignore_ascii_case(&self.name)) {
             return Err(Refusal(format!("The module's table settings already have an entry `{}`.", self.name)));
         }
 

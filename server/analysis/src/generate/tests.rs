@@ -79,7 +79,132 @@ fn a_product_has_all_five_files() {
     let fixture = workspace();
     let request = Product { module_path: "north.sap.products.billing".into(), ..product("vbrp", "vbrk", "netwr fkdat zz_reg") };
     let (_, generated) = checked(&fixture, request.generate(&fixture.snapshot));
-    expect![].assert_eq(&fixture.diff(&generated.change));
+    expect![[r#"
+        config/config.yaml
+        +    - name: north
+        +      path: ../src/data_modules/north
+        +      - moduleId: north_billing
+        +        modulePath: north.sap.products.billing
+        +        dataTargetId: product_target
+        +        dependencyBindings:
+        +          sapModule: erp
+        src/data_modules/north/sap/products/billing/annotations/billing.yaml
+        +description: Billing Document Item, from VBRP, VBRK.
+        +fields:
+        +  - name: client_mandt
+        +    description: Client, PK
+        +  - name: billing_document_vbeln
+        +    description: Billing Document, PK
+        +  - name: item_posnr
+        +    description: Item, PK
+        +  - name: net_value_netwr
+        +    description: Net Value
+        +  - name: billing_date_fkdat
+        +    description: Billing Date
+        +  - name: year_of_billing_date_fkdat
+        +    description: Year of Billing Date
+        +  - name: month_of_billing_date_fkdat
+        +    description: Month of Billing Date
+        +  - name: quarter_of_billing_date_fkdat
+        +    description: Quarter of Billing Date
+        +  - name: week_of_billing_date_fkdat
+        +    description: Week of Billing Date
+        +  - name: custom_field_zz_reg
+        +    description: Custom Field
+        +  - name: document_currency_waerk
+        +    description: Document Currency
+        +  - name: source_last_updated_at
+        +    description: Source Last Updated At
+        +  - name: bq_loaded_at
+        +    description: BigQuery Loaded At
+        src/data_modules/north/sap/products/billing/definitions/billing.js
+        +// ___MODULE_CONTEXT___
+        +// ___TABLE_CONFIG___
+        +
+        +const moduleConfig = config.product[moduleContext.moduleId];
+        +const materializationType = tableConfig.materializationType || "incremental";
+        +const currency = require("includes/currency.js");
+        +const date = require("includes/date.js");
+        +const incremental = require("includes/incremental.js");
+        +const publish_config = require("includes/publish_config.js");
+        +const sql_helper = require("includes/sql_helper.js");
+        +
+        +const publishConfig = publish_config.getPublishConfig(
+        +  materializationType,
+        +  tableConfig,
+        +  moduleConfig,
+        +  [
+        +    "client_mandt",
+        +    "billing_document_vbeln",
+        +    "item_posnr"
+        +  ]
+        +);
+        +
+        +publish(moduleContext.moduleId + "_" + tableConfig.tableName, publishConfig).query(
+        +  (ctx) => `
+        +WITH currency_decimal AS (
+        +  ${currency.currencyDecimalShift(ctx.ref(moduleConfig.sources.sapModule.datasetId, "tcurx"))}
+        +),
+        +date_dimension AS (
+        +  ${date.getDateDimension()}
+        +)
+        +SELECT
+        +  vbrp.mandt AS client_mandt,
+        +  vbrp.vbeln AS billing_document_vbeln,
+        +  vbrp.posnr AS item_posnr,
+        +  ${currency.amountWithDecimalShift("vbrp.netwr", "currency_decimal_waerk")} AS net_value_netwr,
+        +  vbrk.fkdat AS billing_date_fkdat,
+        +  dimensional_date_fkdat.cal_year AS year_of_billing_date_fkdat,
+        +  dimensional_date_fkdat.cal_month AS month_of_billing_date_fkdat,
+        +  dimensional_date_fkdat.cal_quarter AS quarter_of_billing_date_fkdat,
+        +  dimensional_date_fkdat.cal_week AS week_of_billing_date_fkdat,
+        +  vbrp.zz_reg AS custom_field_zz_reg,
+        +  vbrk.waerk AS document_currency_waerk,
+        +  GREATEST(
+        +    IFNULL(vbrp.recordstamp, TIMESTAMP('1900-01-01 00:00:00+00')),
+        +    IFNULL(vbrk.recordstamp, TIMESTAMP('1900-01-01 00:00:00+00'))
+        +  ) AS source_last_updated_at,
+        +  CURRENT_TIMESTAMP() AS bq_loaded_at
+        +FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, "vbrp")} AS vbrp
+        +LEFT JOIN ${ctx.ref(moduleConfig.sources.sapModule.datasetId, "vbrk")} AS vbrk
+        +  ON vbrp.mandt = vbrk.mandt
+        +  AND vbrp.vbeln = vbrk.vbeln
+        +LEFT JOIN currency_decimal AS currency_decimal_waerk
+        +  ON vbrk.waerk = currency_decimal_waerk.currkey
+        +LEFT JOIN date_dimension AS dimensional_date_fkdat
+        +  ON vbrk.fkdat = dimensional_date_fkdat.date
+        +${sql_helper.buildDynamicWhere([
+        +  incremental.getFilter(ctx, ["vbrp", "vbrk"])
+        +])}
+        +`
+        +);
+        src/data_modules/north/sap/products/billing/manifest.yaml
+        +displayName: Billing
+        +description: Billing Document Item, from VBRP, VBRK.
+        +category: source_aligned_product
+        +type: billing
+        +builder: sap_product
+        +dependencies:
+        +  sapModule:
+        +    modulePath: cortex.sap.foundations.sap
+        +    supportedVersions:
+        +      - ecc
+        +      - s4
+        +    tables:
+        +      common:
+        +        - tcurx
+        +        - vbrk
+        +        - vbrp
+        src/data_modules/north/sap/products/billing/table_settings.default.yaml
+        +ecc:
+        +  billing:
+        +    materializationType: incremental
+        +    dataformTags: [sap, dataproduct]
+        +s4:
+        +  billing:
+        +    materializationType: incremental
+        +    dataformTags: [sap, dataproduct]
+    "#]].assert_eq(&fixture.diff(&generated.change));
 }
 
 #[test]
@@ -98,7 +223,40 @@ fn a_product_of_any_built_in_table_has_nothing_to_report() {
 #[test]
 fn a_currency_is_reached_through_joins_that_are_added_or_there() {
     let fixture = workspace();
-    expect![].assert_eq(&query(&fixture, product("mbew", "makt", "stprs maktx").generate(&fixture.snapshot)));
+    expect![[r#"
+        WITH currency_decimal AS (
+          ${currency.currencyDecimalShift(ctx.ref("tcurx"))}
+        )
+        SELECT
+          mbew.mandt AS client_mandt,
+          mbew.matnr AS material_matnr,
+          mbew.bwkey AS valuation_area_bwkey,
+          mbew.bwtar AS valuation_type_bwtar,
+          ${currency.amountWithDecimalShift("mbew.stprs", "currency_decimal_waers")} AS standard_price_stprs,
+          makt.maktx AS material_description_maktx,
+          t001.waers AS currency_key_waers,
+          GREATEST(
+            IFNULL(mbew.recordstamp, TIMESTAMP('1900-01-01 00:00:00+00')),
+            IFNULL(makt.recordstamp, TIMESTAMP('1900-01-01 00:00:00+00'))
+          ) AS source_last_updated_at,
+          CURRENT_TIMESTAMP() AS bq_loaded_at
+        FROM ${ctx.ref("mbew")} AS mbew
+        LEFT JOIN ${ctx.ref("makt")} AS makt
+          ON mbew.mandt = makt.mandt
+          AND mbew.matnr = makt.matnr
+          AND makt.spras = 'E'
+        LEFT JOIN ${ctx.ref("t001k")} AS t001k
+          ON mbew.mandt = t001k.mandt
+          AND mbew.bwkey = t001k.bwkey
+        LEFT JOIN ${ctx.ref("t001")} AS t001
+          ON t001k.mandt = t001.mandt
+          AND t001k.bukrs = t001.bukrs
+        LEFT JOIN currency_decimal AS currency_decimal_waers
+          ON t001.waers = currency_decimal_waers.currkey
+        ${sql_helper.buildDynamicWhere([
+          incremental.getFilter(ctx, ["mbew", "makt"])
+        ])}
+    "#]].assert_eq(&query(&fixture, product("mbew", "makt", "stprs maktx").generate(&fixture.snapshot)));
     let items = query(&fixture, product("bkpf", "bseg", "dmbtr").generate(&fixture.snapshot));
     assert_eq!(items.matches("ctx.ref(\"bkpf\")").count(), 1, "{items}");
     assert!(items.contains("INNER JOIN ${ctx.ref(\"bseg\")}") && items.contains("bseg.buzei AS line_item_buzei"), "{items}");
@@ -128,7 +286,19 @@ KNA1,ZZ_REG_CD,,CHAR,Region Code
 KNA1,_DATAAGING,,DATS,Data Aging
 ",
     );
-    expect![].assert_eq(&query(&fixture, product("kna1", "", "").generate(&fixture.snapshot)));
+    expect![[r#"
+        SELECT
+          kna1.mandt AS client_mandt,
+          kna1.kunnr AS customer_kunnr,
+          kna1.bev1_luleinh AS units_loaded__bev1_luleinh,
+          kna1.zz_reg_cd AS region_code_zz_reg_cd,
+          IFNULL(kna1.recordstamp, TIMESTAMP('1900-01-01 00:00:00+00')) AS source_last_updated_at,
+          CURRENT_TIMESTAMP() AS bq_loaded_at
+        FROM ${ctx.ref("kna1")} AS kna1
+        ${sql_helper.buildDynamicWhere([
+          incremental.getFilter(ctx, ["kna1"])
+        ])}
+    "#]].assert_eq(&query(&fixture, product("kna1", "", "").generate(&fixture.snapshot)));
     assert!(query(&fixture, product("kna1", "", "kunnr").generate(&fixture.snapshot)).contains("kna1.zz_reg_cd"));
 }
 
@@ -138,14 +308,94 @@ fn notes_say_what_the_user_cannot_see() {
     let notes = [("vbfa", ""), ("cosp", "wkg001"), ("mseg", "dmbtr")].map(|(table, fields)| {
         checked(&fixture, product(table, "", fields).generate(&fixture.snapshot)).1.notes.join("\n")
     });
-    expect![].assert_eq(&notes.join("\n"));
+    expect![[r#"
+        The fields of `vbfa` come from the foundation's annotation, which mixes ECC and S/4 and has no custom fields. Remove those that your system lacks, or export your dictionary first.
+        The table is rebuilt in full on each run, as no unique key is known for its rows.
+        These amounts are not shifted, as their currency is unknown: wkg001.
+        The module is not registered, as the foundation `erp` is set up for S/4, which lacks its tables."#]].assert_eq(&notes.join("\n"));
 }
 
 #[test]
 fn a_date_dimension_reads_its_dates_from_the_settings() {
     let fixture = workspace();
     let (_, generated) = checked(&fixture, calendar("1997.01.01", "2000-12-31").generate(&fixture.snapshot));
-    expect![].assert_eq(&fixture.diff(&generated.change));
+    expect![[r#"
+        table_settings.default.yaml
+        +  calendar:
+        +    materializationType: table
+        +    dataformTags: [sap, dataproduct]
+        +    startDate: "1997-01-01"
+        +    endDate: "2000-12-31"
+        +    increment: "daily"
+        annotations/calendar.yaml
+        +description: Date dimension, with one row for each generated date.
+        +fields:
+        +  - name: generated_date
+        +    description: Generated Date, PK
+        +  - name: julian_day
+        +    description: Julian Day, as Data Services Counts It
+        +  - name: year_number
+        +    description: Year
+        +  - name: quarter_number
+        +    description: Quarter (1 to 4)
+        +  - name: month_number
+        +    description: Month (1 to 12)
+        +  - name: day_in_week
+        +    description: Day in Week (Monday Is 1)
+        +  - name: is_weekend
+        +    description: Is Weekend (1 or 0)
+        +  - name: date_text
+        +    description: Date as Text (YYYY.MM.DD)
+        +  - name: source_last_updated_at
+        +    description: Source Last Updated At
+        +  - name: bq_loaded_at
+        +    description: BigQuery Loaded At
+        definitions/calendar.js
+        +// ___MODULE_CONTEXT___
+        +// ___TABLE_CONFIG___
+        +
+        +const moduleConfig = config.product[moduleContext.moduleId];
+        +const materializationType = tableConfig.materializationType || "table";
+        +const publish_config = require("includes/publish_config.js");
+        +
+        +// The table settings hold these three, so change them there.
+        +const startDate = (tableConfig.startDate || "1997-01-01").replace(/\./g, "-");
+        +const endDate = (tableConfig.endDate || "2000-12-31").replace(/\./g, "-");
+        +const increment = tableConfig.increment || "daily";
+        +const [stepSize, stepUnit] = { daily: [1, "DAY"], weekly: [7, "DAY"], monthly: [1, "MONTH"] }[increment];
+        +
+        +const publishConfig = publish_config.getPublishConfig(
+        +  materializationType,
+        +  tableConfig,
+        +  moduleConfig,
+        +  ["generated_date"]
+        +);
+        +
+        +publish(moduleContext.moduleId + "_" + tableConfig.tableName, publishConfig).query(
+        +  (ctx) => `
+        +WITH dates AS (
+        +  -- Each date is counted from the start, so that monthly steps do not drift after a short month.
+        +  SELECT DATE_ADD(DATE '${startDate}', INTERVAL step ${stepUnit}) AS generated_date
+        +  FROM UNNEST(
+        +    GENERATE_ARRAY(0, DATE_DIFF(DATE '${endDate}', DATE '${startDate}', ${stepUnit}), ${stepSize})
+        +  ) AS step
+        +)
+        +SELECT
+        +  generated_date,
+        +  UNIX_DATE(generated_date) + 719466 AS julian_day,
+        +  EXTRACT(YEAR FROM generated_date) AS year_number,
+        +  EXTRACT(QUARTER FROM generated_date) AS quarter_number,
+        +  EXTRACT(MONTH FROM generated_date) AS month_number,
+        +  MOD(EXTRACT(DAYOFWEEK FROM generated_date) + 5, 7) + 1 AS day_in_week,
+        +  CAST(EXTRACT(DAYOFWEEK FROM generated_date) IN (1, 7) AS INT64) AS is_weekend,
+        +  FORMAT_DATE('%Y.%m.%d', generated_date) AS date_text,
+        +  CURRENT_TIMESTAMP() AS source_last_updated_at,
+        +  CURRENT_TIMESTAMP() AS bq_loaded_at
+        +FROM dates
+        +WHERE generated_date <= DATE '${endDate}'
+        +`
+        +);
+    "#]].assert_eq(&fixture.diff(&generated.change));
 }
 
 #[test]
@@ -159,14 +409,123 @@ fn incremental_effective_dates_reload_each_changed_key() {
         ..effective_dates("stko", "stlnr datuv", Some("datuv"))
     };
     let (after, generated) = checked(&fixture, request.generate(&fixture.snapshot));
-    expect![].assert_eq(after.text(&generated.definition));
+    expect![[r#"
+        // ___MODULE_CONTEXT___
+        // ___TABLE_CONFIG___
+
+        const moduleConfig = config.product[moduleContext.moduleId];
+        const materializationType = tableConfig.materializationType || "incremental";
+        const incremental = require("includes/incremental.js");
+        const publish_config = require("includes/publish_config.js");
+        const sql_helper = require("includes/sql_helper.js");
+
+        // The end of each key's last version. The table settings hold it, so change it there.
+        const defaultValidTo = (tableConfig.defaultValidTo || "9999-12-31").replace(/\./g, "-");
+
+        const publishConfig = publish_config.getPublishConfig(
+          materializationType,
+          tableConfig,
+          moduleConfig,
+          [
+            "client_mandt",
+            "bill_of_material_stlnr",
+            "valid_from_datuv"
+          ]
+        );
+
+        publish(moduleContext.moduleId + "_" + tableConfig.tableName, publishConfig).preOps(
+          (ctx) => ctx.when(ctx.incremental(), `
+        -- Every version of a changed key is loaded again, so the stored ones go first.
+        DELETE FROM ${ctx.self()} AS stored
+        WHERE EXISTS (
+          SELECT 1
+          FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, "stko")} AS stko
+          WHERE stko.mandt = stored.client_mandt
+            AND stko.stlnr = stored.bill_of_material_stlnr
+            AND ${incremental.getFilter(ctx, ["stko"])}
+        )
+        `)
+        ).query(
+          (ctx) => `
+        WITH changed_keys AS (
+          SELECT DISTINCT
+            stko.mandt AS client_mandt,
+            stko.stlnr AS bill_of_material_stlnr
+          FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, "stko")} AS stko
+          ${sql_helper.buildDynamicWhere([
+            incremental.getFilter(ctx, ["stko"])
+          ])}
+        ),
+        versions AS (
+          SELECT
+            stko.mandt AS client_mandt,
+            stko.stlnr AS bill_of_material_stlnr,
+            stko.datuv AS valid_from_datuv,
+            stko.stkoz AS field_stkoz,
+            stko.bmeng AS base_quantity_bmeng,
+            MAX(IFNULL(stko.recordstamp, TIMESTAMP('1900-01-01 00:00:00+00'))) OVER (
+              PARTITION BY stko.mandt, stko.stlnr
+            ) AS source_last_updated_at
+          FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, "stko")} AS stko
+          INNER JOIN changed_keys
+            ON stko.mandt = changed_keys.client_mandt
+            AND stko.stlnr = changed_keys.bill_of_material_stlnr
+          WHERE stko.datuv IS NOT NULL
+            AND IFNULL(stko.operation_flag, '') != 'D'
+            AND stko.is_deleted IS NOT TRUE
+          QUALIFY ROW_NUMBER() OVER (
+            PARTITION BY stko.mandt, stko.stlnr, stko.datuv
+            ORDER BY stko.stkoz DESC, stko.recordstamp DESC
+          ) = 1
+        )
+        SELECT
+          client_mandt,
+          bill_of_material_stlnr,
+          valid_from_datuv,
+          field_stkoz,
+          base_quantity_bmeng,
+          LEAD(DATE_SUB(valid_from_datuv, INTERVAL 1 DAY), 1, DATE '${defaultValidTo}') OVER (
+            PARTITION BY client_mandt, bill_of_material_stlnr
+            ORDER BY valid_from_datuv
+          ) AS valid_to,
+          source_last_updated_at,
+          CURRENT_TIMESTAMP() AS bq_loaded_at
+        FROM versions
+        `
+        );
+    "#]].assert_eq(after.text(&generated.definition));
 }
 
 #[test]
 fn effective_dates_take_a_products_table_and_its_effdt() {
     let fixture = workspace();
     let request = effective_dates("prices", "material_matnr", None);
-    expect![].assert_eq(&query(&fixture, request.generate(&fixture.snapshot)));
+    expect![[r#"
+        WITH versions AS (
+          SELECT
+            prices.client_mandt,
+            prices.material_matnr,
+            prices.effdt,
+            prices.created_by_ernam,
+            MAX(IFNULL(prices.source_last_updated_at, TIMESTAMP('1900-01-01 00:00:00+00'))) OVER (
+              PARTITION BY prices.client_mandt, prices.material_matnr
+            ) AS source_last_updated_at
+          FROM ${ctx.ref(moduleConfig.targetDatasetId, "prices")} AS prices
+          WHERE prices.effdt IS NOT NULL
+        )
+        SELECT
+          client_mandt,
+          material_matnr,
+          effdt,
+          created_by_ernam,
+          LEAD(effdt, 1, DATE '${defaultValidTo}') OVER (
+            PARTITION BY client_mandt, material_matnr
+            ORDER BY effdt
+          ) AS valid_to,
+          source_last_updated_at,
+          CURRENT_TIMESTAMP() AS bq_loaded_at
+        FROM versions
+    "#]].assert_eq(&query(&fixture, request.generate(&fixture.snapshot)));
     checked(&fixture, EffectiveDates { is_incremental: true, ..request }.generate(&fixture.snapshot));
 }
 
@@ -229,7 +588,34 @@ fn a_wrong_argument_is_refused_with_its_cause() {
     let results = products.iter().map(|request| request.generate(snapshot));
     let results = results.chain(calendars.iter().map(|request| request.generate(snapshot)));
     let results = results.chain(histories.iter().map(|request| request.generate(snapshot)));
-    expect![].assert_eq(&results.map(|result| format!("{}\n", result.unwrap_err())).join(""));
+    expect![[r#"
+        `billing` is no module path, such as `acme.sap.products.billing`.
+        `` cannot name a part of a module path. Use lower-case letters, digits and underscores, starting with a letter.
+        The module `acme.sap.products.shop` already exists.
+        The module `acme.sap.products.shop` would hold the new module.
+        The name `prices` is taken by src/data_modules/acme/sap/products/shop/definitions/prices.js. Choose another.
+        There is no table `vbapp` whose fields are known. Did you mean `vbap`?
+        No join from `vbap` to `tcurr` is known. Join the table between them first.
+        `vbap` is named twice.
+        No join from `acdoca` to `bseg` is known. Join the table between them first.
+        No field `netwrt` is known in `vbap`. Did you mean `netwr`?
+        `vbak.kunnr` is in a table that is not joined. Add it with --join.
+        `_dataaging` is SAP's own field for data aging, which products must leave out.
+        `1997.02.30` is no date. Give --start as 1997.01.31 or 1997-01-31, in the years 1 to 9999.
+        `97.01.01` is no date. Give --start as 1997.01.31 or 1997-01-31, in the years 1 to 9999.
+        The end, 2000-12-31, lies before the start, 2001-01-01.
+        That is 2958463 days, but BigQuery generates at most about a million rows at once.
+        The name `prices` is taken by src/data_modules/acme/sap/products/shop/annotations/prices.yaml. Choose another.
+        `My Dates` cannot name a table. Use lower-case letters, digits and underscores, starting with a letter.
+        There is no module `acme.sap.products.shops`. Did you mean `acme.sap.products.shop`?
+        `cortex.sap.foundations.sap` is a foundation, which has no definitions. Name a product.
+        The table has no column `effdt`, so name the effective date with --effective-date.
+        --key must name a column besides the client, the date and the sequence.
+        The effective date must be a date, but `stko.stlal` is a STRING.
+        `stprs` is an amount, so it cannot be a key, a date or a sequence.
+        There is a column `valid_to` already. Name another with --to-column.
+        `prices` has no column `material`.
+    "#]].assert_eq(&results.map(|result| format!("{}\n", result.unwrap_err())).join(""));
 }
 
 #[test]

@@ -98,7 +98,7 @@ impl<'a> Sources<'a> {
         for (index, source) in self.chosen() {
             let is_new = |field: &&Field| {
                 let is_joined_on = source.link.as_ref().is_some_and(|link| is_settled(&source.table, &link.join, &field.name));
-                source.table.is_usual(field) && self.has_in_every_version(field) && !is_joined_on && seen.insert(&field.name)
+                source.table.is_usual(field) && self.has_in_every_version(field) && !is_joined_on && seen.insert(field.name.clone())
             };
             let keys_first = source.table.sap.fields().sorted_by_key(|field| !field.is_key);
             fields.extend(keys_first.filter(is_new).map(|field| (index, field.clone())));
@@ -108,7 +108,7 @@ impl<'a> Sources<'a> {
 
     /// Adds the joins that lead to an amount's currency, and gives its source and field. `None` if it is unknown.
     pub fn reach_currency(&mut self, source: usize, amount: &Field) -> Result<Option<(usize, Field)>, Refusal> {
-        let mut routes = amount.currency_keys.iter().map(|key| self.route(source, key));
+        let routes = amount.currency_keys.iter().map(|key| self.route(source, key));
         let Some(route) = routes.find_or_first(|route| matches!(route, Ok(Some(_)))).transpose()?.flatten() else {
             return Ok(None);
         };
