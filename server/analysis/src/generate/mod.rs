@@ -2,6 +2,7 @@
 
 mod catalog;
 mod date_dimension;
+mod dictionary_query;
 mod effective_dates;
 mod foundation;
 mod history;
@@ -18,6 +19,7 @@ use jiff::civil::Date;
 
 pub use self::catalog::{Catalog, catalog};
 pub use self::date_dimension::{DateDimension, Increment};
+pub use self::dictionary_query::{dictionary_query, raw_dataset};
 pub use self::effective_dates::EffectiveDates;
 pub use self::product::Product;
 pub use self::snippets::{Snippet, snippets};

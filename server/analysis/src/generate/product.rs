@@ -89,12 +89,12 @@ impl Product {
 
     /// Where the module goes, unless something is there.
     fn free_folder(&self, snapshot: &Snapshot) -> Result<FilePath, Refusal> {
-        let Some((namespace, rest)) = self.module_path.split_once('.') else {
+        let Some((namespace, rest)) = self.module_path.split_once('.').filter(|_| !self.module_path.split('.').contains("")) else {
             let example = "such as `acme.sap.products.billing`";
             return Err(Refusal(format!("`{}` is no module path, {example}.", self.module_path)));
         };
         for part in self.module_path.split('.') {
-            check_name("a part of a module path", part)?;
+            check_name("a folder of the module path", part)?;
             if is_skipped(part) {
                 return Err(Refusal(format!("`{part}` cannot name a module's folder, as it is kept for generated files.")));
             }

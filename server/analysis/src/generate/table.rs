@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use itertools::Itertools;
 
 use super::{Generated, check_name};
-use crate::bigquery;
 use crate::edits::annotation::{self, NewField};
 use crate::edits::patterns::{NewColumn, script_string};
 use crate::edits::yaml::New;
@@ -205,7 +204,7 @@ pub(super) fn filter_call(stamped: &[String]) -> String {
 /// The `ctx.ref(…)` of a table of a dependency, or without one, of the module itself.
 pub(super) fn reference(dependency: Option<&str>, table: &str) -> String {
     let dataset = match dependency {
-        Some(key) if bigquery::is_plain_identifier(key) || bigquery::is_reserved(key) => format!("sources.{key}.datasetId"),
+        Some(key) if script::is_identifier(key) => format!("sources.{key}.datasetId"),
         Some(key) => format!("sources[{}].datasetId", script_string(key)),
         None => "targetDatasetId".to_owned(),
     };

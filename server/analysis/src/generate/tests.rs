@@ -59,11 +59,17 @@ fn effective_dates(from: &str, key: &str, date: Option<&str>) -> EffectiveDates 
 fn checked(fixture: &Fixture, generated: Result<Generated, Refusal>) -> (Fixture, Generated) {
     let generated = generated.unwrap();
     let after = fixture.changed(&generated.change);
-    let serious = after.all_findings().into_iter().filter(|finding| finding.severity >= Severity::Warning);
-    assert_eq!(after.show_findings(&serious.collect_vec()), "", "{}", after.text(&generated.definition));
-    assert!(after.snapshot.definition(&generated.definition).is_some_and(|definition| definition.is_sound()));
-    after.export("generated");
+    assert_clean(&after);
+    assert!(after.snapshot.definition(&generated.definition).is_some());
     (after, generated)
+}
+
+#[track_caller]
+fn assert_clean(fixture: &Fixture) {
+    let serious = fixture.all_findings().into_iter().filter(|finding| finding.severity >= Severity::Warning);
+    assert_eq!(fixture.show_findings(&serious.collect_vec()), "");
+    assert!(fixture.snapshot.index().iter().all(|definition| definition.is_sound()));
+    fixture.export("generated");
 }
 
 /// The text from `WITH` or `SELECT` to the end of the template.
@@ -77,7 +83,7 @@ fn query(fixture: &Fixture, generated: Result<Generated, Refusal>) -> String {
 #[test]
 fn a_product_has_all_five_files() {
     let fixture = workspace();
-    let request = Product { module_path: "north.sap.products.billing".into(), ..product("vbrp", "vbrk", "netwr fkdat zz_reg") };
+    let request = Product { module_path: "north.sap.products.billing".into(), ..product("vbrp", "vbrk", "netwr fkdat") };
     let (_, generated) = checked(&fixture, request.generate(&fixture.snapshot));
     expect![[r#"
         config/config.yaml
@@ -210,14 +216,16 @@ fn a_product_has_all_five_files() {
 #[test]
 fn a_product_of_any_built_in_table_has_nothing_to_report() {
     let fixture = workspace();
-    let mut unknown = Vec::new();
+    let (mut all, mut refused) = (Change::default(), Vec::new());
     for table in fixture.snapshot.dictionary().table_names() {
-        match product(&table, "", "").generate(&fixture.snapshot) {
-            Err(refusal) if refusal.0.contains("unknown") || refusal.0.contains("are known") => unknown.push(table),
-            generated => drop(checked(&fixture, generated)),
+        let request = Product { module_path: format!("acme.sap.products.{table}_rows"), ..product(&table, "", "") };
+        match request.generate(&fixture.snapshot) {
+            Ok(generated) => all.created.extend(generated.change.created),
+            Err(_) => refused.push(table),
         }
     }
-    assert_eq!(unknown, ["fincs_ref_vers_r", "wb2_d_bvdetail"]);
+    assert_clean(&fixture.changed(&all));
+    assert_eq!(refused, ["fincs_ref_vers_r", "wb2_d_bvdetail"], "only these have no fields built in");
 }
 
 #[test]
@@ -300,6 +308,12 @@ KNA1,_DATAAGING,,DATS,Data Aging
         ])}
     "#]].assert_eq(&query(&fixture, product("kna1", "", "").generate(&fixture.snapshot)));
     assert!(query(&fixture, product("kna1", "", "kunnr").generate(&fixture.snapshot)).contains("kna1.zz_reg_cd"));
+}
+
+#[test]
+fn without_an_export_a_custom_field_is_taken_on_trust() {
+    let generated = product("kna1", "", "ZZ_REG").generate(&workspace().snapshot).unwrap();
+    assert!(generated.change.created[&generated.definition].contains("kna1.zz_reg AS custom_field_zz_reg,"));
 }
 
 #[test]
@@ -562,7 +576,7 @@ fn a_wrong_argument_is_refused_with_its_cause() {
         product("vbapp", "", ""),
         product("vbap", "tcurr", ""),
         product("vbap", "vbap", ""),
-        product("acdoca", "bseg mseg", ""),
+        product("acdoca", "bkpf bsid", ""),
         product("vbap", "", "netwrt"),
         product("vbap", "", "vbak.kunnr"),
         product("vbap", "", "_dataaging"),
