@@ -8,9 +8,9 @@ use super::Change;
 use super::yaml::{Editor, New};
 use crate::path::FilePath;
 use crate::project::config::{Config, PRODUCT_LISTS};
-use crate::text::{TextEdit, TextRange};
 use crate::project::manifest::Dependency;
 use crate::project::{Dataset, Instance, Module, Project, namespace_of};
+use crate::text::{TextEdit, TextRange};
 
 /// Why a module has to be registered by hand.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -85,7 +85,8 @@ fn bindings<'a>(project: &Project, module: &'a Module) -> Result<Vec<(&'a str, N
             dependency.tables.iter().all(|(name, _)| built().any(|table| table.source_name == *name))
         };
         let providers = project.instances_of(path).filter(|instance| instance.entry.is_some() && instance.is_enabled);
-        let provider = providers.find_or_first(has_tables).ok_or_else(|| CannotRegister::Dependency(path.to_string()))?;
+        let provider =
+            providers.find_or_first(has_tables).ok_or_else(|| CannotRegister::Dependency(path.to_string()))?;
         Ok((dependency.key.as_str(), New::text(provider.id.as_str())))
     };
     module.manifest.dependencies.iter().map(bind).collect()

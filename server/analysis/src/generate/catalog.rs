@@ -45,13 +45,17 @@ pub fn catalog(snapshot: &Snapshot, table: Option<&str>) -> Catalog {
     let providers = project.instances().iter().filter(|instance| instance.is_foundation && instance.is_sap);
     let mut datasets = providers.map(|provider| Some(&provider.target)).collect_vec();
     datasets.resize(datasets.len().max(1), None);
-    let names = datasets.into_iter().flat_map(|dataset| Foundation::new(snapshot, USUAL_SAP_KEY, dataset).table_names());
-    let labelled = |name: Name| Table { label: snapshot.sap_table(&name, None).label.clone().unwrap_or_default(), name };
+    let names =
+        datasets.into_iter().flat_map(|dataset| Foundation::new(snapshot, USUAL_SAP_KEY, dataset).table_names());
+    let labelled =
+        |name: Name| Table { label: snapshot.sap_table(&name, None).label.clone().unwrap_or_default(), name };
     Catalog {
         namespaces: namespaces.sorted_by_key(|name| GOOGLE_NAMESPACES.contains(&name.as_str())).collect(),
         modules: modules.sorted_by_key(|module| module.is_googles()).map(|module| module.path.clone()).collect(),
         tables: names.sorted().dedup().map(labelled).collect(),
-        fields: table.map(|table| product_fields(snapshot, table).unwrap_or_else(|| raw_fields(snapshot, table))).unwrap_or_default(),
+        fields: table
+            .map(|table| product_fields(snapshot, table).unwrap_or_else(|| raw_fields(snapshot, table)))
+            .unwrap_or_default(),
     }
 }
 

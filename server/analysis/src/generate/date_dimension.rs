@@ -51,7 +51,9 @@ impl DateDimension {
         }
         let days = end.since((Unit::Day, start)).map_or(i32::MAX, |span| span.get_days());
         if self.increment == Increment::Daily && days >= MOST_ROWS {
-            return Err(Refusal(format!("That is {days} days, but BigQuery generates at most about a million rows at once.")));
+            return Err(Refusal(format!(
+                "That is {days} days, but BigQuery generates at most about a million rows at once."
+            )));
         }
 
         let increment = self.increment.as_str();
@@ -70,7 +72,11 @@ const [stepSize, stepUnit] = {{ daily: [1, "DAY"], weekly: [7, "DAY"], monthly: 
             is_incremental: false,
             versions: instance.versions.clone(),
             keys: vec![DATE.to_owned()],
-            variables: vec![("startDate", start.to_string()), ("endDate", end.to_string()), ("increment", increment.into())],
+            variables: vec![
+                ("startDate", start.to_string()),
+                ("endDate", end.to_string()),
+                ("increment", increment.into()),
+            ],
             constants,
             pre_operations: None,
             query: query("${startDate}", "${endDate}", "${stepSize}", "${stepUnit}"),

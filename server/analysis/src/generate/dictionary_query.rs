@@ -21,7 +21,8 @@ pub fn dictionary_query(snapshot: &Snapshot, dataset: &str, more: &[String]) -> 
     let listed = snapshot.project().instances().iter().flat_map(|instance| listed_tables(instance));
     let definitions = snapshot.index();
     let queries = definitions.iter().flat_map(|definition| definition.queries());
-    let read = queries.flat_map(|query| query.relations().filter_map(|(table, _)| Some(query.sap_table(table)?.name.clone())));
+    let read =
+        queries.flat_map(|query| query.relations().filter_map(|(table, _)| Some(query.sap_table(table)?.name.clone())));
     let tables = listed.chain(read).chain(more.iter().map(|name| sap::flatten(name))).sorted().dedup().collect_vec();
     if tables.is_empty() {
         return Err(Refusal("No module uses a SAP table yet. Name the tables with --table.".to_owned()));

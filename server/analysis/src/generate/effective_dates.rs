@@ -41,7 +41,8 @@ impl EffectiveDates {
         self.settle_key(&mut history)?;
         let date = self.valid_from(&mut history)?;
 
-        let pre_operations = history.stamp.as_ref().filter(|_| self.is_incremental).map(|(_, item)| deletion(&history, item));
+        let pre_operations =
+            history.stamp.as_ref().filter(|_| self.is_incremental).map(|(_, item)| deletion(&history, item));
         let is_unique = self.tie_breakers(&history).next().is_some();
         let keys = history.keys.iter().chain([&date]).filter(|_| is_unique).map(|column| column.name.clone()).collect();
         let table = NewTable {
@@ -66,13 +67,17 @@ const defaultValidTo = (tableConfig.defaultValidTo || "{default_to}").replace(/\
     /// Leaves in the key what stays the same from one version to the next.
     fn settle_key(&self, history: &mut History) -> Result<(), Refusal> {
         let History { keys, effective, sequence, .. } = history;
-        let lasting = keys.iter().unique_by(|key| &key.name).filter(|&key| key != effective && Some(key) != sequence.as_ref());
+        let lasting =
+            keys.iter().unique_by(|key| &key.name).filter(|&key| key != effective && Some(key) != sequence.as_ref());
         *keys = lasting.cloned().collect();
         if keys.iter().all(|key| CLIENT_NAMES.iter().any(|client| sap::has_suffix(&key.name, client))) {
             return Err(Refusal("--key must name a column besides the client, the date and the sequence.".to_owned()));
         }
         if self.is_incremental && history.stamp.is_none() {
-            return Err(Refusal(format!("`{}` does not say when its rows changed, as --incremental needs.", self.from)));
+            return Err(Refusal(format!(
+                "`{}` does not say when its rows changed, as --incremental needs.",
+                self.from
+            )));
         }
         Ok(())
     }
@@ -81,9 +86,14 @@ const defaultValidTo = (tableConfig.defaultValidTo || "{default_to}").replace(/\
     fn valid_from(&self, history: &mut History) -> Result<NewColumn, Refusal> {
         check_column_name(&self.to_column)?;
         let columns = &mut history.query.columns;
-        let is_output = |name: &str| audit::description(name).is_some() || columns.iter().any(|column| column.name.eq_ignore_ascii_case(name));
+        let is_output = |name: &str| {
+            audit::description(name).is_some() || columns.iter().any(|column| column.name.eq_ignore_ascii_case(name))
+        };
         if is_output(&self.to_column) {
-            return Err(Refusal(format!("There is a column `{}` already. Name another with --to-column.", self.to_column)));
+            return Err(Refusal(format!(
+                "There is a column `{}` already. Name another with --to-column.",
+                self.to_column
+            )));
         }
         let Some(sql) = &history.as_date else { return Ok(history.effective.clone()) };
         let name = free_name("effective_date", |name| is_output(name) || name == self.to_column);
@@ -104,7 +114,8 @@ const defaultValidTo = (tableConfig.defaultValidTo || "{default_to}").replace(/\
         let source_key = history.keys.iter().map(|key| &key.sql).join(", ");
         let order = self.tie_breakers(&history).map(|column| format!("{column} DESC")).join(", ");
         let mut query = history.query;
-        let output = query.columns.iter().map(|column| NewColumn { sql: column.name.clone(), ..column.clone() }).collect();
+        let output =
+            query.columns.iter().map(|column| NewColumn { sql: column.name.clone(), ..column.clone() }).collect();
 
         if let Some((column, item)) = &history.stamp {
             // A new version changes the one before it, so readers must see all versions of its key as changed.
@@ -115,13 +126,18 @@ const defaultValidTo = (tableConfig.defaultValidTo || "{default_to}").replace(/\
                 let filter = query.incremental_filter(std::slice::from_ref(item));
                 let changed = format!("SELECT DISTINCT\n{}\nFROM {}\n{filter}", indented(&items), history.relation);
                 query.ctes.push((CHANGED_KEYS.to_owned(), changed));
-                query.clauses.insert(1, format!("INNER JOIN {CHANGED_KEYS}\n  ON {}", same_key(&history.keys, CHANGED_KEYS)));
+                query
+                    .clauses
+                    .insert(1, format!("INNER JOIN {CHANGED_KEYS}\n  ON {}", same_key(&history.keys, CHANGED_KEYS)));
             }
         }
         let conditions = std::iter::once(format!("{} IS NOT NULL", date.sql)).chain(history.live_conditions);
         query.clauses.push(format!("WHERE {}", conditions.format("\n  AND ")));
         if !order.is_empty() {
-            query.clauses.push(format!("QUALIFY {} = 1", window("ROW_NUMBER()", &format!("{source_key}, {}", date.sql), &order)));
+            query.clauses.push(format!(
+                "QUALIFY {} = 1",
+                window("ROW_NUMBER()", &format!("{source_key}, {}", date.sql), &order)
+            ));
         }
 
         query.ctes.push((VERSIONS.to_owned(), query.select()));

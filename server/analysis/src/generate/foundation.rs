@@ -37,7 +37,8 @@ impl<'a> Foundation<'a> {
     pub fn table(&self, name: &str) -> Result<RawTable, Refusal> {
         let name = sap::flatten(name);
         let tables = self.dataset.into_iter().flat_map(Dataset::foundation_tables);
-        let listed = tables.filter(|table| table.sap_name.as_deref().map(sap::flatten).as_ref() == Some(&name) || table.name == name);
+        let listed = tables
+            .filter(|table| table.sap_name.as_deref().map(sap::flatten).as_ref() == Some(&name) || table.name == name);
         let listed = listed.collect_vec();
         let Some(first) = listed.first() else { return self.unlisted_table(name) };
 
@@ -61,10 +62,15 @@ impl<'a> Foundation<'a> {
     fn unlisted_table(&self, name: Name) -> Result<RawTable, Refusal> {
         let sap = self.snapshot.sap_table(&name, None);
         if !sap.is_known() {
-            return Err(unknown(format!("There is no table `{name}` whose fields are known"), &name, self.table_names()));
+            return Err(unknown(
+                format!("There is no table `{name}` whose fields are known"),
+                &name,
+                self.table_names(),
+            ));
         }
         if let Some(other) = self.complete_dataset().and_then(|dataset| dataset.foundation_tables().next()) {
-            let settings = other.location.path.relative_to(self.snapshot.root()).unwrap_or(other.location.path.as_str());
+            let settings =
+                other.location.path.relative_to(self.snapshot.root()).unwrap_or(other.location.path.as_str());
             return Err(Refusal(format!("The foundation does not build `{name}`. List it in {settings} first.")));
         }
         let versions = sap.only_in.map_or(SapVersion::ALL.into(), |version| vec![version]);

@@ -46,7 +46,8 @@ impl History {
         let dependencies = instance.sources.iter().map(|(key, source)| (Some(key.as_str()), &source.dataset));
         let datasets = dependencies.chain([(None, &instance.target)]).collect_vec();
         let dependency_of = |publication: &Publication| {
-            let homes = datasets.iter().filter(|(_, dataset)| publication.target.dataset.as_ref() == Some(&dataset.name));
+            let homes =
+                datasets.iter().filter(|(_, dataset)| publication.target.dataset.as_ref() == Some(&dataset.name));
             let module = snapshot.project().module_at(&publication.path).map(|module| &module.path);
             // Products often share a dataset, so the module decides which dependency a table is read through.
             let module_of = |key: Option<&str>| match key {
@@ -56,14 +57,17 @@ impl History {
             homes.map(|(key, _)| *key).find(|key| module_of(*key) == module)
         };
         let published = snapshot.publications_named(&request.from).iter();
-        let published = published.filter_map(|publication| Some((publication, dependency_of(publication)?))).collect_vec();
+        let published =
+            published.filter_map(|publication| Some((publication, dependency_of(publication)?))).collect_vec();
         if let Some(&(publication, dependency)) = published.first() {
-            let serves = |version: &SapVersion| published.iter().any(|(publication, _)| publication.serves(Some(*version)));
+            let serves =
+                |version: &SapVersion| published.iter().any(|(publication, _)| publication.serves(Some(*version)));
             let versions = instance.versions.iter().copied().filter(serves).collect();
             return Self::of_publication(snapshot, publication, dependency, versions, request);
         }
 
-        let is_foundation = |source: &&_| snapshot.project().provider(source).is_some_and(|provider| provider.is_foundation);
+        let is_foundation =
+            |source: &&_| snapshot.project().provider(source).is_some_and(|provider| provider.is_foundation);
         let foundations = instance.sources.iter().filter(|(_, source)| is_foundation(source));
         let foundations = foundations.map(|(key, source)| Foundation::new(snapshot, key, Some(&source.dataset)));
         let tables = foundations.map(|foundation| (foundation.table(&request.from), foundation));
@@ -103,7 +107,9 @@ impl History {
             ("operation_flag", format!("IFNULL({alias}.operation_flag, '') != 'D'")),
             ("is_deleted", format!("{alias}.is_deleted IS NOT TRUE")),
         ];
-        let is_usable = |name: &str| sap.field(name).is_some_and(|field| name != "is_deleted" || field.bigquery_type == Some(Type::Bool));
+        let is_usable = |name: &str| {
+            sap.field(name).is_some_and(|field| name != "is_deleted" || field.bigquery_type == Some(Type::Bool))
+        };
         let (query, versions) = selection.finish()?;
         Ok(Self {
             name: sap.name.to_uppercase(),
@@ -115,7 +121,11 @@ impl History {
             effective,
             sequence,
             stamp: sap.field(RECORD_STAMP).map(|_| (format!("{alias}.{RECORD_STAMP}"), alias.clone())),
-            live_conditions: deletion_marks.into_iter().filter(|(name, _)| is_usable(name)).map(|(_, sql)| sql).collect(),
+            live_conditions: deletion_marks
+                .into_iter()
+                .filter(|(name, _)| is_usable(name))
+                .map(|(_, sql)| sql)
+                .collect(),
         })
     }
 
@@ -140,7 +150,9 @@ impl History {
             let names = all.iter().map(|(column, _)| &column.name);
             found.ok_or_else(|| unknown(format!("`{name}` has no column `{wanted}`"), wanted, names))
         };
-        let ending_in = |fields: &[&str]| all.iter().find(|(column, _)| fields.iter().any(|field| sap::has_suffix(&column.name, field)));
+        let ending_in = |fields: &[&str]| {
+            all.iter().find(|(column, _)| fields.iter().any(|field| sap::has_suffix(&column.name, field)))
+        };
         let (effective, date_type) = match &request.effective_date {
             Some(wanted) => find(wanted)?,
             None => ending_in(&[USUAL_DATE]).cloned().ok_or_else(no_date)?,
@@ -149,7 +161,11 @@ impl History {
         let client = ending_in(&CLIENT_NAMES).map(|(column, _)| column.clone());
         let keys = client.into_iter().chain(named(&request.key)?).collect_vec();
         let sequence = named(request.sequence.as_slice())?.pop();
-        let others = if request.fields.is_empty() { all.iter().map(|(column, _)| column.clone()).collect() } else { named(&request.fields)? };
+        let others = if request.fields.is_empty() {
+            all.iter().map(|(column, _)| column.clone()).collect()
+        } else {
+            named(&request.fields)?
+        };
         let columns = keys.iter().chain([&effective]).chain(&sequence).chain(&others).unique_by(|column| &column.name);
 
         let relation = format!("${{{}}} AS {alias}", reference(dependency, name));
@@ -196,9 +212,10 @@ fn field_as_date(field: &Field, column: &NewColumn) -> Result<Option<String>, Re
         (Kind::ValidFrom | Kind::ValidTo, _) => as_date(Some(Type::Timestamp), column),
         (Kind::Date | Kind::PrimaryDate, Some(Type::String)) => Ok(Some(patterns::date_from_text(&column.sql))),
         // Exchange rates store 99999999 minus their date, so that the newest sorts first.
-        (_, Some(Type::String)) if field.name == "gdatu" => {
-            Ok(Some(patterns::date_from_text(&format!("CAST(99999999 - SAFE_CAST({} AS INT64) AS STRING)", column.sql))))
-        }
+        (_, Some(Type::String)) if field.name == "gdatu" => Ok(Some(patterns::date_from_text(&format!(
+            "CAST(99999999 - SAFE_CAST({} AS INT64) AS STRING)",
+            column.sql
+        )))),
         (_, known_type) => as_date(known_type, column),
     }
 }
@@ -207,7 +224,9 @@ fn as_date(known_type: Option<Type>, column: &NewColumn) -> Result<Option<String
     match known_type {
         None | Some(Type::Date) => Ok(None),
         Some(Type::Timestamp | Type::Datetime) => Ok(Some(format!("DATE({})", column.sql))),
-        Some(other) => Err(Refusal(format!("The effective date must be a date, but `{}` is a {}.", column.sql, other.name()))),
+        Some(other) => {
+            Err(Refusal(format!("The effective date must be a date, but `{}` is a {}.", column.sql, other.name())))
+        }
     }
 }
 

@@ -22,7 +22,7 @@ pub use self::date_dimension::{DateDimension, Increment};
 pub use self::dictionary_query::{dictionary_query, raw_dataset};
 pub use self::effective_dates::EffectiveDates;
 pub use self::product::Product;
-pub use self::snippets::{Snippet, snippets};
+pub use self::snippets::{date_dimension_snippet, effective_dates_snippet};
 use crate::bigquery;
 use crate::edits::Change;
 use crate::ide::Refusal;

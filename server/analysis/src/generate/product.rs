@@ -69,7 +69,8 @@ impl Product {
             let filter = query.incremental_filter(&stamped);
             query.clauses.push(filter);
         } else {
-            let cause = if key.is_none() { "no unique key is known for its rows" } else { "its source has no recordstamp" };
+            let cause =
+                if key.is_none() { "no unique key is known for its rows" } else { "its source has no recordstamp" };
             query.notes.push(format!("The table is rebuilt in full on each run, as {cause}."));
         }
         let name = self.name.as_deref().unwrap_or(module_name);
@@ -89,14 +90,18 @@ impl Product {
 
     /// Where the module goes, unless something is there.
     fn free_folder(&self, snapshot: &Snapshot) -> Result<FilePath, Refusal> {
-        let Some((namespace, rest)) = self.module_path.split_once('.').filter(|_| !self.module_path.split('.').contains("")) else {
+        let Some((namespace, rest)) =
+            self.module_path.split_once('.').filter(|_| !self.module_path.split('.').contains(""))
+        else {
             let example = "such as `acme.sap.products.billing`";
             return Err(Refusal(format!("`{}` is no module path, {example}.", self.module_path)));
         };
         for part in self.module_path.split('.') {
             check_name("a folder of the module path", part)?;
             if is_skipped(part) {
-                return Err(Refusal(format!("`{part}` cannot name a module's folder, as it is kept for generated files.")));
+                return Err(Refusal(format!(
+                    "`{part}` cannot name a module's folder, as it is kept for generated files."
+                )));
             }
         }
         let folder = namespace_folder(snapshot, namespace)?.join(&rest.replace('.', "/"));
@@ -113,7 +118,8 @@ impl Product {
     /// The SAP foundation that the product is bound to: the first that has its main table, or else the first.
     fn provider<'a>(&self, snapshot: &'a Snapshot) -> Option<&'a Instance> {
         let instances = snapshot.project().instances().iter().map(AsRef::as_ref);
-        let foundations = instances.filter(|instance: &&Instance| instance.is_foundation && instance.is_sap && instance.is_enabled);
+        let foundations =
+            instances.filter(|instance: &&Instance| instance.is_foundation && instance.is_sap && instance.is_enabled);
         foundations.find_or_first(|instance| {
             Foundation::new(snapshot, USUAL_SAP_KEY, Some(&instance.target)).table(&self.table).is_ok()
         })
@@ -125,14 +131,18 @@ fn namespace_folder(snapshot: &Snapshot, name: &str) -> Result<FilePath, Refusal
     let configured = project.config().and_then(|config| {
         config.folder_of(config.namespaces().find(|namespace| namespace.text_of("name") == Some(name))?)
     });
-    let of_lone_module = project.modules().find(|module| module.is_lone && module.namespace() == name).and_then(|module| {
-        module.folder.ancestors().nth(module.path.matches('.').count())
-    });
-    let known = project.namespace(name).and_then(|namespace| namespace.folder.clone()).or(configured).or(of_lone_module);
+    let of_lone_module = project
+        .modules()
+        .find(|module| module.is_lone && module.namespace() == name)
+        .and_then(|module| module.folder.ancestors().nth(module.path.matches('.').count()));
+    let known =
+        project.namespace(name).and_then(|namespace| namespace.folder.clone()).or(configured).or(of_lone_module);
     let is_lone = project.config().is_none() && project.modules().next().is_some_and(|module| module.is_lone);
     match known {
         Some(folder) => Ok(folder),
-        None if is_lone => Err(Refusal(format!("There is no workspace here in which to start the namespace `{name}`."))),
+        None if is_lone => {
+            Err(Refusal(format!("There is no workspace here in which to start the namespace `{name}`.")))
+        }
         None => Ok(snapshot.root().join(DATA_MODULES).join(name)),
     }
 }
@@ -160,7 +170,12 @@ fn manifest(snapshot: &Snapshot, folder: &FilePath, table: &NewTable, provider: 
 }
 
 /// Lists the module in the config, unless that would fail the build.
-fn register(draft: &mut Draft, module_path: &str, versions: &[SapVersion], provider: Option<&Instance>) -> Result<(), String> {
+fn register(
+    draft: &mut Draft,
+    module_path: &str,
+    versions: &[SapVersion],
+    provider: Option<&Instance>,
+) -> Result<(), String> {
     let project = draft.snapshot().project();
     if project.instances_of(module_path).any(|instance| instance.entry.is_some()) {
         return Ok(());

@@ -75,7 +75,8 @@ impl NewTable {
         annotated.ok_or_else(|| unfit("the build would not see its definition"))?;
 
         let mut notes = self.query.notes;
-        let overrides = snapshot.project().instances_of(module_path).filter_map(|instance| instance.settings_path.as_ref());
+        let overrides =
+            snapshot.project().instances_of(module_path).filter_map(|instance| instance.settings_path.as_ref());
         notes.extend(overrides.unique().map(|path| {
             format!("The module is configured with {path}, so copy the new entry of the default settings there.")
         }));
@@ -102,9 +103,10 @@ impl NewTable {
             return Err(Refusal(format!("The module's table settings already have an entry `{}`.", self.name)));
         }
 
-        let serves_all = snapshot.project().instances_of(&module.path).all(|instance| {
-            instance.versions.iter().all(|version| self.versions.contains(version))
-        });
+        let serves_all = snapshot
+            .project()
+            .instances_of(&module.path)
+            .all(|instance| instance.versions.iter().all(|version| self.versions.contains(version)));
         let folder = self.versions.first().filter(|_| !serves_all).map_or("", |version| version.as_str());
         Ok(module.folder.join(&format!("{DEFINITIONS}/{folder}/{}.js", self.name)))
     }
@@ -116,15 +118,21 @@ impl NewTable {
     fn definition(&self, snapshot: &Snapshot) -> String {
         let helpers = self.query.helpers.iter().copied().chain(["publish_config"]).sorted();
         let requires = helpers
-            .map(|helper| format!("const {helper} = require({});\n", script_string(&script::require_path(snapshot.project(), &format!("{helper}.js")))))
+            .map(|helper| {
+                format!(
+                    "const {helper} = require({});\n",
+                    script_string(&script::require_path(snapshot.project(), &format!("{helper}.js")))
+                )
+            })
             .join("");
         let keys = match &self.keys[..] {
             [] | [_] => self.keys.iter().map(|key| script_string(key)).join(""),
             keys => format!("\n{}\n  ", keys.iter().map(|key| format!("    {}", script_string(key))).join(",\n")),
         };
-        let pre_operations = self.pre_operations.as_ref().map(|sql| {
-            format!(".preOps(\n  (ctx) => ctx.when(ctx.incremental(), `\n{sql}\n`)\n)")
-        });
+        let pre_operations = self
+            .pre_operations
+            .as_ref()
+            .map(|sql| format!(".preOps(\n  (ctx) => ctx.when(ctx.incremental(), `\n{sql}\n`)\n)"));
         format!(
             r#"// ___MODULE_CONTEXT___
 // ___TABLE_CONFIG___

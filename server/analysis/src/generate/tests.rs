@@ -77,13 +77,18 @@ fn assert_clean(fixture: &Fixture) {
 fn query(fixture: &Fixture, generated: Result<Generated, Refusal>) -> String {
     let (after, generated) = checked(fixture, generated);
     let text = after.text(&generated.definition);
-    text.rsplit_once("(ctx) => `\n").unwrap().1.replace("`\n);\n", "").replace("moduleConfig.sources.sapModule.datasetId, ", "")
+    text.rsplit_once("(ctx) => `\n")
+        .unwrap()
+        .1
+        .replace("`\n);\n", "")
+        .replace("moduleConfig.sources.sapModule.datasetId, ", "")
 }
 
 #[test]
 fn a_product_has_all_five_files() {
     let fixture = workspace();
-    let request = Product { module_path: "north.sap.products.billing".into(), ..product("vbrp", "vbrk", "netwr fkdat") };
+    let request =
+        Product { module_path: "north.sap.products.billing".into(), ..product("vbrp", "vbrk", "netwr fkdat") };
     let (_, generated) = checked(&fixture, request.generate(&fixture.snapshot));
     expect![[r#"
         config/config.yaml
@@ -210,7 +215,8 @@ fn a_product_has_all_five_files() {
         +  billing:
         +    materializationType: incremental
         +    dataformTags: [sap, dataproduct]
-    "#]].assert_eq(&fixture.diff(&generated.change));
+    "#]]
+    .assert_eq(&fixture.diff(&generated.change));
 }
 
 #[test]
@@ -264,16 +270,21 @@ fn a_currency_is_reached_through_joins_that_are_added_or_there() {
         ${sql_helper.buildDynamicWhere([
           incremental.getFilter(ctx, ["mbew", "makt"])
         ])}
-    "#]].assert_eq(&query(&fixture, product("mbew", "makt", "stprs maktx").generate(&fixture.snapshot)));
+    "#]]
+    .assert_eq(&query(&fixture, product("mbew", "makt", "stprs maktx").generate(&fixture.snapshot)));
     let items = query(&fixture, product("bkpf", "bseg", "dmbtr").generate(&fixture.snapshot));
     assert_eq!(items.matches("ctx.ref(\"bkpf\")").count(), 1, "{items}");
-    assert!(items.contains("INNER JOIN ${ctx.ref(\"bseg\")}") && items.contains("bseg.buzei AS line_item_buzei"), "{items}");
+    assert!(
+        items.contains("INNER JOIN ${ctx.ref(\"bseg\")}") && items.contains("bseg.buzei AS line_item_buzei"),
+        "{items}"
+    );
 }
 
 #[test]
 fn joined_tables_give_each_field_once() {
     let fixture = workspace();
-    for (table, joins) in [("vbap", "vbak kna1 makt"), ("acdoca", "bkpf t001"), ("csks", "cskt"), ("but0bk", "but000")] {
+    for (table, joins) in [("vbap", "vbak kna1 makt"), ("acdoca", "bkpf t001"), ("csks", "cskt"), ("but0bk", "but000")]
+    {
         let text = query(&fixture, product(table, joins, "").generate(&fixture.snapshot));
         assert_eq!(text.matches(" AS client_").count(), 1, "{text}");
     }
@@ -306,7 +317,8 @@ KNA1,_DATAAGING,,DATS,Data Aging
         ${sql_helper.buildDynamicWhere([
           incremental.getFilter(ctx, ["kna1"])
         ])}
-    "#]].assert_eq(&query(&fixture, product("kna1", "", "").generate(&fixture.snapshot)));
+    "#]]
+    .assert_eq(&query(&fixture, product("kna1", "", "").generate(&fixture.snapshot)));
     assert!(query(&fixture, product("kna1", "", "kunnr").generate(&fixture.snapshot)).contains("kna1.zz_reg_cd"));
 }
 
@@ -409,7 +421,8 @@ fn a_date_dimension_reads_its_dates_from_the_settings() {
         +WHERE generated_date <= DATE '${endDate}'
         +`
         +);
-    "#]].assert_eq(&fixture.diff(&generated.change));
+    "#]]
+    .assert_eq(&fixture.diff(&generated.change));
 }
 
 #[test]
@@ -507,7 +520,8 @@ fn incremental_effective_dates_reload_each_changed_key() {
         FROM versions
         `
         );
-    "#]].assert_eq(after.text(&generated.definition));
+    "#]]
+    .assert_eq(after.text(&generated.definition));
 }
 
 #[test]
@@ -539,16 +553,23 @@ fn effective_dates_take_a_products_table_and_its_effdt() {
           source_last_updated_at,
           CURRENT_TIMESTAMP() AS bq_loaded_at
         FROM versions
-    "#]].assert_eq(&query(&fixture, request.generate(&fixture.snapshot)));
+    "#]]
+    .assert_eq(&query(&fixture, request.generate(&fixture.snapshot)));
     checked(&fixture, EffectiveDates { is_incremental: true, ..request }.generate(&fixture.snapshot));
 }
 
 #[test]
 fn effective_dates_follow_the_standards_on_raw_tables() {
     let fixture = workspace();
-    let sources = [("tcurr", "kurst fcurr tcurr", "gdatu"), ("but0bk", "partner", "bk_valid_from"), ("mbew", "matnr bwkey", "laepr"), ("bsid", "kunnr", "budat")];
+    let sources = [
+        ("tcurr", "kurst fcurr tcurr", "gdatu"),
+        ("but0bk", "partner", "bk_valid_from"),
+        ("mbew", "matnr bwkey", "laepr"),
+        ("bsid", "kunnr", "budat"),
+    ];
     for ((table, key, date), is_incremental) in sources.into_iter().cartesian_product([false, true]) {
-        let request = EffectiveDates { is_incremental, to_column: "ends_on".into(), ..effective_dates(table, key, Some(date)) };
+        let request =
+            EffectiveDates { is_incremental, to_column: "ends_on".into(), ..effective_dates(table, key, Some(date)) };
         checked(&fixture, request.generate(&fixture.snapshot));
     }
 }
@@ -629,7 +650,8 @@ fn a_wrong_argument_is_refused_with_its_cause() {
         `stprs` is an amount, so it cannot be a key, a date or a sequence.
         There is a column `valid_to` already. Name another with --to-column.
         `prices` has no column `material`.
-    "#]].assert_eq(&results.map(|result| format!("{}\n", result.unwrap_err())).join(""));
+    "#]]
+    .assert_eq(&results.map(|result| format!("{}\n", result.unwrap_err())).join(""));
 }
 
 #[test]
@@ -637,7 +659,10 @@ fn the_catalog_lists_what_the_generators_take() {
     let snapshot = workspace().snapshot;
     let raw = serde_json::to_value(catalog(&snapshot, Some("sflight"))).unwrap();
     assert_eq!((&raw["namespaces"][0], &raw["modules"]), (&"acme".into(), &[SHOP].into()));
-    assert_eq!(raw["fields"][3], serde_json::json!({"name": "fldate", "label": "Flight Date", "isKey": true, "isDate": true}));
+    assert_eq!(
+        raw["fields"][3],
+        serde_json::json!({"name": "fldate", "label": "Flight Date", "isKey": true, "isDate": true})
+    );
     let product = serde_json::to_value(catalog(&snapshot, Some("prices"))).unwrap();
     assert_eq!(product["fields"].as_array().unwrap().len(), 4);
 }

@@ -2,8 +2,10 @@
 
 mod check;
 mod compile;
+mod dictionary_query;
 mod diff;
 mod lineage;
+pub mod new;
 mod report;
 mod rule;
 
@@ -45,6 +47,10 @@ enum Command {
     Rule(rule::Arguments),
     /// Show where a table or column comes from, and what it goes into
     Lineage(lineage::Arguments),
+    /// Generate a product, a date dimension or a table of effective dates
+    New(new::Arguments),
+    /// Print SQL that exports SAP's dictionary for the tables in use
+    DictionaryQuery(dictionary_query::Arguments),
     /// Run the language server
     Server {
         /// Speak over standard input and output, as it does anyway; some editors always pass this
@@ -74,6 +80,8 @@ fn execute(command: Command) -> Result<ExitCode> {
         Command::Compile(arguments) => compile::run(&arguments)?,
         Command::Rule(arguments) => rule::run(&arguments)?,
         Command::Lineage(arguments) => lineage::run(&arguments)?,
+        Command::New(arguments) => new::run(arguments)?,
+        Command::DictionaryQuery(arguments) => dictionary_query::run(arguments)?,
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), crate::NAME, &mut script);
@@ -155,6 +163,11 @@ fn write_to(mut output: impl Write, text: &str) -> Result<()> {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         result => result.context("cannot write the output"),
     }
+}
+
+/// Tells the user something, apart from the output that a pipe gets.
+fn remark(note: &str) -> Result<()> {
+    write_to(io::stderr(), &format!("note: {note}\n"))
 }
 
 fn complain(error: &anyhow::Error) {

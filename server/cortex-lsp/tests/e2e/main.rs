@@ -7,6 +7,7 @@ mod diagnostics;
 mod everywhere;
 mod features;
 mod fixing;
+mod generators;
 mod protocol;
 mod runaway;
 mod subcommands;

@@ -55,7 +55,8 @@ impl<'a> Selection<'a> {
             return Err(Refusal(format!("`{name}` is SAP's own field for data aging, which products must leave out.")));
         }
         let (table, field) = name.split_once('.').map_or((None, name), |(table, field)| (Some(table), field));
-        let is_named = |(_, source): &(usize, &Source)| table.is_none_or(|table| sap::flatten(table) == source.table.sap.name);
+        let is_named =
+            |(_, source): &(usize, &Source)| table.is_none_or(|table| sap::flatten(table) == source.table.sap.name);
         let sources = self.sources.chosen().filter(is_named).collect_vec();
         if sources.is_empty() {
             return Err(Refusal(format!("`{name}` is in a table that is not joined. Add it with --join.")));
@@ -85,7 +86,8 @@ impl<'a> Selection<'a> {
         if let Some(&position) = self.selected.get(&(source, field.name.clone())) {
             return Ok(self.query.columns[position].clone());
         }
-        self.sources.keep_versions(&field.name, &field.only_in.map_or(SapVersion::ALL.into(), |version| vec![version]))?;
+        self.sources
+            .keep_versions(&field.name, &field.only_in.map_or(SapVersion::ALL.into(), |version| vec![version]))?;
         let column = NewColumn::new(self.value(source, field)?, self.column_name(source, field), field.description());
         self.selected.insert((source, field.name.clone()), self.query.columns.len());
         self.query.columns.push(column.clone());
@@ -163,7 +165,8 @@ impl<'a> Selection<'a> {
             _ => field.alias(),
         };
         // The name must still end with the field, so what tells two apart goes in front.
-        let prefixed = std::iter::successors(Some(usual), |name| Some(format!("{}_{name}", self.sources[source].alias)));
+        let prefixed =
+            std::iter::successors(Some(usual), |name| Some(format!("{}_{name}", self.sources[source].alias)));
         let name = prefixed.into_iter().find(|name| !self.names.contains(name)).unwrap_or_default();
         self.names.insert(name.clone());
         name

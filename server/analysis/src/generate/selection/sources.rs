@@ -62,10 +62,13 @@ impl<'a> Sources<'a> {
         let tables = || self.iter().map(|source| &source.table.sap).enumerate();
         let standard = tables().filter_map(|(index, from)| Some((index, from.join_to(&table.sap)?)));
         let by_key = tables().filter_map(|(index, from)| Some((index, from.join_on_key_of(&table.sap)?)));
-        let Some((parent, mut join)) = standard.chain(by_key).find(|(parent, join)| has_fields(join, &self[*parent].table, &table))
+        let Some((parent, mut join)) =
+            standard.chain(by_key).find(|(parent, join)| has_fields(join, &self[*parent].table, &table))
         else {
             let earlier = tables().map(|(_, table)| format!("`{}`", table.name)).join(" or ");
-            return Err(Refusal(format!("No join from {earlier} to `{name}` is known. Join the table between them first.")));
+            return Err(Refusal(format!(
+                "No join from {earlier} to `{name}` is known. Join the table between them first."
+            )));
         };
 
         // Tables with a standard join may share more of their key, as a cost center and its text do their end date.
@@ -74,7 +77,8 @@ impl<'a> Sources<'a> {
         join.fields.extend(shared.map(|field| (field.name.clone(), field.name.clone())).collect_vec());
         // Items bring their own key fields, which must not be null.
         let is_item = table.sap.joins.iter().any(|join| join.to == from.name);
-        let is_inner = is_item && self[parent].is_in_every_row() && open_key(&table, &join).is_some_and(|open| !open.is_empty());
+        let is_inner =
+            is_item && self[parent].is_in_every_row() && open_key(&table, &join).is_some_and(|open| !open.is_empty());
         self.push(table, Some(Link { parent, join, is_inner }), true).map(drop)
     }
 
@@ -82,7 +86,8 @@ impl<'a> Sources<'a> {
     pub fn key(&self) -> Option<Vec<(usize, Field)>> {
         let mut key = Vec::new();
         for (index, source) in self.chosen() {
-            let fields = source.link.as_ref().map_or_else(|| source.table.key(), |link| open_key(&source.table, &link.join))?;
+            let fields =
+                source.link.as_ref().map_or_else(|| source.table.key(), |link| open_key(&source.table, &link.join))?;
             if !fields.is_empty() && !source.is_in_every_row() {
                 return None;
             }
@@ -97,8 +102,12 @@ impl<'a> Sources<'a> {
         let mut fields = Vec::new();
         for (index, source) in self.chosen() {
             let is_new = |field: &&Field| {
-                let is_joined_on = source.link.as_ref().is_some_and(|link| is_settled(&source.table, &link.join, &field.name));
-                source.table.is_usual(field) && self.has_in_every_version(field) && !is_joined_on && seen.insert(field.name.clone())
+                let is_joined_on =
+                    source.link.as_ref().is_some_and(|link| is_settled(&source.table, &link.join, &field.name));
+                source.table.is_usual(field)
+                    && self.has_in_every_version(field)
+                    && !is_joined_on
+                    && seen.insert(field.name.clone())
             };
             let keys_first = source.table.sap.fields().sorted_by_key(|field| !field.is_key);
             fields.extend(keys_first.filter(is_new).map(|field| (index, field.clone())));
@@ -135,7 +144,8 @@ impl<'a> Sources<'a> {
             let relation = format!("${{{}}} AS {}", source.table.reference, source.alias);
             let Some(Link { parent, join, is_inner }) = &source.link else { return format!("FROM {relation}") };
             let (from, to) = (&self[*parent], source);
-            let mut conditions = patterns::join_conditions(join, (&from.table.sap, &from.alias), (&to.table.sap, &to.alias));
+            let mut conditions =
+                patterns::join_conditions(join, (&from.table.sap, &from.alias), (&to.table.sap, &to.alias));
             conditions.extend(to.table.sap.language.iter().map(|language| format!("{}.{language} = 'E'", to.alias)));
             let kind = if *is_inner { "INNER" } else { "LEFT" };
             format!("{kind} JOIN {relation}\n  ON {}", conditions.join("\n  AND "))
@@ -168,7 +178,8 @@ impl<'a> Sources<'a> {
 
     /// The tables on the way to a currency key, unless one of them lacks a field that the way needs.
     fn route<'key>(&self, source: usize, key: &'key CurrencyKey) -> Result<Option<Route<'key>>, Refusal> {
-        let steps: Vec<_> = key.path.iter().map(|join| Ok((join, self.foundation.table(&join.to)?))).collect::<Result<_, Refusal>>()?;
+        let steps: Vec<_> =
+            key.path.iter().map(|join| Ok((join, self.foundation.table(&join.to)?))).collect::<Result<_, Refusal>>()?;
         let tables = std::iter::once(&self[source].table).chain(steps.iter().map(|(_, table)| table)).collect_vec();
         let is_passable = key.path.iter().zip(tables.windows(2)).all(|(join, ends)| has_fields(join, ends[0], ends[1]));
         let currency = tables.last().and_then(|table| table.sap.field(&key.field));
@@ -178,7 +189,8 @@ impl<'a> Sources<'a> {
 
     /// The source that `join` leads to from `start`, if the select has that join in either direction.
     fn joined_by(&self, start: usize, join: &Join) -> Option<usize> {
-        let is_child = |source: &Source| source.link.as_ref().is_some_and(|link| link.parent == start && link.join == *join);
+        let is_child =
+            |source: &Source| source.link.as_ref().is_some_and(|link| link.parent == start && link.join == *join);
         let link = self[start].link.as_ref().filter(|link| link.join == join.reversed());
         link.map(|link| link.parent).or_else(|| self.iter().position(is_child))
     }

@@ -1,6 +1,7 @@
 //! `workspace/executeCommand`. Each command takes one object, whose `uri` says which workspace is meant.
 
 mod compiled_sql;
+mod generate;
 
 use cortex_analysis::ide::Refusal;
 use cortex_analysis::path::FilePath;
@@ -16,7 +17,9 @@ use super::{features, internal_error, refused};
 
 pub const COMPILED_SQL: &str = "cortex.compiledSql";
 const LINEAGE: &str = "cortex.lineage";
-pub const ALL: &[&str] = &[COMPILED_SQL, LINEAGE];
+const NEW: &str = "cortex.new";
+const CATALOG: &str = "cortex.catalog";
+pub const ALL: &[&str] = &[COMPILED_SQL, LINEAGE, NEW, CATALOG];
 
 pub async fn execute(server: &Server, params: ExecuteCommandParams) -> Result<Value> {
     #[derive(Deserialize)]
@@ -31,6 +34,8 @@ pub async fn execute(server: &Server, params: ExecuteCommandParams) -> Result<Va
     match params.command.as_str() {
         COMPILED_SQL => compiled_sql::run(server, subject()?, parse(argument)?).await,
         LINEAGE => lineage(server, subject()?, parse(argument)?).await,
+        NEW => generate::new(server, subject()?.0, parse(argument)?).await,
+        CATALOG => generate::catalog(server, subject()?.0, parse(argument)?).await,
         other => Err(Error::invalid_params(format!("There is no command `{other}`."))),
     }
 }
