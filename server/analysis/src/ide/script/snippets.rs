@@ -7,6 +7,7 @@ use crate::definition::QueryView;
 use crate::edits::script::{self, Code};
 use crate::edits::{audit, layout, patterns, sql};
 use crate::files::File;
+use crate::generate;
 use crate::ide::{Completion, CompletionKind, snippet_literal};
 use crate::path::FilePath;
 use crate::sap::Kind;
@@ -98,6 +99,16 @@ const PATTERNS: &[Pattern] = &[
             let context = writer.keep(script::context(writer.view.file, writer.at)?);
             Some(incremental_filter(&builder, &filter, &context))
         },
+    },
+    Pattern {
+        label: "date-dimension",
+        detail: "A query with one row for each date, like Date_Generation",
+        write: |_| Some(generate::date_dimension_snippet()),
+    },
+    Pattern {
+        label: "effective-dates",
+        detail: "A query that ends each version of a key, like Effective_Date",
+        write: |_| Some(generate::effective_dates_snippet()),
     },
 ];
 
