@@ -4,9 +4,9 @@ import json
 from pathlib import Path
 
 import openpyxl
-from zetasql_oracle import rows, run
 
 import rig
+from zetasql_oracle import rows, run
 
 FIELDS = [
     ["tabname", "fieldname", "position", "keyflag", "datatype", "leng", "decimals", "rollname", "reftable", "reffield"],

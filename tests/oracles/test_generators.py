@@ -3,10 +3,10 @@
 from pathlib import Path
 
 import pytest
-from dataform_oracle import Action, compile_workspace
-from zetasql_oracle import rows, run
 
 import rig
+from dataform_oracle import Action, compile_workspace
+from zetasql_oracle import rows, run
 
 MODULE = "acme.sap.products.sales"
 FOUNDATION = "acme-data.sap_foundation"
@@ -153,7 +153,11 @@ def incremental_run(action: Action, stored: list[dict], versions: list[dict]) ->
 
 def test_an_incremental_run_merged_into_an_earlier_load_equals_a_full_load(demo):
     action = history(demo, "--incremental")
-    earlier = [*VERSIONS, version(10, "cy", "2002-01-01"), version(11, "di", "2002-01-01", recordstamp="2020-06-01")]
+    earlier = [
+        *VERSIONS,
+        version(10, "cy", "2002-01-01", recordstamp="2020-03-01"),
+        version(11, "di", "2002-01-01", recordstamp="2020-06-01"),
+    ]
     stored = run(action.query(), source(earlier))
     changes = [
         version(4, "ann", "2000-06-01", recordstamp="2021-01-01"),

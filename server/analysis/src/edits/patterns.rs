@@ -90,6 +90,17 @@ pub fn parsed_validity(helper: &str, kind: Kind, field: &str) -> Option<String> 
     Some(format!("${{{helper}.parseValidity{end}Timestamp({})}}", script_string(field)))
 }
 
+/// The call that gives the condition of an incremental run. Each of `stamped` is an alias or a column.
+pub fn filter_call(helper: &str, context: &str, stamped: &[String]) -> String {
+    let items = stamped.iter().map(|item| script_string(item)).collect::<Vec<_>>().join(", ");
+    format!("{helper}.getFilter({context}, [{items}])")
+}
+
+/// A `WHERE` clause of JavaScript conditions, which are given on indented lines.
+pub fn dynamic_where(helper: &str, conditions: &str) -> String {
+    format!("${{{helper}.buildDynamicWhere([\n{conditions}\n])}}")
+}
+
 /// The conditions of a standard join, the client first. Each side is a table and its alias.
 pub fn join_conditions(join: &Join, from: (&Table, &str), to: (&Table, &str)) -> Vec<String> {
     let clients = from.0.client.as_ref().zip(to.0.client.as_ref());

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::{Generated, check_name};
 use crate::edits::annotation::{self, NewField};
-use crate::edits::patterns::{NewColumn, script_string};
+use crate::edits::patterns::{self, NewColumn, script_string};
 use crate::edits::yaml::New;
 use crate::edits::{Change, Draft, audit, layout, manifest, script, table_settings};
 use crate::ide::Refusal;
@@ -197,7 +197,7 @@ impl Query {
     /// The clause that keeps the rows that changed since the last load. `stamped` is what `getFilter` takes.
     pub fn incremental_filter(&mut self, stamped: &[String]) -> String {
         self.helpers.extend(["incremental", "sql_helper"]);
-        format!("${{sql_helper.buildDynamicWhere([\n  {}\n])}}", filter_call(stamped))
+        patterns::dynamic_where("sql_helper", &indented(&filter_call(stamped)))
     }
 }
 
@@ -206,7 +206,7 @@ pub(super) fn audit_column(name: &str, sql: &str) -> NewColumn {
 }
 
 pub(super) fn filter_call(stamped: &[String]) -> String {
-    format!("incremental.getFilter(ctx, [{}])", stamped.iter().map(|item| script_string(item)).join(", "))
+    patterns::filter_call("incremental", "ctx", stamped)
 }
 
 /// The `ctx.ref(…)` of a table of a dependency, or without one, of the module itself.

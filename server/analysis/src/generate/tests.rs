@@ -120,8 +120,6 @@ fn a_product_has_all_five_files() {
         +    description: Quarter of Billing Date
         +  - name: week_of_billing_date_fkdat
         +    description: Week of Billing Date
-        +  - name: custom_field_zz_reg
-        +    description: Custom Field
         +  - name: document_currency_waerk
         +    description: Document Currency
         +  - name: source_last_updated_at
@@ -169,7 +167,6 @@ fn a_product_has_all_five_files() {
         +  dimensional_date_fkdat.cal_month AS month_of_billing_date_fkdat,
         +  dimensional_date_fkdat.cal_quarter AS quarter_of_billing_date_fkdat,
         +  dimensional_date_fkdat.cal_week AS week_of_billing_date_fkdat,
-        +  vbrp.zz_reg AS custom_field_zz_reg,
         +  vbrk.waerk AS document_currency_waerk,
         +  GREATEST(
         +    IFNULL(vbrp.recordstamp, TIMESTAMP('1900-01-01 00:00:00+00')),
@@ -488,7 +485,7 @@ fn incremental_effective_dates_reload_each_changed_key() {
             stko.mandt AS client_mandt,
             stko.stlnr AS bill_of_material_stlnr,
             stko.datuv AS valid_from_datuv,
-            stko.stkoz AS field_stkoz,
+            stko.stkoz AS counter_stkoz,
             stko.bmeng AS base_quantity_bmeng,
             MAX(IFNULL(stko.recordstamp, TIMESTAMP('1900-01-01 00:00:00+00'))) OVER (
               PARTITION BY stko.mandt, stko.stlnr
@@ -509,7 +506,7 @@ fn incremental_effective_dates_reload_each_changed_key() {
           client_mandt,
           bill_of_material_stlnr,
           valid_from_datuv,
-          field_stkoz,
+          counter_stkoz,
           base_quantity_bmeng,
           LEAD(DATE_SUB(valid_from_datuv, INTERVAL 1 DAY), 1, DATE '${defaultValidTo}') OVER (
             PARTITION BY client_mandt, bill_of_material_stlnr
@@ -625,14 +622,14 @@ fn a_wrong_argument_is_refused_with_its_cause() {
     let results = results.chain(histories.iter().map(|request| request.generate(snapshot)));
     expect![[r#"
         `billing` is no module path, such as `acme.sap.products.billing`.
-        `` cannot name a part of a module path. Use lower-case letters, digits and underscores, starting with a letter.
+        `acme.sap.products.../x` is no module path, such as `acme.sap.products.billing`.
         The module `acme.sap.products.shop` already exists.
         The module `acme.sap.products.shop` would hold the new module.
         The name `prices` is taken by src/data_modules/acme/sap/products/shop/definitions/prices.js. Choose another.
         There is no table `vbapp` whose fields are known. Did you mean `vbap`?
         No join from `vbap` to `tcurr` is known. Join the table between them first.
         `vbap` is named twice.
-        No join from `acdoca` to `bseg` is known. Join the table between them first.
+        `bsid` does not exist in S/4, which the rest needs.
         No field `netwrt` is known in `vbap`. Did you mean `netwr`?
         `vbak.kunnr` is in a table that is not joined. Add it with --join.
         `_dataaging` is SAP's own field for data aging, which products must leave out.
@@ -665,4 +662,17 @@ fn the_catalog_lists_what_the_generators_take() {
     );
     let product = serde_json::to_value(catalog(&snapshot, Some("prices"))).unwrap();
     assert_eq!(product["fields"].as_array().unwrap().len(), 4);
+}
+
+#[test]
+fn the_snippets_are_whole_queries() {
+    let history = "(SELECT 1 AS key_column, CURRENT_DATE() AS effdt, 1 AS sequence_number)";
+    for label in ["date-dimension", "effective-dates"] {
+        let fixture = Fixture::new(&format!("//- dates.sql view\n{}$0", &label[..4]));
+        let (path, offset) = fixture.cursor();
+        let offered = crate::ide::completions(&fixture.snapshot, path, offset);
+        let entry = offered.iter().find(|entry| entry.label == label).expect(label);
+        let query = entry.text.replace("history", history);
+        assert_clean(&Fixture::new(&format!("//- dates.sql view\n{query}")));
+    }
 }

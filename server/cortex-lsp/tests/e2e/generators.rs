@@ -33,8 +33,6 @@ fn the_server_has_the_editor_write_what_the_command_line_does() {
     let mut editor = Editor::start(&folder);
     let answer = editor.execute("cortex.new", json!({ "uri": folder.uri(CONFIG), "arguments": NEW_PRODUCT[1..] }));
     assert_eq!(folder.name(&answer["result"]["files"][0]), DEFINITION);
-    let edit = editor.sent("workspace/applyEdit").next().unwrap()["edit"].clone();
-    editor.apply(&edit);
     for name in [DEFINITION, CONFIG] {
         assert_eq!(editor.text(name), other.read(name));
     }

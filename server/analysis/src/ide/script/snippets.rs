@@ -175,7 +175,7 @@ fn audit_columns(alias: &str) -> String {
 }
 
 fn incremental_filter(builder: &str, filter: &str, context: &str) -> String {
-    format!("${{{builder}.buildDynamicWhere([\n  {filter}.getFilter({context}, [\"${{1:bkpf}}\"])\n])}}")
+    patterns::dynamic_where(builder, &format!("  {}", patterns::filter_call(filter, context, &["${1:bkpf}".into()])))
 }
 
 fn new_definition(snapshot: &Snapshot, file: &File) -> String {
