@@ -150,7 +150,8 @@ impl Field {
 
     /// The standard output name, made from the description.
     pub fn alias(&self) -> String {
-        let label = self.description();
+        // Helpers and other products join on `client_mandt`, whatever an annotation calls it.
+        let label = if self.kind == Kind::Client { "Client" } else { self.description() };
         if self.is_namespaced {
             alias_for(label, &format!("/{}", flatten(&self.name)))
         } else {

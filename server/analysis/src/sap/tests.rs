@@ -176,6 +176,17 @@ fn an_export_at_a_default_row_limit_counts_as_incomplete() {
 }
 
 #[test]
+fn a_row_without_a_field_name_makes_its_table_incomplete() {
+    for name in ["", "Поле", "two words"] {
+        let rows = format!("tabname,fieldname,keyflag,datatype,ddtext\nZT,A,X,CHAR,\nZT,{name},,CHAR,Label\n");
+        let dictionary = dictionary(&[("fields.csv", rows.as_bytes())]);
+        assert!(matches!(dictionary.problems(), [problem] if problem.is_warning), "{name}");
+        let table = dictionary.table("zt", None);
+        assert_eq!((summary(&table).as_str(), &table.label), ("BuiltIn\nfield_a Other CHAR key\n", &None));
+    }
+}
+
+#[test]
 fn an_export_that_cannot_be_understood_says_why_and_adds_nothing() {
     let dictionary = dictionary(&[
         ("empty.csv", b""),

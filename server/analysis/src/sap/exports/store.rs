@@ -1,6 +1,7 @@
 //! The rows of one export, kept small: a whole DD03L has millions, of which a workspace asks for a few thousand.
 
 use std::cmp::Reverse;
+use std::collections::BTreeMap;
 
 use indexmap::IndexSet;
 use itertools::Itertools;
@@ -79,6 +80,8 @@ pub(super) struct Export {
     lacks_table: bool,
     /// Rows that name their table, as those of a query do, whether kept or not.
     queried_rows: usize,
+    /// The tables with a row that names no field, and what stands there instead.
+    damaged: BTreeMap<Name, Name>,
     texts: IndexSet<Name, FxBuildHasher>,
     rows: FxHashMap<Name, Vec<Row>>,
     element_labels: FxHashMap<Name, Label>,
@@ -110,8 +113,14 @@ impl Export {
         if !record.is(Column::Status, &["", "A"]) || record.is(Column::Hidden, &["YES"]) || name.contains('.') {
             return;
         }
-        if name.is_empty() {
+        let table = if table.is_empty() { self.implied_table.clone() } else { flatten(table) };
+        let is_about_a_field = [Column::Position, Column::Type].iter().any(|&column| !record.get(column).is_empty());
+        if name.is_empty() && (!is_about_a_field || record.get(Column::Table).is_empty()) {
             return self.add_label(record);
+        }
+        if !is_technical_name(name) {
+            self.damaged.entry(table).or_insert_with(|| name.into());
+            return;
         }
 
         let row = Row {
@@ -132,8 +141,7 @@ impl Export {
             is_deleted: is_deleted(record),
         };
         let is_named_for_its_origin = source == Source::Sap && self.implied_table.starts_with("dd03");
-        self.lacks_table |= table.is_empty() && (self.implied_table.is_empty() || is_named_for_its_origin);
-        let table = if table.is_empty() { self.implied_table.clone() } else { flatten(table) };
+        self.lacks_table |= record.get(Column::Table).is_empty() && (table.is_empty() || is_named_for_its_origin);
         self.rows.entry(table).or_default().push(row);
     }
 
@@ -179,6 +187,9 @@ impl Export {
                  incomplete; export it with a higher row limit"
             ));
         }
+        if let Some((table, name)) = self.damaged.first_key_value() {
+            return Some(format!("has {name:?} in place of a field of `{table}`, so that table counts as incomplete"));
+        }
         self.is_garbled.then(|| "is not valid UTF-8, so some labels are garbled; save it as UTF-8".to_owned())
     }
 
@@ -206,16 +217,17 @@ impl Export {
         let current = newest_first.unique_by(|row| (row.name, row.position, row.is_foreign));
         let fields =
             current.filter(|row| !row.is_deleted).sorted_by_key(|row| row.is_foreign).unique_by(|row| row.name);
-        fields.sorted_by_key(|row| row.position).map(|row| self.field(row)).collect()
+        let is_whole = !self.is_cut_short() && !self.damaged.contains_key(table);
+        fields.sorted_by_key(|row| row.position).map(|row| self.field(row, is_whole)).collect()
     }
 
-    fn field(&self, row: &Row) -> ExportedField {
+    fn field(&self, row: &Row, is_whole: bool) -> ExportedField {
         let text = |index: Text| &self.texts[index as usize];
         // DD03T has rows with a label alone, and only for a few fields.
         let is_only_label = row.source == Source::Sap && row.type_name == 0 && row.position == 0;
         ExportedField {
             source: row.source,
-            is_listing: !self.is_cut_short() && !is_only_label,
+            is_listing: is_whole && !is_only_label,
             name: text(row.name).clone(),
             label: Some(text(row.label).clone()).filter(|label| !label.is_empty()),
             is_key: row.is_key,
@@ -239,6 +251,10 @@ impl ExportedField {
             (length, decimals) => format_smolstr!("{}({length},{decimals})", self.type_name),
         }
     }
+}
+
+fn is_technical_name(name: &str) -> bool {
+    name.bytes().all(|byte| byte.is_ascii_graphic()) && name.bytes().any(|byte| byte.is_ascii_alphanumeric())
 }
 
 fn is_foreign(record: &Record) -> bool {
