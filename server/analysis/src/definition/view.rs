@@ -154,6 +154,13 @@ impl<'a> QueryView<'a> {
         self.query.sql.map.to_source(sql).range
     }
 
+    /// Like `source`, but narrowed to the name of the innermost helper whose call yields this part of the SQL.
+    pub fn call_source(&self, sql: TextRange) -> TextRange {
+        let calls = self.query.sql.helper_calls.iter().filter(|call| call.sql.is_some_and(|it| it.contains_range(sql)));
+        let typed = self.query.sql.map.to_source(sql);
+        calls.filter(|_| !typed.exact).min_by_key(|call| call.range.len()).map_or(typed.range, |call| call.name_range)
+    }
+
     /// Where the author names an output column, or else the star that passes it on.
     pub fn column_source(&self, column: ColumnId) -> TextRange {
         let Some((_, item)) = self.query.item_of(column) else { return self.action.range };

@@ -9,6 +9,9 @@ use crate::sap;
 use crate::syntax::sql::{ExprId, ExprKind, SubqueryKind, TableId, TableSource};
 use crate::text::Name;
 
+/// The headers of documents that have a currency of their own, which need not be that of the company code.
+const DOCUMENT_HEADERS: [&str; 5] = ["vbak", "vbrk", "likp", "ekko", "rbkp"];
+
 /// A field of a raw table. The dictionary may not know it.
 #[derive(Clone, Debug)]
 pub struct SapField {
@@ -19,6 +22,24 @@ pub struct SapField {
 impl SapField {
     pub fn known(&self) -> Option<&sap::Field> {
         self.table.field(&self.name)
+    }
+
+    /// Whether this amount is known to be in another currency than the one that `key` holds.
+    ///
+    /// The currency of a related document, which the dictionary does not list, may well be the same.
+    pub fn is_never_in(&self, key: &Self) -> bool {
+        let is_it = |it: &sap::CurrencyKey| it.table == key.table.name && it.field == key.name;
+        let accepted = self.known().map_or(&[][..], |known| &known.currency_keys);
+        let is_currency = key.known().is_some_and(|known| known.kind == sap::Kind::Currency);
+        if !is_currency || accepted.is_empty() || accepted.iter().any(is_it) {
+            return false;
+        }
+        let is_local_for_document = key.table.name == "t001"
+            && DOCUMENT_HEADERS.iter().any(|header| accepted.iter().any(|it| it.table == *header));
+        key.table.name == self.table.name
+            || accepted.iter().any(|it| it.table == key.table.name)
+            || is_local_for_document
+            || self.table.fields().any(|sibling| sibling.currency_keys.iter().any(is_it))
     }
 }
 

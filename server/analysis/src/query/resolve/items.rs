@@ -4,6 +4,7 @@ use rustc_hash::FxHashSet;
 
 use super::Resolver;
 use crate::query::{Binding, Column, ColumnId, Origin, Output, ProblemKind};
+use crate::sap;
 use crate::syntax::sql::{ExprId, ExprKind, Ident, ItemKind, SelectId, Star, TableId};
 use crate::text::fold_case;
 
@@ -61,10 +62,13 @@ impl Resolver<'_> {
 
         let offered: FxHashSet<_> = columns.iter().map(|(_, column)| fold_case(&self.query[*column].name)).collect();
         let named = star.except.iter().chain(star.replace.iter().map(|(_, name)| name));
-        for unknown in named.filter(|name| complete && !offered.contains(&name.key())) {
+        // The dictionary lists a raw table's fields in one spelling, of the several that replicators use.
+        let is_raw = tables.iter().all(|table| self.query.sap_table(*table).is_some());
+        let key = |name: &Ident| if is_raw { sap::flatten(&name.name) } else { name.key() };
+        for unknown in named.filter(|name| complete && !offered.contains(&key(name))) {
             self.report(select, unknown, ProblemKind::UnknownColumn { tables: tables.clone() });
         }
-        let excepted: FxHashSet<_> = star.except.iter().map(Ident::key).collect();
+        let excepted: FxHashSet<_> = star.except.iter().map(key).collect();
         for (table, column) in columns {
             let Column { name, value_type, .. } = self.query[column].clone();
             if let Some((expr, _)) = star.replace.iter().find(|(_, replaced)| replaced.is(&name)) {

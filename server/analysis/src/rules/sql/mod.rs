@@ -3,6 +3,7 @@
 mod ambiguous_column;
 mod data_services_function;
 mod duplicate_column;
+mod filtered_aggregate;
 mod sql_syntax;
 mod type_mismatch;
 mod ungrouped_column;
@@ -32,6 +33,7 @@ pub(super) static RULES: &[&Rule] = &[
     &data_services_function::RULE,
     &type_mismatch::RULE,
     &unused_cte::RULE,
+    &filtered_aggregate::RULE,
 ];
 
 /// The output of a query that becomes a table or a view, as an assertion's does too.

@@ -2,10 +2,11 @@ use itertools::Itertools;
 
 use crate::bigquery::identifier;
 use crate::definition::QueryView;
+use crate::edits::sap::{Extension, add_standard_join};
 use crate::edits::{Change, sql};
 use crate::query::{Problem, ProblemKind};
 use crate::rules::{Check, Findings, Report, Rule, Severity, did_you_mean, quoted};
-use crate::text::{TextRange, nearest};
+use crate::text::{TextRange, fold_case, nearest};
 
 pub(super) static RULE: Rule = Rule {
     name: "unknown-alias",
@@ -57,6 +58,15 @@ fn report_alias(findings: &mut Findings, view: QueryView, uses: &[&Problem]) {
     }
     // A table that has an alias no longer answers to its own name.
     let renamed = tables().filter(|table| view.tree[*table].name().is_some_and(|own| own.is(name))).exactly_one().ok();
+    // An alias that only the incremental filter names is a slip, rather than a table that the query needs.
+    let mut attempt = Extension::new(view);
+    if renamed.is_none() && is_in_full_run(view, *range) && attempt.join_standard(*select, &fold_case(name)).is_some() {
+        let (select, table) = (*select, fold_case(name));
+        let title = format!("Join `{table}`{}", attempt.also_in_manifest());
+        let report = findings.report(view.source(*range), format!("`{name}` is not joined here"));
+        report.unsafe_fix(title, view.defer(move |view| add_standard_join(view, select, &table)));
+        return;
+    }
     let near = renamed.map(|table| view.query.alias(table)).or_else(|| nearest(name, aliases.iter().copied()));
     let advice = match (near, aliases.is_empty()) {
         (None, false) => format!("; this query has {}", quoted(&aliases)),
@@ -64,6 +74,11 @@ fn report_alias(findings: &mut Findings, view: QueryView, uses: &[&Problem]) {
     };
     let report = findings.report(view.source(*range), format!("no table is called `{name}` here{advice}"));
     offer_name(report, view, &uses.iter().map(|problem| problem.range).collect_vec(), near);
+}
+
+fn is_in_full_run(view: QueryView, name: TextRange) -> bool {
+    let is_same = |full: QueryView| full.query.problems.iter().any(|it| full.source(it.range) == view.source(name));
+    view.main_query(false).is_some_and(is_same)
 }
 
 /// Offers to write `name` in place of each of `ranges`.
@@ -81,6 +96,36 @@ mod tests {
 
     use super::RULE;
     use crate::fixture::{check, check_fix, check_silent};
+
+    #[test]
+    fn joins_a_sap_table_and_brings_it_into_the_stamp_and_the_filter() {
+        check_fix(
+            &RULE,
+            "
+            //- items.sql incremental item_posnr
+            SELECT
+              posnr AS item_posnr,
+              vbak.kunnr AS customer_kunnr,
+              recordstamp AS source_last_updated_at
+            FROM ${source('vbap')} AS vbap
+            ${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['vbap'])])}",
+            expect![[r#"
+                definitions/items.js
+                -  recordstamp AS source_last_updated_at
+                +  GREATEST(
+                +    IFNULL(vbap.recordstamp, TIMESTAMP('1900-01-01 00:00:00+00')),
+                +    IFNULL(vbak.recordstamp, TIMESTAMP('1900-01-01 00:00:00+00'))
+                +  ) AS source_last_updated_at
+                -${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['vbap'])])}
+                +LEFT JOIN ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'vbak')} AS vbak
+                +  ON vbap.mandt = vbak.mandt
+                +  AND vbap.vbeln = vbak.vbeln
+                +${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['vbap', "vbak"])])}
+                manifest.yaml
+                +        - vbak
+            "#]],
+        );
+    }
 
     #[test]
     fn reports_an_alias_once_and_fixes_every_use() {

@@ -1,0 +1,285 @@
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use crate::definition::QueryView;
+use crate::query::{ColumnId, Filter, Part, Query};
+use crate::render::Role;
+use crate::rules::{Check, Findings, Rule, Severity};
+use crate::syntax::sql::{ExprId, ExprKind, SelectId, TableId};
+
+pub(super) static RULE: Rule = Rule {
+    name: "filtered-aggregate",
+    severity: Severity::Warning,
+    summary: "An aggregate or a window over incrementally filtered rows.",
+    explanation: "
+        An incremental run sees only the changed rows, so a partial total replaces the whole one. `LEAD` is wrong with a row
+        filter after it too: the stored row that a new one should close has not changed, and is never updated.
+
+        It is right to recompute every row of each changed key, to filter on a header whose key is among the groups, and to
+        filter on the aggregated stamp. Keeping the newest row of each key is exempt as well.",
+    wrong: "
+        //- counts.sql incremental order_vbeln
+        SELECT vbap.vbeln AS order_vbeln, COUNT(*) AS item_count, MAX(vbap.recordstamp) AS source_last_updated_at
+        FROM ${source('vbap')} AS vbap
+        ${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['vbap'])])}
+        GROUP BY 1",
+    right: "
+        //- counts.sql incremental order_vbeln
+        WITH changed AS (
+          SELECT DISTINCT mandt, vbeln FROM ${source('vbap')} AS vbap
+          ${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['vbap'])])}
+        )
+        SELECT vbap.vbeln AS order_vbeln, COUNT(*) AS item_count, MAX(vbap.recordstamp) AS source_last_updated_at
+        FROM ${source('vbap')} AS vbap JOIN changed USING (mandt, vbeln)
+        GROUP BY 1",
+    checks: &[Check::Query(check)],
+};
+
+fn check(findings: &mut Findings, view: QueryView) {
+    let query = view.query;
+    let filters = (query.sql.incremental && query.sql.role == Role::Query).then(|| query.incremental_filters());
+    let Some(filters) = filters.filter(|filters| !filters.is_empty() && query.problems.is_empty()) else { return };
+    let output = || query.named_columns().map(|(column, _)| column);
+    let mut used = query.ancestors(output()).filter_map(|column| query.expr_of(column)).collect_vec();
+    used.extend(
+        query
+            .selects()
+            .flat_map(|(id, it)| [it.having, it.qualify].into_iter().flatten().map(move |it| (id, it.condition))),
+    );
+    let calls = used.into_iter().flat_map(|(select, expr)| view.tree.descendants(expr).map(move |call| (select, call)));
+    let calls = calls.filter(|(_, call)| view.tree.is_aggregate(*call) || view.tree.is_window_call(*call));
+    let mut calls = calls
+        .filter(|(_, call)| !only_finds_newest(query, *call))
+        .sorted_by_key(|(_, call)| view.tree[*call].range.start());
+    // A query that reads its stored rows may well add the new ones to them.
+    if calls.len() == 0 || query.reads_own_table(output()) {
+        return;
+    }
+
+    let mut judged = FxHashSet::default();
+    let found = calls.find_map(|(select, call)| {
+        let is_new = judged.insert((select, view.tree.is_window_call(call).then_some(call)));
+        Some((call, is_new.then(|| consequence(query, &filters, select, call))??))
+    });
+    if let Some((call, consequence)) = found {
+        let ExprKind::Call(function) = &view.tree[call].kind else { return };
+        let name = function.name.name.to_uppercase();
+        findings.report(
+            view.source(function.name.range),
+            format!("`{name}` {consequence}; recompute every row of each changed key"),
+        );
+    }
+}
+
+fn consequence(query: &Query, filters: &[Filter], select: SelectId, call: ExprId) -> Option<String> {
+    let bases = query.base_tables_of(select);
+    let behind = query.selects_behind(select);
+    let is_lead = query.tree.builtin_call(call).is_some_and(|(call, _)| call.name.is("lead"));
+    let held = query.held_by(select, &query.grouping_of(select, call));
+    filters.iter().find_map(|filter| {
+        let is_ahead = behind.contains(&filter.select) && (filter.select != select || filter.part == Part::Where);
+        let is_partial = |table: &&TableId| {
+            bases.contains(table) && !held.has_row(**table) && !is_read_whole(query, filter, &bases, **table)
+        };
+        let table = filter
+            .tables
+            .iter()
+            .sorted()
+            .filter(is_partial)
+            .find(|table| may_span_rows(query, &bases, call, **table))?;
+        match (is_ahead, is_lead && !reads_window(query, filter.term)) {
+            (true, _) => Some(format!(
+                "sees only the changed rows of `{}`, so its result replaces a whole one",
+                query.table_name(*table)
+            )),
+            (false, true) => Some("changes stored rows, which the filter then leaves out".to_owned()),
+            (false, false) => None,
+        }
+    })
+}
+
+/// Whether the filtered table only picks keys, for which a second use of it gives all rows.
+fn is_read_whole(query: &Query, filter: &Filter, bases: &[TableId], filtered: TableId) -> bool {
+    bases.iter().any(|other| !filter.tables.contains(other) && query.table_name(*other) == query.table_name(filtered))
+}
+
+/// A table whose key is unknown may be a header, which a group holds once, unless the call is about its own rows.
+fn may_span_rows(query: &Query, bases: &[TableId], call: ExprId, table: TableId) -> bool {
+    query.sap_table(table).is_some_and(|raw| !raw.keys.is_empty())
+        || bases == [table]
+        || query.sources(own_columns(query, call)).any(|(source, _)| source == table)
+}
+
+/// `MAX` of a stamp, `ANY_VALUE`, and the ranking of rows by their stamp are right on the changed rows alone.
+fn only_finds_newest(query: &Query, call: ExprId) -> bool {
+    let columns = own_columns(query, call);
+    query.tree.builtin_call(call).is_some_and(|(call, _)| call.name.is("any_value"))
+        || !columns.is_empty() && columns.iter().all(|column| query.holds_stamps(*column))
+}
+
+/// The columns that a call reads, apart from its partition.
+fn own_columns(query: &Query, call: ExprId) -> Vec<ColumnId> {
+    let ExprKind::Call(function) = &query.tree[call].kind else { return Vec::new() };
+    let is_partition = |operand: &ExprId| function.window.as_ref().is_some_and(|it| it.partition_by.contains(operand));
+    query.tree[call]
+        .operands
+        .iter()
+        .filter(|operand| !is_partition(operand))
+        .flat_map(|it| query.columns_in(*it))
+        .collect()
+}
+
+/// Whether a filter reads a stamp that a window has spread over the rows of a key.
+fn reads_window(query: &Query, term: ExprId) -> bool {
+    let behind = query.ancestors(query.columns_in(term)).filter_map(|column| Some(query.expr_of(column)?.1));
+    behind.chain([term]).flat_map(|expr| query.tree.descendants(expr)).any(|part| query.tree.is_window_call(part))
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use super::RULE;
+    use crate::fixture::{check, check_silent};
+
+    #[test]
+    fn reports_a_partial_total() {
+        check(
+            &RULE,
+            RULE.wrong,
+            expect![[r#"
+            counts.js: SELECT vbap.vbeln AS order_vbeln, COUNT(*) AS item_count, MAX(vbap.recordstamp) AS source_last_updated_at
+                                                         ^^^^^ warning: `COUNT` sees only the changed rows of `vbap`, so its result replaces a whole one; recompute every row of each changed key (incremental runs only)
+        "#]],
+        );
+    }
+
+    #[test]
+    fn follows_the_filter_through_a_cte() {
+        check(&RULE, "
+            //- counts.sql incremental order_vbeln
+            WITH items AS (
+              SELECT * FROM ${source('vbap')} AS vbap
+            ${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['vbap'])])}
+            )
+            SELECT vbeln AS order_vbeln, SUM(kwmeng) OVER (PARTITION BY vbeln) AS quantity, recordstamp AS source_last_updated_at
+            FROM items", expect![[r#"
+                counts.js: SELECT vbeln AS order_vbeln, SUM(kwmeng) OVER (PARTITION BY vbeln) AS quantity, recordstamp AS source_last_updated_at
+                                                        ^^^ warning: `SUM` sees only the changed rows of `vbap`, so its result replaces a whole one; recompute every row of each changed key (incremental runs only)
+            "#]]);
+    }
+
+    #[test]
+    fn lead_is_wrong_with_a_filter_before_or_after_it() {
+        check(&RULE, "
+            //- counts.sql incremental order_vbeln
+            SELECT vbeln AS order_vbeln, LEAD(erdat) OVER (PARTITION BY vbeln ORDER BY erdat) AS valid_to, recordstamp AS source_last_updated_at
+            FROM ${source('vbap')} AS vbap
+            ${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['vbap'])])}", expect![[r#"
+                counts.js: SELECT vbeln AS order_vbeln, LEAD(erdat) OVER (PARTITION BY vbeln ORDER BY erdat) AS valid_to, recordstamp AS source_last_updated_at
+                                                        ^^^^ warning: `LEAD` sees only the changed rows of `vbap`, so its result replaces a whole one; recompute every row of each changed key (incremental runs only)
+            "#]]);
+        check(&RULE, "
+            //- counts.sql incremental order_vbeln
+            WITH versions AS (
+            SELECT vbeln AS order_vbeln, LEAD(erdat) OVER (PARTITION BY vbeln ORDER BY erdat) AS valid_to, recordstamp AS source_last_updated_at
+            FROM ${source('vbap')} AS vbap
+            )
+            SELECT * FROM versions
+            ${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['versions.source_last_updated_at'])])}", expect![[r#"
+                counts.js: SELECT vbeln AS order_vbeln, LEAD(erdat) OVER (PARTITION BY vbeln ORDER BY erdat) AS valid_to, recordstamp AS source_last_updated_at
+                                                        ^^^^ warning: `LEAD` changes stored rows, which the filter then leaves out; recompute every row of each changed key (incremental runs only)
+            "#]]);
+    }
+
+    #[test]
+    fn every_row_of_each_changed_key_may_be_recomputed() {
+        check_silent(&RULE, "
+            //- counts.sql incremental order_vbeln
+            WITH changed AS (
+              SELECT DISTINCT mandt, vbeln FROM ${source('vbap')} AS vbap
+              ${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['vbap'])])}
+            )
+            SELECT vbeln AS order_vbeln, LEAD(erdat) OVER (PARTITION BY vbeln ORDER BY erdat) AS valid_to, recordstamp AS source_last_updated_at
+            FROM ${source('vbap')} AS vbap JOIN changed USING (mandt, vbeln)");
+        check_silent(
+            &RULE,
+            "
+            //- counts.sql incremental order_vbeln
+            WITH changed AS (
+              SELECT DISTINCT mandt, vbeln FROM ${source('vbap')} AS vbap
+              ${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['vbap'])])}
+            )
+            SELECT vbap.vbeln AS order_vbeln, COUNT(*) AS item_count, MAX(vbap.recordstamp) AS source_last_updated_at
+            FROM ${source('vbap')} AS vbap
+            WHERE vbap.vbeln IN (SELECT vbeln FROM changed)
+            GROUP BY 1",
+        );
+        check_silent(
+            &RULE,
+            "
+            //- counts.sql incremental order_vbeln
+            WITH changed AS (
+              SELECT DISTINCT mandt, vbeln FROM ${source('vbap')} AS vbap
+              ${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['vbap'])])}
+            )
+            SELECT vbap.vbeln AS order_vbeln, COUNT(*) AS item_count, MAX(vbap.recordstamp) AS source_last_updated_at
+            FROM ${source('vbap')} AS vbap
+            WHERE EXISTS (SELECT 1 FROM changed WHERE changed.vbeln = vbap.vbeln)
+            GROUP BY 1",
+        );
+    }
+
+    #[test]
+    fn a_filter_on_the_header_keeps_its_groups_whole() {
+        check_silent(
+            &RULE,
+            "
+            //- counts.sql incremental order_vbeln
+            SELECT vbap.vbeln AS order_vbeln, COUNT(*) AS item_count, MAX(vbak.recordstamp) AS source_last_updated_at
+            FROM ${source('vbap')} AS vbap
+            JOIN ${source('vbak')} AS vbak ON vbap.mandt = vbak.mandt AND vbap.vbeln = vbak.vbeln
+            ${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['vbak'])])}
+            GROUP BY 1",
+        );
+    }
+
+    #[test]
+    fn a_filter_may_follow_the_aggregate() {
+        check_silent(
+            &RULE,
+            "
+            //- counts.sql incremental order_vbeln
+            WITH counts AS (
+            SELECT vbap.vbeln AS order_vbeln, COUNT(*) AS item_count, MAX(vbap.recordstamp) AS source_last_updated_at
+            FROM ${source('vbap')} AS vbap GROUP BY 1
+            )
+            SELECT * FROM counts
+            ${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['counts.source_last_updated_at'])])}",
+        );
+    }
+
+    #[test]
+    fn regrouping_and_keeping_the_newest_row_are_exempt() {
+        check_silent(
+            &RULE,
+            "
+            //- counts.sql incremental order_vbeln
+            SELECT vbap.vbeln AS order_vbeln, MAX(vbap.recordstamp) AS source_last_updated_at
+            FROM ${source('vbap')} AS vbap
+            ${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['vbap'])])}
+            GROUP BY 1",
+        );
+        check_silent(
+            &RULE,
+            "
+            //- items.sql incremental item_posnr
+            SELECT
+              vbap.posnr AS item_posnr,
+              vbap.recordstamp AS source_last_updated_at
+            FROM ${source('vbap')} AS vbap
+            ${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['vbap'])])}
+            QUALIFY ROW_NUMBER() OVER (PARTITION BY posnr ORDER BY recordstamp DESC) = 1",
+        );
+    }
+}

@@ -1,0 +1,128 @@
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use crate::definition::QueryView;
+use crate::edits::sap::add_fields;
+use crate::rules::{Check, Findings, Rule, Severity, quoted_few};
+use crate::sap::{self, Listing};
+
+pub(super) static RULE: Rule = Rule {
+    name: "dropped-custom-field",
+    severity: Severity::Warning,
+    summary: "A ZZ or YY field of the main source that a source-aligned table omits.",
+    explanation: "
+        The standards keep every custom field. Only a dictionary export shows which there are, so without one nothing is
+        reported. Tables that aggregate are exempt. The fix adds the fields and annotates them.",
+    wrong: "
+        SELECT t001w.werks AS plant_werks
+        FROM ${source('t001w')} AS t001w
+        //- /config/sap_dictionary/dd03l.csv
+        tabname,fieldname,keyflag,datatype
+        T001W,MANDT,X,CLNT
+        T001W,WERKS,X,CHAR
+        T001W,ZZ_REGION,,CHAR",
+    right: "
+        SELECT t001w.werks AS plant_werks, t001w.zz_region AS sales_region_zz_region
+        FROM ${source('t001w')} AS t001w
+        //- /config/sap_dictionary/dd03l.csv
+        tabname,fieldname,keyflag,datatype
+        T001W,MANDT,X,CLNT
+        T001W,WERKS,X,CHAR
+        T001W,ZZ_REGION,,CHAR",
+    checks: &[Check::Standard(check)],
+};
+
+fn check(findings: &mut Findings, view: QueryView) {
+    let query = view.query;
+    let Some(output) = query.known_output().filter(|_| view.build.module.is_source_aligned()) else { return };
+    let [select] = query.root_selects()[..] else { return };
+    let Some(&main) = query.base_tables_of(select).first() else { return };
+    let Some(raw) = query.sap_table(main).filter(|raw| raw.listing == Listing::Export) else { return };
+    let mut dropped = raw.fields().map(|field| field.name.clone()).filter(|name| sap::is_custom(name)).collect_vec();
+    let folds = |select| view.tree.aggregates(select) || view.tree[select].distinct.is_some();
+    let own_select = query.relation(main).map(|relation| relation.select);
+    if dropped.is_empty() || folds(select) || own_select.is_some_and(folds) || !view.tree.errors.is_empty() {
+        return;
+    }
+    let sources = query.sources(output.columns.iter().copied()).filter(|(table, _)| *table == main);
+    let kept: FxHashSet<_> = sources.map(|(_, column)| &query[column].name).collect();
+    dropped.retain(|name| !kept.contains(name));
+    if dropped.is_empty() {
+        return;
+    }
+
+    let message =
+        format!("`{}` leaves out {} of `{}`; custom fields must be kept", view.name(), quoted_few(&dropped), raw.name);
+    let report = findings.report(view.source(view.tree[select].keyword), message);
+    if own_select == Some(select) {
+        let title = format!("Add the custom fields{}", view.also_in_annotation());
+        report.unsafe_fix(title, view.defer(move |view| add_fields(view, main, &dropped)));
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use super::RULE;
+    use crate::fixture::{check, check_fix, check_silent};
+
+    #[test]
+    fn adds_the_field_before_the_audit_columns() {
+        let query = "
+            SELECT
+              t001w.werks AS plant_werks,
+              t001w.recordstamp AS source_last_updated_at,
+              CURRENT_TIMESTAMP() AS bq_loaded_at
+            FROM ${source('t001w')} AS t001w
+            //- /config/sap_dictionary/dd03l.csv
+            tabname,fieldname,keyflag,datatype
+            T001W,MANDT,X,CLNT
+            T001W,WERKS,X,CHAR
+            T001W,ZZ_REGION,,CHAR";
+        check(
+            &RULE,
+            query,
+            expect![[r#"
+            example.js: SELECT
+                        ^^^^^^ warning: `example` leaves out `zz_region` of `t001w`; custom fields must be kept [unsafe: Add the custom fields here and in example.yaml]
+        "#]],
+        );
+        check_fix(
+            &RULE,
+            query,
+            expect![[r#"
+            annotations/example.yaml
+            +  - name: custom_field_zz_region
+            +    description: Custom Field
+            definitions/example.js
+            +  t001w.zz_region AS custom_field_zz_region,
+        "#]],
+        );
+    }
+
+    #[test]
+    fn an_annotation_is_no_schema() {
+        check_silent(
+            &RULE,
+            "
+            SELECT werks AS plant_werks FROM ${source('t001w')}
+            //- t001w.fields
+            mandt werks zz_region",
+        );
+    }
+
+    #[test]
+    fn an_aggregate_has_another_grain() {
+        check_silent(
+            &RULE,
+            "
+            SELECT COUNT(*) AS plant_count FROM ${source('t001w')}
+            //- /config/sap_dictionary/dd03l.csv
+            tabname,fieldname,keyflag,datatype
+            T001W,MANDT,X,CLNT
+            T001W,WERKS,X,CHAR
+            T001W,ZZ_REGION,,CHAR",
+        );
+    }
+}

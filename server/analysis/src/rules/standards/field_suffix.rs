@@ -1,0 +1,175 @@
+use super::naming::{is_snake_case, missing_suffix, offer_rename, with_suffix};
+use crate::definition::QueryView;
+use crate::project::SapVersion;
+use crate::query::SapField;
+use crate::rules::{Check, Findings, Rule, Severity};
+
+pub(super) static RULE: Rule = Rule {
+    name: "field-suffix",
+    severity: Severity::Warning,
+    summary: "A column that copies one SAP field, and whose name does not end in that field.",
+    explanation: "
+        A name such as `company_code_bukrs` says both what the column means and where it comes from, so the bare `bukrs` is
+        reported too. A shifted amount counts as a copy, and ZZ and YY fields are no exception.
+
+        Exempt are computed columns, columns of upstream products, set operations, fields whose own name is readable
+        (`segment`), the spellings of the client, a dropped leading `r` (`rbukrs` as `bukrs`), and the nodes and levels of
+        hierarchies. An S/4 field that is named after another SAP field gets only a hint. The fix renames the column everywhere.",
+    wrong: "
+        SELECT t001.bukrs AS company_code
+        FROM ${source('t001')} AS t001",
+    right: "
+        SELECT t001.bukrs AS company_code_bukrs
+        FROM ${source('t001')} AS t001",
+    checks: &[Check::Standard(check)],
+};
+
+/// The ECC tables whose fields S/4 has moved into tables of its own.
+const REPLACED_TABLES: [&str; 9] = ["bseg", "bkpf", "mseg", "mkpf", "mbew", "konv", "anep", "anlc", "coep"];
+
+fn check(findings: &mut Findings, view: QueryView) {
+    for (column, name) in view.query.named_columns().filter(|(_, name)| is_snake_case(name)) {
+        let is_written = view.query.name_of(column).is_some_and(|written| !written.is_unknown());
+        let Some(field) = missing_suffix(view, column, name).filter(|_| is_written) else { continue };
+        let new = with_suffix(name, &field);
+        let message = match *name == field.name {
+            true => format!("`{name}` does not say what it holds; call it `{new}`"),
+            false => format!("`{name}` comes from `{}.{}`, so it should end in `_{1}`", field.table.name, field.name),
+        };
+        let report = findings.report(view.column_source(column), message);
+        if borrows_ecc_name(view, name, &field) {
+            report.severity(Severity::Hint);
+        } else {
+            offer_rename(report, view, column, new);
+        }
+    }
+}
+
+fn borrows_ecc_name(view: QueryView, name: &str, field: &SapField) -> bool {
+    let serves_only_s4 = view.definition.variants.iter().all(|variant| variant.build.version == Some(SapVersion::S4));
+    let Some((_, last)) = name.rsplit_once('_') else { return false };
+    let is_field = |table: &&str| view.snapshot.sap_table(&(*table).into(), None).field(last).is_some();
+    (serves_only_s4 || field.table.only_in == Some(SapVersion::S4))
+        && (field.table.field(last).is_some() || REPLACED_TABLES.iter().any(is_field))
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use super::RULE;
+    use crate::fixture::{check, check_fix, check_silent};
+
+    #[test]
+    fn renames_the_column_for_its_readers_too() {
+        let query = "
+            //- codes.sql
+            SELECT t001.bukrs AS company_code FROM ${source('t001')} AS t001
+            //- report.sql view
+            SELECT codes.company_code FROM ${product('codes')} AS codes";
+        check(
+            &RULE,
+            query,
+            expect![[r#"
+            codes.js: SELECT t001.bukrs AS company_code FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 't001')} AS t001
+                                           ^^^^^^^^^^^^ warning: `company_code` comes from `t001.bukrs`, so it should end in `_bukrs` [unsafe: Rename to `company_code_bukrs` in every file that uses it]
+        "#]],
+        );
+        check_fix(
+            &RULE,
+            query,
+            expect![[r#"
+            annotations/codes.yaml
+            -  - name: company_code
+            +  - name: company_code_bukrs
+            definitions/codes.js
+            -SELECT t001.bukrs AS company_code FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 't001')} AS t001
+            +SELECT t001.bukrs AS company_code_bukrs FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 't001')} AS t001
+            definitions/report.js
+            -SELECT codes.company_code FROM ${ctx.ref(moduleConfig.targetDatasetId, 'codes')} AS codes
+            +SELECT codes.company_code_bukrs AS company_code FROM ${ctx.ref(moduleConfig.targetDatasetId, 'codes')} AS codes
+        "#]],
+        );
+    }
+
+    #[test]
+    fn follows_ctes_and_shifts() {
+        check(
+            &RULE,
+            "
+            WITH currency_decimal AS (${currency.currencyDecimalShift(source('tcurx'))}),
+            items AS (SELECT vbeln AS id, netwr, waerk, zz_reg_cd, matnr FROM ${source('vbap')})
+            SELECT
+              id AS order_id,
+              waerk,
+              zz_reg_cd,
+              matnr AS material_werks,
+              ${currency.amountWithDecimalShift('netwr', 'currency_decimal')} AS net_value,
+              netwr * COALESCE(currfix, 1) AS net_value_by_hand
+            FROM items LEFT JOIN currency_decimal ON waerk = currkey",
+            expect![[r#"
+                example.js: id AS order_id,
+                                  ^^^^^^^^ warning: `order_id` comes from `vbap.vbeln`, so it should end in `_vbeln` [unsafe: Rename to `order_id_vbeln` in every file that uses it]
+                example.js: waerk,
+                            ^^^^^ warning: `waerk` does not say what it holds; call it `document_currency_waerk` [unsafe: Rename to `document_currency_waerk` in every file that uses it]
+                example.js: zz_reg_cd,
+                            ^^^^^^^^^ warning: `zz_reg_cd` does not say what it holds; call it `custom_field_zz_reg_cd` [unsafe: Rename to `custom_field_zz_reg_cd` in every file that uses it]
+                example.js: matnr AS material_werks,
+                                     ^^^^^^^^^^^^^^ warning: `material_werks` comes from `vbap.matnr`, so it should end in `_matnr` [unsafe: Rename to `material_matnr` in every file that uses it]
+                example.js: ${currency.amountWithDecimalShift('netwr', 'currency_decimal')} AS net_value,
+                                                                                               ^^^^^^^^^ warning: `net_value` comes from `vbap.netwr`, so it should end in `_netwr` [unsafe: Rename to `net_value_netwr` in every file that uses it]
+                example.js: netwr * COALESCE(currfix, 1) AS net_value_by_hand
+                                                            ^^^^^^^^^^^^^^^^^ warning: `net_value_by_hand` comes from `vbap.netwr`, so it should end in `_netwr` [unsafe: Rename to `net_value_by_hand_netwr` in every file that uses it]
+            "#]],
+        );
+    }
+
+    #[test]
+    fn accepts_the_departures_of_shipped_modules() {
+        check_silent(
+            &RULE,
+            "
+            SELECT
+              j.rclnt AS client_mandt,
+              j.rbukrs AS company_code_bukrs,
+              j.anbwa AS transaction_type_bwasl,
+              j.poper AS period_lfmon,
+              j.prctr AS profit_center_prctr1,
+              j.segment,
+              j.j_1bbranch AS branch_j_1_bbranch,
+              j.abc_weight AS tare_abc_weight,
+              j.bev1_luleinh AS description__bev1_luleinh,
+              COALESCE(j.kunnr, j.lifnr) AS partner,
+              j.augbl IS NULL AS is_open,
+              j.recordstamp AS source_last_updated_at
+            FROM ${source('acdoca')} AS j",
+        );
+        check_silent(&RULE, "SELECT subsetname AS child_node, mandt AS client_rclnt FROM ${source('setnode')}");
+    }
+
+    #[test]
+    fn an_ecc_name_for_an_s4_field_is_a_hint() {
+        check(
+            &RULE,
+            "SELECT j.rcntr AS cost_center_kostl FROM ${source('acdoca')} AS j",
+            expect![[r#"
+            example.js: SELECT j.rcntr AS cost_center_kostl FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'acdoca')} AS j
+                                          ^^^^^^^^^^^^^^^^^ hint: `cost_center_kostl` comes from `acdoca.rcntr`, so it should end in `_rcntr`
+        "#]],
+        );
+    }
+
+    #[test]
+    fn leaves_set_operations_and_upstream_products_alone() {
+        check_silent(
+            &RULE,
+            "
+            //- partners.sql
+            SELECT kunnr AS partner FROM ${source('kna1')} UNION ALL SELECT lifnr FROM ${source('lfa1')}
+            //- codes.sql
+            SELECT bukrs AS company_code_bukrs FROM ${source('t001')}
+            //- report.sql
+            SELECT company_code_bukrs AS company FROM ${product('codes')}",
+        );
+    }
+}

@@ -1,0 +1,234 @@
+use itertools::Itertools;
+
+use crate::definition::QueryView;
+use crate::edits::sap::{rewrite_stamp, with_stamps};
+use crate::edits::{Change, audit, sql};
+use crate::query::{ColumnId, Query, RelationKind, SOURCE_STAMP};
+use crate::rules::{Check, Findings, Rule, Severity, quoted};
+use crate::syntax::sql::{ExprId, TableId};
+
+pub(super) static RULE: Rule = Rule {
+    name: "incomplete-audit-stamp",
+    severity: Severity::Warning,
+    summary: "A source that supplies columns, but whose changes `source_last_updated_at` misses.",
+    explanation: "
+        Either its stamp is left out, or it is outer-joined and lacks its `IFNULL`, so that `GREATEST` gives NULL for rows
+        without a match. Sources that only supply a currency key, helper CTEs, the table itself and sources without a stamp are
+        exempt. An upstream product that only adds labels, or a source behind an aggregate, is only noted.
+
+        The fix completes the stamp, passes it through CTEs, and keeps the incremental filter in step.",
+    wrong: "
+        SELECT
+          vbap.posnr AS item_posnr,
+          vbak.kunnr AS customer_kunnr,
+          vbap.recordstamp AS source_last_updated_at
+        FROM ${source('vbap')} AS vbap
+        JOIN ${source('vbak')} AS vbak ON vbap.mandt = vbak.mandt AND vbap.vbeln = vbak.vbeln",
+    right: "
+        SELECT
+          vbap.posnr AS item_posnr,
+          vbak.kunnr AS customer_kunnr,
+          GREATEST(vbap.recordstamp, vbak.recordstamp) AS source_last_updated_at
+        FROM ${source('vbap')} AS vbap
+        JOIN ${source('vbak')} AS vbak ON vbap.mandt = vbak.mandt AND vbap.vbeln = vbak.vbeln",
+    checks: &[Check::Standard(check)],
+};
+
+fn check(findings: &mut Findings, view: QueryView) {
+    let Some(stamp) = view.query.known_stamp() else { return };
+    check_sources(findings, view, stamp);
+    for (_, expr) in view.query.ancestors([stamp]).filter_map(|column| view.query.expr_of(column)) {
+        let calls = view.tree.descendants(expr).filter_map(|part| view.tree.builtin_call(part));
+        for (_, arguments) in calls.filter(|(call, arguments)| call.name.is("greatest") && arguments.len() > 1) {
+            for &argument in arguments.iter().filter(|argument| may_be_unmatched(view.query, **argument)) {
+                report_null(findings, view, argument);
+            }
+        }
+    }
+}
+
+fn check_sources(findings: &mut Findings, view: QueryView, stamp: ColumnId) {
+    let query = view.query;
+    let missing = query.unstamped_sources(stamp);
+    if missing.is_empty() {
+        return;
+    }
+    let names = quoted(missing.iter().map(|table| query.table_name(*table)).unique());
+    let report = findings.report(view.column_source(stamp), format!("`{SOURCE_STAMP}` misses the changes of {names}"));
+    if missing.iter().all(|table| is_secondary(query, *table)) {
+        report.severity(Severity::Info);
+    }
+    if rewrite_stamp(view, &missing).is_some() {
+        let fix = view.defer(move |view| with_stamps(*view, &rewrite_stamp(view, &missing)?));
+        report.unsafe_fix(format!("Add {names} to the stamp"), fix);
+    }
+}
+
+fn is_secondary(query: &Query, table: TableId) -> bool {
+    query.relation(table).is_some_and(|relation| match relation.kind {
+        RelationKind::Product(_) if relation.is_optional => true,
+        _ => query.tree.aggregates(relation.select) && !query.root_selects().contains(&relation.select),
+    })
+}
+
+fn may_be_unmatched(query: &Query, argument: ExprId) -> bool {
+    let mut reads =
+        std::iter::successors(query.plain_read(argument), |read| query.plain_read(query.expr_of(read.column)?.1));
+    reads.any(|read| query.relation(read.table).is_some_and(|relation| relation.is_optional))
+}
+
+fn report_null(findings: &mut Findings, view: QueryView, argument: ExprId) {
+    let range = view.tree[argument].range;
+    let text = &view.sql()[range];
+    let message = format!("`{text}` is NULL where its outer join finds no row, and then so is the whole stamp");
+    let report = findings.report(view.source(range), message);
+    let defaulted = sql::source_text(view, range).map(|typed| audit::newest_of(&[typed.to_owned()], str::to_owned));
+    if let Some(edit) = defaulted.and_then(|fragment| sql::replace_with_fragment(view, range, &fragment)) {
+        let change = Change::of(view.path(), [edit]);
+        report.unsafe_change(format!("Wrap `{text}` in `IFNULL`"), change);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use super::RULE;
+    use crate::fixture::{check, check_fix, check_silent};
+
+    #[test]
+    fn completes_the_stamp_and_the_filter() {
+        let query = "
+            //- items.sql incremental item_posnr
+            SELECT
+              vbap.posnr AS item_posnr,
+              vbak.kunnr AS customer_kunnr,
+              vbap.recordstamp AS source_last_updated_at
+            FROM ${source('vbap')} AS vbap
+            JOIN ${source('vbak')} AS vbak ON vbap.mandt = vbak.mandt AND vbap.vbeln = vbak.vbeln
+            ${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['vbap'])])}";
+        check(
+            &RULE,
+            query,
+            expect![[r#"
+            items.js: vbap.recordstamp AS source_last_updated_at
+                                          ^^^^^^^^^^^^^^^^^^^^^^ warning: `source_last_updated_at` misses the changes of `vbak` [unsafe: Add `vbak` to the stamp]
+        "#]],
+        );
+        check_fix(
+            &RULE,
+            query,
+            expect![[r#"
+            definitions/items.js
+            -  vbap.recordstamp AS source_last_updated_at
+            +  GREATEST(
+            +    IFNULL(vbap.recordstamp, TIMESTAMP('1900-01-01 00:00:00+00')),
+            +    IFNULL(vbak.recordstamp, TIMESTAMP('1900-01-01 00:00:00+00'))
+            +  ) AS source_last_updated_at
+            -${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['vbap'])])}
+            +${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['vbap', "vbak"])])}
+        "#]],
+        );
+    }
+
+    #[test]
+    fn mends_the_stamp_in_the_cte_that_makes_it() {
+        check_fix(
+            &RULE,
+            "
+            WITH items AS (
+              SELECT
+                vbap.posnr AS item_posnr,
+                vbak.kunnr AS customer_kunnr,
+                vbap.recordstamp AS source_last_updated_at
+              FROM ${source('vbap')} AS vbap
+              JOIN ${source('vbak')} AS vbak ON vbap.mandt = vbak.mandt AND vbap.vbeln = vbak.vbeln
+            )
+            SELECT * FROM items",
+            expect![[r#"
+                definitions/example.js
+                -    vbap.recordstamp AS source_last_updated_at
+                +    GREATEST(
+                +      IFNULL(vbap.recordstamp, TIMESTAMP('1900-01-01 00:00:00+00')),
+                +      IFNULL(vbak.recordstamp, TIMESTAMP('1900-01-01 00:00:00+00'))
+                +    ) AS source_last_updated_at
+            "#]],
+        );
+    }
+
+    #[test]
+    fn an_outer_joined_stamp_needs_its_default() {
+        let query = "
+            SELECT
+              vbap.posnr AS item_posnr,
+              vbak.kunnr AS customer_kunnr,
+              GREATEST(vbap.recordstamp, vbak.recordstamp) AS source_last_updated_at
+            FROM ${source('vbap')} AS vbap
+            LEFT JOIN ${source('vbak')} AS vbak ON vbap.mandt = vbak.mandt AND vbap.vbeln = vbak.vbeln";
+        check(
+            &RULE,
+            query,
+            expect![[r#"
+            example.js: GREATEST(vbap.recordstamp, vbak.recordstamp) AS source_last_updated_at
+                                                   ^^^^^^^^^^^^^^^^ warning: `vbak.recordstamp` is NULL where its outer join finds no row, and then so is the whole stamp [unsafe: Wrap `vbak.recordstamp` in `IFNULL`]
+        "#]],
+        );
+        check_fix(
+            &RULE,
+            query,
+            expect![[r#"
+            definitions/example.js
+            -  GREATEST(vbap.recordstamp, vbak.recordstamp) AS source_last_updated_at
+            +  GREATEST(vbap.recordstamp, IFNULL(vbak.recordstamp, TIMESTAMP('1900-01-01 00:00:00+00'))) AS source_last_updated_at
+        "#]],
+        );
+    }
+
+    #[test]
+    fn labels_and_aggregates_are_only_noted() {
+        check(
+            &RULE,
+            "
+            WITH counts AS (SELECT mandt, vbeln, COUNT(posnr) AS item_count FROM ${source('vbap')} GROUP BY 1, 2)
+            SELECT counts.item_count, vbak.recordstamp AS source_last_updated_at
+            FROM ${source('vbak')} AS vbak LEFT JOIN counts USING (mandt, vbeln)",
+            expect![[r#"
+                example.js: SELECT counts.item_count, vbak.recordstamp AS source_last_updated_at
+                                                                          ^^^^^^^^^^^^^^^^^^^^^^ info: `source_last_updated_at` misses the changes of `vbap` [unsafe: Add `vbap` to the stamp]
+            "#]],
+        );
+    }
+
+    #[test]
+    fn currency_sources_probes_and_helper_ctes_are_exempt() {
+        check_silent(
+            &RULE,
+            r#"
+            WITH currency_decimal AS (${currency.currencyDecimalShift(source('tcurx'))})
+            SELECT
+              t001.waers AS currency_waers,
+              ${currency.amountWithDecimalShift('mbew.stprs', 'currency_decimal')} AS standard_price_stprs,
+              GREATEST(IFNULL(mbew.recordstamp, TIMESTAMP("1900-01-01 00:00:00"))) AS source_last_updated_at
+            FROM ${source('mbew')} AS mbew
+            JOIN ${source('t001k')} AS t001k USING (mandt, bwkey)
+            JOIN ${source('t001')} AS t001 USING (mandt, bukrs)
+            LEFT JOIN ${source('mara')} AS probe ON probe.mandt = mbew.mandt AND probe.matnr = mbew.matnr
+            LEFT JOIN currency_decimal ON t001.waers = currency_decimal.currkey
+            WHERE probe.matnr IS NULL"#,
+        );
+    }
+
+    #[test]
+    fn a_misspelt_alias_is_not_blamed_twice() {
+        check_silent(
+            &RULE,
+            "
+            SELECT
+              vbap.posnr AS item_posnr,
+              vbak.kunnr AS customer_kunnr,
+              GREATEST(vbap.recordstamp, vbka.recordstamp) AS source_last_updated_at
+            FROM ${source('vbap')} AS vbap
+            JOIN ${source('vbak')} AS vbak ON vbap.mandt = vbak.mandt AND vbap.vbeln = vbak.vbeln",
+        );
+    }
+}

@@ -1,0 +1,137 @@
+use itertools::Itertools;
+
+use crate::definition::QueryView;
+use crate::edits::patterns::CURRENCY_DECIMALS;
+use crate::edits::{Change, sql};
+use crate::query::Shift;
+use crate::render::Side;
+use crate::rules::{Check, Findings, Rule, Severity};
+use crate::syntax::sql::{ExprId, ExprKind, Join, JoinKind, TableId};
+
+pub(super) static RULE: Rule = Rule {
+    name: "inner-currency-join",
+    severity: Severity::Warning,
+    summary: "An inner join to the currency factors.",
+    explanation: "
+        `tcurx` lists only the currencies that do not have two decimals, so an inner join drops every row in euros or dollars.
+        The fix makes it a `LEFT JOIN`, and gives a factor of 1 to shifts that would otherwise become NULL.",
+    wrong: "
+        WITH currency_decimal AS (${currency.currencyDecimalShift(source('tcurx'))})
+        SELECT ${currency.amountWithDecimalShift('vbap.netwr', 'currency_decimal')} AS net_value_netwr
+        FROM ${source('vbap')} AS vbap
+        JOIN currency_decimal ON vbap.waerk = currency_decimal.currkey",
+    right: "
+        WITH currency_decimal AS (${currency.currencyDecimalShift(source('tcurx'))})
+        SELECT ${currency.amountWithDecimalShift('vbap.netwr', 'currency_decimal')} AS net_value_netwr
+        FROM ${source('vbap')} AS vbap
+        LEFT JOIN currency_decimal ON vbap.waerk = currency_decimal.currkey",
+    checks: &[Check::Standard(check)],
+};
+
+fn check(findings: &mut Findings, view: QueryView) {
+    let query = view.query;
+    for table in query.amounts().shifts.iter().filter_map(|shift| shift.join).unique() {
+        let Some(join) = view.tree[table].join.as_ref().filter(|join| join.kind == JoinKind::Inner) else { continue };
+        if lists_only_exceptions(view, table) {
+            let message =
+                format!("an inner join to `{}` drops every currency that has two decimals", query.alias(table));
+            let report = findings.report(view.source(join.keywords), message);
+            if let Some(change) = make_left(view, table, join) {
+                report.unsafe_change(format!("Make the join to `{}` a `LEFT JOIN`", query.alias(table)), change);
+            }
+        }
+    }
+}
+
+/// A list of all currencies loses nothing. Nor does a join that only builds such a list.
+fn lists_only_exceptions(view: QueryView, table: TableId) -> bool {
+    let (query, bases) = (view.query, view.query.base_tables(table));
+    let key = query.lookup_key(table).and_then(|key| query.sap_field(query.plain_column(key)?));
+    !bases.is_empty()
+        && bases.iter().all(|base| query.table_name(*base).eq_ignore_ascii_case(CURRENCY_DECIMALS))
+        && key.is_none_or(|key| key.table.name != "tcurc")
+}
+
+fn make_left(view: QueryView, table: TableId, join: &Join) -> Option<Change> {
+    let mut edits = vec![sql::replace_with_fragment(view, join.keywords, "LEFT JOIN")?];
+    for shift in
+        view.query.amounts().shifts.iter().filter(|shift| shift.join == Some(table) && !has_default(view, shift))
+    {
+        let factor = view.tree[shift.factor].range;
+        edits.push(sql::insert(view, factor.start(), Side::Right, "COALESCE(")?);
+        edits.push(sql::insert(view, factor.end(), Side::Left, ", 1)")?);
+    }
+    Some(Change::of(view.path(), edits))
+}
+
+fn has_default(view: QueryView, shift: &Shift) -> bool {
+    let defaults = |expr: ExprId| {
+        matches!(view.tree[expr].kind, ExprKind::Case { .. })
+            || view
+                .tree
+                .builtin_call(expr)
+                .is_some_and(|(call, _)| ["coalesce", "ifnull", "if"].contains(&call.name.key().as_str()))
+    };
+    shift.whole != shift.product || view.tree.descendants(shift.factor).any(defaults)
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use super::RULE;
+    use crate::fixture::{check, check_fix, check_silent};
+
+    #[test]
+    fn makes_it_a_left_join() {
+        check(
+            &RULE,
+            RULE.wrong,
+            expect![[r#"
+            example.js: JOIN currency_decimal ON vbap.waerk = currency_decimal.currkey
+                        ^^^^ warning: an inner join to `currency_decimal` drops every currency that has two decimals [unsafe: Make the join to `currency_decimal` a `LEFT JOIN`]
+        "#]],
+        );
+        check_fix(
+            &RULE,
+            RULE.wrong,
+            expect![[r#"
+            definitions/example.js
+            -JOIN currency_decimal ON vbap.waerk = currency_decimal.currkey
+            +LEFT JOIN currency_decimal ON vbap.waerk = currency_decimal.currkey
+        "#]],
+        );
+    }
+
+    #[test]
+    fn keeps_a_shift_by_hand_from_becoming_null() {
+        check_fix(
+            &RULE,
+            "
+            select vbap.netwr * pow(10, 2 - x.currdec) as net_value_netwr
+            from ${source('vbap')} vbap
+            inner join ${source('tcurx')} x on x.currkey = vbap.waerk",
+            expect![[r#"
+                definitions/example.js
+                -select vbap.netwr * pow(10, 2 - x.currdec) as net_value_netwr
+                +select vbap.netwr * coalesce(pow(10, 2 - x.currdec), 1) as net_value_netwr
+                -inner join ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'tcurx')} x on x.currkey = vbap.waerk
+                +left join ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'tcurx')} x on x.currkey = vbap.waerk
+            "#]],
+        );
+    }
+
+    #[test]
+    fn a_list_of_all_currencies_may_be_inner_joined() {
+        check_silent(
+            &RULE,
+            "
+            WITH factors AS (
+              SELECT tcurc.mandt, tcurc.waers, POW(10, 2 - IFNULL(tcurx.currdec, 2)) AS currfix
+              FROM ${source('tcurc')} AS tcurc LEFT JOIN ${source('tcurx')} AS tcurx ON tcurx.currkey = tcurc.waers
+            )
+            SELECT vbap.netwr * factors.currfix AS net_value_netwr
+            FROM ${source('vbap')} AS vbap JOIN factors ON factors.mandt = vbap.mandt AND factors.waers = vbap.waerk",
+        );
+    }
+}

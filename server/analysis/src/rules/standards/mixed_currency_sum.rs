@@ -1,0 +1,136 @@
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::definition::QueryView;
+use crate::query::{ColumnId, Held, Query, SapField};
+use crate::rules::{Check, Findings, Rule, Severity};
+use crate::sap::{CurrencyKey, Kind};
+use crate::syntax::sql::ExprId;
+
+pub(super) static RULE: Rule = Rule {
+    name: "mixed-currency-sum",
+    severity: Severity::Info,
+    summary: "A sum of amounts over rows that may be in different currencies.",
+    explanation: "
+        The sum is meaningful where its groups, its partition or a filter hold the rows to one currency. Holding what decides the
+        currency is enough: the document, or the company code for a local amount. A converted amount is not judged.",
+    wrong: "
+        SELECT vbak.kunnr AS customer_kunnr, SUM(vbak.netwr) AS total
+        FROM ${source('vbak')} AS vbak
+        GROUP BY vbak.kunnr",
+    right: "
+        SELECT vbak.kunnr AS customer_kunnr, vbak.waerk AS currency_waerk, SUM(vbak.netwr) AS total
+        FROM ${source('vbak')} AS vbak
+        GROUP BY vbak.kunnr, vbak.waerk",
+    checks: &[Check::Standard(check)],
+};
+
+/// Fields that belong to one company code, and so to one local currency.
+const IN_ONE_COMPANY: [&str; 5] = ["bukrs", "rbukrs", "werks", "bwkey", "vkorg"];
+
+fn check(findings: &mut Findings, view: QueryView) {
+    let query = view.query;
+    let (mut held_by, mut judged) = (FxHashMap::default(), FxHashSet::default());
+    for (sum, flows) in &query.amounts().sums {
+        let Some(select) = query.place(*sum).map(|place| place.select) else { continue };
+        let mut amounts = flows.iter().filter(|flow| !flow.is_converted).filter_map(|flow| query.amount_field(flow));
+        let Some(amount) = amounts.next().filter(|_| !picks_currency(query, *sum)) else { continue };
+        let keys = amount.known().map_or(&[][..], |known| &known.currency_keys);
+        let Some(usual) = keys.first().filter(|_| query.problems.is_empty() && !view.tree[select].incomplete) else {
+            continue;
+        };
+        let window = view.tree.is_window_call(*sum).then_some(*sum);
+        if !judged.insert((select, window, usual.clone())) {
+            continue;
+        }
+        let held =
+            held_by.entry((select, window)).or_insert_with(|| query.held_by(select, &query.grouping_of(select, *sum)));
+        if !holds_currency(query, held, &amount, keys) {
+            let message = format!(
+                "this adds up `{}` across currencies; group by `{}.{}`, or convert it first",
+                amount.name, usual.table, usual.field
+            );
+            findings.report(view.source(view.tree[*sum].range), message);
+        }
+    }
+}
+
+/// As in `SUM(IF(waerk = 'EUR', netwr, 0))`.
+fn picks_currency(query: &Query, sum: ExprId) -> bool {
+    query.reads_in(sum).any(|read| query.field_kind(read.column) == Some(Kind::Currency))
+}
+
+fn holds_currency(query: &Query, held: &Held, amount: &SapField, keys: &[CurrencyKey]) -> bool {
+    let may_be_it = |column: ColumnId| match query.sap_field(column) {
+        Some(field) => field.known().is_some_and(|it| it.kind == Kind::Currency) && !amount.is_never_in(&field),
+        None => query[column].name.to_lowercase().contains("currency"),
+    };
+    let fields: FxHashSet<_> = held.columns().filter_map(|column| Some(query.sap_field(column)?.name)).collect();
+    let is_decided = |key: &CurrencyKey| {
+        key.path
+            .first()
+            .is_some_and(|join| join.fields.iter().all(|(from, to)| fields.contains(from) || fields.contains(to)))
+            || key.table == "t001" && IN_ONE_COMPANY.iter().any(|field| fields.contains(*field))
+            || query.relations().any(|(table, _)| query.table_name(table) == key.table && held.has_row(table))
+    };
+    held.columns().any(may_be_it) || keys.iter().any(is_decided)
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use super::RULE;
+    use crate::fixture::{check, check_silent};
+
+    #[test]
+    fn reports_a_select_once_for_each_key() {
+        check(
+            &RULE,
+            "SELECT kunnr AS customer_kunnr, SUM(dmbtr) AS total, SUM(mwsts) AS tax, AVG(wrbtr) AS usual FROM ${source('bseg')} GROUP BY 1",
+            expect![[r#"
+                example.js: SELECT kunnr AS customer_kunnr, SUM(dmbtr) AS total, SUM(mwsts) AS tax, AVG(wrbtr) AS usual FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'bseg')} GROUP BY 1
+                                                            ^^^^^^^^^^ info: this adds up `dmbtr` across currencies; group by `bkpf.hwaer`, or convert it first
+                example.js: SELECT kunnr AS customer_kunnr, SUM(dmbtr) AS total, SUM(mwsts) AS tax, AVG(wrbtr) AS usual FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'bseg')} GROUP BY 1
+                                                                                                    ^^^^^^^^^^ info: this adds up `wrbtr` across currencies; group by `bkpf.waers`, or convert it first
+            "#]],
+        );
+    }
+
+    #[test]
+    fn follows_an_upstream_product_into_a_window() {
+        check(
+            &RULE,
+            "
+            //- orders.sql
+            SELECT kunnr AS customer_kunnr, waerk AS currency_waerk, netwr AS net_value_netwr FROM ${source('vbak')}
+            //- running.sql
+            SELECT
+              SUM(net_value_netwr) OVER (PARTITION BY customer_kunnr) AS mixed,
+              SUM(net_value_netwr) OVER (PARTITION BY customer_kunnr, currency_waerk) AS apart
+            FROM ${product('orders')}",
+            expect![[r#"
+                running.js: SUM(net_value_netwr) OVER (PARTITION BY customer_kunnr) AS mixed,
+                            ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^ info: this adds up `netwr` across currencies; group by `vbak.waerk`, or convert it first
+            "#]],
+        );
+    }
+
+    #[test]
+    fn a_document_a_company_or_a_filter_holds_the_currency() {
+        check_silent(&RULE, "SELECT vbeln AS order_vbeln, SUM(netwr) AS total FROM ${source('vbap')} GROUP BY ALL");
+        check_silent(
+            &RULE,
+            "SELECT bukrs AS company_code_bukrs, SUM(dmbtr) AS total FROM ${source('bseg')} GROUP BY bukrs",
+        );
+        check_silent(
+            &RULE,
+            "WITH euros AS (SELECT netwr FROM ${source('vbak')} WHERE waerk = 'EUR') SELECT SUM(netwr) AS total FROM euros",
+        );
+        check_silent(&RULE, "SELECT SUM(IF(waerk = 'EUR', netwr, 0)) AS euros FROM ${source('vbak')}");
+    }
+
+    #[test]
+    fn a_converted_amount_is_not_judged() {
+        check_silent(&RULE, "SELECT SUM(netwr * kurrf) AS total FROM ${source('vbrk')}");
+    }
+}

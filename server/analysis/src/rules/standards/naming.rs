@@ -1,0 +1,77 @@
+//! What the two rules on output names share: the name that a column should have, and the fix that gives it.
+
+use crate::definition::{QueryView, TableView};
+use crate::edits::rename::rename_output_column;
+use crate::query::{ColumnId, LOAD_STAMP, SOURCE_STAMP, SapField};
+use crate::rules::Report;
+use crate::sap::{self, CLIENT_NAMES, Kind, has_suffix};
+
+/// S/4 fields, each with the ECC field after which it may be named so that both versions of a table agree.
+const ECC_NAMES: [(&str, &str); 5] =
+    [("anbwa", "bwasl"), ("bdatj", "lfgja"), ("poper", "lfmon"), ("pvprs", "verpr"), ("racct", "hkont")];
+const HIERARCHY_TABLES: [&str; 3] = ["set", "hrrp_", "fagl_011"];
+const HIERARCHY_WORDS: [&str; 6] = ["node", "parent", "child", "level", "leaf", "hierarchy"];
+/// A shorter word of a label is found in a cryptic name by chance.
+const SHORTEST_TELLING_WORD: usize = 4;
+
+pub(super) fn is_snake_case(name: &str) -> bool {
+    !name.chars().any(|letter| letter.is_uppercase() || !(letter.is_alphanumeric() || letter == '_'))
+}
+
+/// The field that a column would have to end in, if its name is `name` and does not.
+pub(super) fn missing_suffix(view: QueryView, column: ColumnId, name: &str) -> Option<SapField> {
+    let field = view.query.copied_or_shifted_field(column)?;
+    let kind = field.known().map(|known| known.kind);
+    let is_exempt = matches!(kind, Some(Kind::Technical | Kind::ValidFrom | Kind::ValidTo))
+        || [SOURCE_STAMP, LOAD_STAMP].contains(&name);
+    let is_named = if name == field.name { is_readable(&field) } else { is_named_after(name, &field) };
+    (!is_exempt && !is_named).then_some(field)
+}
+
+/// `name` with a field's suffix, which replaces that of another field of its table.
+pub(super) fn with_suffix(name: &str, field: &SapField) -> String {
+    let is_cryptic = |word: &str| {
+        field.table.field(word).is_some() && !is_readable(&SapField { name: word.into(), ..field.clone() })
+    };
+    let stem = name.rsplit_once('_').filter(|(_, last)| is_cryptic(last)).map_or(name, |(stem, _)| stem);
+    if name == field.name || is_cryptic(name) {
+        return field.known().map_or_else(|| sap::alias_for("custom field", &field.name), sap::Field::alias);
+    }
+    let is_namespaced = field.known().is_some_and(|known| known.is_namespaced);
+    format!("{stem}{}{}", if is_namespaced { "__" } else { "_" }, sap::flatten(&field.name))
+}
+
+pub(super) fn offer_rename(report: &mut Report, view: QueryView, column: ColumnId, new: String) {
+    let is_free = view.query.output().and_then(|output| output.get(&new)).is_none_or(|other| other == column);
+    let is_typed = view.query.name_of(column).is_some_and(|name| view.query.sql.map.to_source(name.range).exact);
+    if is_free && is_typed {
+        let (old, title) = (view.query[column].name.clone(), format!("Rename to `{new}` in every file that uses it"));
+        report.unsafe_fix(title, TableView::defer(&view, move |table| rename_output_column(table, &old, &new).ok()));
+    }
+}
+
+fn is_named_after(name: &str, field: &SapField) -> bool {
+    let own = field.name.as_str();
+    let without_level = name.trim_end_matches(|letter: char| letter.is_ascii_digit()).trim_end_matches('_');
+    let has_level = has_suffix(without_level, own)
+        || name.rsplit_once('_').is_some_and(|(stem, last)| last.parse::<u8>().is_ok() && has_suffix(stem, own));
+    let is_in_hierarchy = || {
+        HIERARCHY_TABLES.iter().any(|prefix| field.table.name.starts_with(prefix))
+            && name.split('_').any(|word| HIERARCHY_WORDS.contains(&word))
+    };
+    has_suffix(name, own)
+        || has_level
+        || own.strip_prefix('r').is_some_and(|rest| has_suffix(name, rest))
+        || CLIENT_NAMES.contains(&own) && CLIENT_NAMES.iter().any(|client| has_suffix(name, client))
+        || ECC_NAMES.iter().any(|(s4, ecc)| own == *s4 && has_suffix(name, ecc))
+        || is_in_hierarchy()
+}
+
+/// Whether a field's name says what its label says. Without a label, only a custom field is known not to.
+fn is_readable(field: &SapField) -> bool {
+    let label = field.known().and_then(|known| known.label.as_deref()).filter(|_| !sap::is_custom(&field.name));
+    let Some(label) = label else { return !sap::is_custom(&field.name) };
+    let is_in_name =
+        |word: &str| word == field.name || word.len() >= SHORTEST_TELLING_WORD && field.name.contains(word);
+    label.to_lowercase().split(|letter: char| !letter.is_alphanumeric()).any(is_in_name)
+}

@@ -1,0 +1,321 @@
+use indexmap::IndexMap;
+use itertools::Itertools;
+
+use crate::definition::QueryView;
+use crate::edits::sap::Extension;
+use crate::query::{ColumnId, Flow, SapField};
+use crate::rules::{Check, Findings, Rule, Severity};
+
+pub(super) static RULE: Rule = Rule {
+    name: "unshifted-amount",
+    severity: Severity::Warning,
+    summary: "A SAP amount that reaches the output without its decimal shift.",
+    explanation: "
+        SAP stores every amount with two decimals, so 1000 yen are stored as 10.00. A multiplication by a factor from `tcurx`
+        puts that right, be it the helper's or written by hand. There is one finding for each currency key, on its first amount.
+        It is only info where the key is unknown. Ratios, rates that may be percentages, and columns of upstream products are
+        exempt.
+
+        The fix shifts all amounts of that key, before any sum. It adds the require, the CTE, the joins that lead to the key,
+        and `tcurx` in the manifest, each only if it is missing.",
+    wrong: "
+        SELECT vbap.netwr AS net_value_netwr
+        FROM ${source('vbap')} AS vbap",
+    right: "
+        WITH currency_decimal AS (${currency.currencyDecimalShift(source('tcurx'))})
+        SELECT ${currency.amountWithDecimalShift('vbap.netwr', 'currency_decimal')} AS net_value_netwr
+        FROM ${source('vbap')} AS vbap
+        LEFT JOIN currency_decimal ON vbap.waerk = currency_decimal.currkey",
+    checks: &[Check::Standard(check)],
+};
+
+struct Unshifted {
+    column: ColumnId,
+    flow: Flow,
+    field: SapField,
+}
+
+fn check(findings: &mut Findings, view: QueryView) {
+    let query = view.query;
+    let mut by_key = IndexMap::<_, Vec<_>>::new();
+    for (column, _) in query.named_columns().filter(|_| view.tree.errors.is_empty()) {
+        for flow in query.amounts().flows(column).iter().filter(|flow| flow.shifts == 0) {
+            let Some(field) = query.raw_field(flow.origin) else { continue };
+            let key = field.known().and_then(|known| known.currency_keys.first());
+            let key = key.map(|key| format!("{}.{}", key.table, key.field));
+            by_key.entry(key).or_default().push(Unshifted { column, flow: *flow, field });
+        }
+    }
+    for (key, amounts) in by_key {
+        report(findings, view, key, &amounts);
+    }
+}
+
+fn report(findings: &mut Findings, view: QueryView, key: Option<String>, amounts: &[Unshifted]) {
+    let Unshifted { column, flow, field } = &amounts[0];
+    let range = flow.reads.map_or_else(|| view.column_source(*column), |[_, last]| view.source(view.tree[last].range));
+    let name = format!("`{}.{}`", field.table.name, field.name);
+    let subject = match amounts.iter().unique_by(|amount| amount.flow.origin).count() - 1 {
+        0 => format!("{name} is"),
+        1 => format!("{name} and 1 more amount are"),
+        others => format!("{name} and {others} more amounts are"),
+    };
+    let Some(key) = key else {
+        let message = format!("{subject} not shifted, and the dictionary does not say by which currency key");
+        findings.report(range, message).severity(Severity::Info);
+        return;
+    };
+    let report = findings.report(
+        range,
+        format!("{subject} not shifted by the decimals of `{key}`, so yen come out 100 times too small"),
+    );
+    let mut attempt = Extension::new(view);
+    if attempt.shift_flow(flow).is_some() {
+        let flows = amounts.iter().map(|amount| amount.flow).collect_vec();
+        let title = format!("Shift the amounts in `{key}`{}", attempt.also_in_manifest());
+        report.unsafe_fix(
+            title,
+            view.defer(move |view| {
+                let mut extension = Extension::new(view);
+                flows.iter().try_for_each(|flow| extension.shift_flow(flow))?;
+                extension.finish()
+            }),
+        );
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use expect_test::expect;
+
+    use super::RULE;
+    use crate::fixture::{check, check_fix, check_no_fix, check_silent};
+
+    #[test]
+    fn adds_the_require_the_cte_the_join_and_the_manifest_table() {
+        check(
+            &RULE,
+            RULE.wrong,
+            expect![[r#"
+            example.js: SELECT vbap.netwr AS net_value_netwr
+                               ^^^^^^^^^^ warning: `vbap.netwr` is not shifted by the decimals of `vbap.waerk`, so yen come out 100 times too small [unsafe: Shift the amounts in `vbap.waerk` here and in manifest.yaml]
+        "#]],
+        );
+        check_fix(
+            &RULE,
+            RULE.wrong,
+            expect![[r#"
+            definitions/example.js
+            +const currency = require("includes/currency.js");
+            -SELECT vbap.netwr AS net_value_netwr
+            +WITH currency_decimal AS (
+            +  ${currency.currencyDecimalShift(ctx.ref(moduleConfig.sources.sapModule.datasetId, 'tcurx'))}
+            +)
+            +SELECT ${currency.amountWithDecimalShift("vbap.netwr", "currency_decimal_waerk")} AS net_value_netwr
+            +LEFT JOIN currency_decimal AS currency_decimal_waerk
+            +  ON vbap.waerk = currency_decimal_waerk.currkey
+            manifest.yaml
+            +        - tcurx
+        "#]],
+        );
+    }
+
+    #[test]
+    fn reports_each_key_once_and_joins_the_header() {
+        let query = "
+            SELECT
+              belnr AS document_number_belnr,
+              dmbtr AS local_amount_dmbtr,
+              mwsts,
+              wrbtr AS amount_wrbtr,
+              klibt AS credit_amount_klibt
+            FROM ${source('bseg')}";
+        check(
+            &RULE,
+            query,
+            expect![[r#"
+            example.js: dmbtr AS local_amount_dmbtr,
+                        ^^^^^ warning: `bseg.dmbtr` and 1 more amount are not shifted by the decimals of `bkpf.hwaer`, so yen come out 100 times too small [unsafe: Shift the amounts in `bkpf.hwaer` here and in manifest.yaml]
+            example.js: wrbtr AS amount_wrbtr,
+                        ^^^^^ warning: `bseg.wrbtr` is not shifted by the decimals of `bkpf.waers`, so yen come out 100 times too small [unsafe: Shift the amounts in `bkpf.waers` here and in manifest.yaml]
+            example.js: klibt AS credit_amount_klibt
+                        ^^^^^ info: `bseg.klibt` is not shifted, and the dictionary does not say by which currency key
+        "#]],
+        );
+        check_fix(
+            &RULE,
+            query,
+            expect![[r#"
+            definitions/example.js
+            +const currency = require("includes/currency.js");
+            +WITH currency_decimal AS (
+            +  ${currency.currencyDecimalShift(ctx.ref(moduleConfig.sources.sapModule.datasetId, 'tcurx'))}
+            +)
+            -  belnr AS document_number_belnr,
+            -  dmbtr AS local_amount_dmbtr,
+            -  mwsts,
+            +  bseg.belnr AS document_number_belnr,
+            +  ${currency.amountWithDecimalShift("bseg.dmbtr", "currency_decimal_hwaer")} AS local_amount_dmbtr,
+            +  ${currency.amountWithDecimalShift("bseg.mwsts", "currency_decimal_hwaer")} AS mwsts,
+            -FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'bseg')}
+            +FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'bseg')} AS bseg
+            +LEFT JOIN ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'bkpf')} AS bkpf
+            +  ON bseg.mandt = bkpf.mandt
+            +  AND bseg.bukrs = bkpf.bukrs
+            +  AND bseg.belnr = bkpf.belnr
+            +  AND bseg.gjahr = bkpf.gjahr
+            +LEFT JOIN currency_decimal AS currency_decimal_hwaer
+            +  ON bkpf.hwaer = currency_decimal_hwaer.currkey
+            manifest.yaml
+            +        - bkpf
+            +        - tcurx
+        "#]],
+        );
+    }
+
+    #[test]
+    fn follows_a_path_of_joins_and_keeps_the_filter_working() {
+        check_fix(
+            &RULE,
+            "
+            //- prices.sql incremental material_matnr
+            SELECT
+              matnr AS material_matnr,
+              stprs AS standard_price_stprs,
+              recordstamp AS source_last_updated_at
+            FROM ${source('mbew')}
+            ${sql_helper.buildDynamicWhere([incremental.getFilter(ctx)])}",
+            expect![[r#"
+                definitions/prices.js
+                +const currency = require("includes/currency.js");
+                +WITH currency_decimal AS (
+                +  ${currency.currencyDecimalShift(ctx.ref(moduleConfig.sources.sapModule.datasetId, 'tcurx'))}
+                +)
+                -  stprs AS standard_price_stprs,
+                -  recordstamp AS source_last_updated_at
+                -FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'mbew')}
+                -${sql_helper.buildDynamicWhere([incremental.getFilter(ctx)])}
+                +  ${currency.amountWithDecimalShift("mbew.stprs", "currency_decimal_waers")} AS standard_price_stprs,
+                +  mbew.recordstamp AS source_last_updated_at
+                +FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'mbew')} AS mbew
+                +LEFT JOIN ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 't001k')} AS t001k
+                +  ON mbew.mandt = t001k.mandt
+                +  AND mbew.bwkey = t001k.bwkey
+                +LEFT JOIN ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 't001')} AS t001
+                +  ON t001k.mandt = t001.mandt
+                +  AND t001k.bukrs = t001.bukrs
+                +LEFT JOIN currency_decimal AS currency_decimal_waers
+                +  ON t001.waers = currency_decimal_waers.currkey
+                +${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ["mbew"])])}
+                manifest.yaml
+                +        - t001
+                +        - t001k
+                +        - tcurx
+            "#]],
+        );
+    }
+
+    #[test]
+    fn shifts_before_the_sum_and_uses_what_is_there() {
+        check_fix(
+            &RULE,
+            "
+            WITH factors AS (${currency.currencyDecimalShift(source('tcurx'))}),
+            totals AS (
+              SELECT p.vbeln, SUM(p.netwr) AS total, MAX(p.netpr * IFNULL(f.currfix, 1)) AS top_price
+              FROM ${source('vbap')} AS p
+              JOIN ${source('vbak')} AS k ON k.mandt = p.mandt AND k.vbeln = p.vbeln
+              LEFT JOIN factors AS f ON f.currkey = k.waerk
+              GROUP BY p.vbeln
+            )
+            SELECT * FROM totals",
+            expect![[r#"
+                definitions/example.js
+                -  SELECT p.vbeln, SUM(p.netwr) AS total, MAX(p.netpr * IFNULL(f.currfix, 1)) AS top_price
+                +  SELECT p.vbeln, SUM(${currency.amountWithDecimalShift("p.netwr", "f")}) AS total, MAX(p.netpr * IFNULL(f.currfix, 1)) AS top_price
+            "#]],
+        );
+    }
+
+    #[test]
+    fn shifts_outside_a_cte_that_passes_the_key_on() {
+        check_fix(
+            &RULE,
+            "
+            WITH items AS (SELECT netwr AS value, waerk AS money FROM ${source('vbap')})
+            SELECT * EXCEPT (value), -value AS credit
+            FROM items",
+            expect![[r#"
+                definitions/example.js
+                +const currency = require("includes/currency.js");
+                -WITH items AS (SELECT netwr AS value, waerk AS money FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'vbap')})
+                -SELECT * EXCEPT (value), -value AS credit
+                +WITH currency_decimal AS (
+                +  ${currency.currencyDecimalShift(ctx.ref(moduleConfig.sources.sapModule.datasetId, 'tcurx'))}
+                +),
+                +items AS (SELECT netwr AS value, waerk AS money FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'vbap')})
+                +SELECT items.* EXCEPT (value), -${currency.amountWithDecimalShift("items.value", "currency_decimal_money")} AS credit
+                +LEFT JOIN currency_decimal AS currency_decimal_money
+                +  ON items.money = currency_decimal_money.currkey
+                manifest.yaml
+                +        - tcurx
+            "#]],
+        );
+    }
+
+    #[test]
+    fn shifts_by_hand_inside_a_helpers_string() {
+        check_fix(
+            &RULE,
+            r#"
+            SELECT ${currency.convertCurrency('vbap.netwr', 'vbap.waerk', "'USD'")} AS dollars
+            FROM ${source('vbap')} AS vbap, (SELECT 1 AS exchange_rate_ukurs) AS xr"#,
+            expect![[r#"
+                definitions/example.js
+                -SELECT ${currency.convertCurrency('vbap.netwr', 'vbap.waerk', "'USD'")} AS dollars
+                +WITH currency_decimal AS (
+                +  ${currency.currencyDecimalShift(ctx.ref(moduleConfig.sources.sapModule.datasetId, 'tcurx'))}
+                +)
+                +SELECT ${currency.convertCurrency('(vbap.netwr * COALESCE(currency_decimal_waerk.currfix, 1))', 'vbap.waerk', "'USD'")} AS dollars
+                +LEFT JOIN currency_decimal AS currency_decimal_waerk
+                +  ON vbap.waerk = currency_decimal_waerk.currkey
+                manifest.yaml
+                +        - tcurx
+            "#]],
+        );
+    }
+
+    #[test]
+    fn an_amount_that_is_a_group_key_has_no_fix() {
+        check_no_fix(&RULE, "SELECT netpr AS net_price_netpr, COUNT(*) AS uses FROM ${source('vbap')} GROUP BY netpr");
+    }
+
+    #[test]
+    fn shifts_by_hand_and_late_ones_count() {
+        check_silent(&RULE, "
+            WITH totals AS (SELECT waerk, SUM(netwr) AS total, MAX(netpr) AS price, MIN(wavwr) AS cost FROM ${source('vbap')} GROUP BY waerk),
+            fixed AS (
+              SELECT totals.*, POW(10, 2 - IFNULL(x.currdec, 2)) AS scale, x.currdec
+              FROM totals LEFT JOIN ${source('tcurx')} AS x ON x.currkey = totals.waerk
+            )
+            SELECT
+              ROUND(scale * total, 2) AS total,
+              CASE WHEN currdec IS NULL THEN price ELSE price / POW(10, currdec - 2) END AS price,
+              SAFE_MULTIPLY(cost, scale) AS cost
+            FROM fixed");
+    }
+
+    #[test]
+    fn ratios_flags_rates_and_unknown_factors_are_no_amounts() {
+        check_silent(
+            &RULE,
+            "
+            SELECT
+              SAFE_DIVIDE(vbap.mwsbp, vbap.netwr) AS tax_share,
+              IF(vbap.netwr > 0, 1, 0) AS is_charged,
+              vbap.netpr * other.factor AS price,
+              prices.kbetr AS rate_kbetr
+            FROM ${source('vbap')} AS vbap, elsewhere.rates.factors AS other, ${source('prcd_elements')} AS prices",
+        );
+    }
+}
