@@ -17,6 +17,7 @@ Json = dict[str, Any]
 # Faster than anyone types, and long enough for a server to start on whatever it does between keystrokes.
 _TYPING_PAUSE = 0.03
 _CAPABILITIES = {
+    "window": {"showDocument": {"support": True}},
     "workspace": {"workspaceEdit": {"documentChanges": True, "resourceOperations": ["create", "rename"]}},
     "textDocument": {
         "publishDiagnostics": {},
