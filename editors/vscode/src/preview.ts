@@ -6,6 +6,7 @@ import type { CompiledSql, Variant } from "./protocol";
 import type { Server } from "./server";
 
 const PREVIEW = vscode.Uri.parse("cortex-sql:/Compiled SQL.sql");
+const TOP = new vscode.Range(0, 0, 0, 0);
 const SAP_NAMES = { ecc: "ECC", s4: "S/4" };
 
 /** One read-only document with the compiled SQL of the definition in use. Its code lenses switch the variant. */
@@ -20,14 +21,14 @@ export class Preview implements vscode.TextDocumentContentProvider, vscode.CodeL
   private compiled?: CompiledSql;
   private problem?: string | null;
   private latestRequest = 0;
+  private isFollowingEdit = false;
 
   constructor(private readonly server: Server) {
     const disk = vscode.workspace.createFileSystemWatcher("**/*.{js,sqlx,yaml}");
     this.subscriptions = vscode.Disposable.from(
       vscode.workspace.registerTextDocumentContentProvider(PREVIEW.scheme, this),
       vscode.languages.registerCodeLensProvider({ scheme: PREVIEW.scheme }, this),
-      // Includes, settings and annotations shape the SQL too.
-      vscode.workspace.onDidChangeTextDocument(({ document }) => document.uri.scheme === "file" && this.follow()),
+      vscode.workspace.onDidChangeTextDocument((change) => this.documentChanged(change)),
       vscode.window.onDidChangeActiveTextEditor((editor) => editor && isDefinition(editor) && this.follow(editor)),
       server.onDidChangeState((state) => state === State.Running && this.follow()),
       disk,
@@ -70,9 +71,23 @@ export class Preview implements vscode.TextDocumentContentProvider, vscode.CodeL
     this.subscriptions.dispose();
   }
 
+  private async documentChanged({ document, contentChanges }: vscode.TextDocumentChangeEvent): Promise<void> {
+    const [change] = contentChanges;
+    if (!change) return;
+    // Includes, settings and annotations shape the SQL too.
+    if (document.uri.scheme === "file") {
+      this.isFollowingEdit = true;
+      await this.follow();
+    } else if (document.uri.scheme === PREVIEW.scheme && this.isFollowingEdit) {
+      // Helpers print a lot of SQL, so the place that changed is often out of sight.
+      previewEditor()?.revealRange(change.range, vscode.TextEditorRevealType.InCenterIfOutsideViewport);
+    }
+  }
+
   private async switchTo(change: Partial<Variant>): Promise<void> {
     if (!this.wanted) throw new Error("Run “Cortex: Show Compiled SQL” first.");
     this.wanted = { ...this.wanted, ...change };
+    this.isFollowingEdit = false;
     await this.follow();
   }
 
@@ -81,6 +96,8 @@ export class Preview implements vscode.TextDocumentContentProvider, vscode.CodeL
     if (editor && editor.document.uri.toString() !== this.wanted.uri) {
       this.wanted = { ...this.wanted, uri: editor.document.uri.toString() };
       this.compiled = undefined;
+      this.isFollowingEdit = false;
+      previewEditor()?.revealRange(TOP);
     }
     const request = ++this.latestRequest;
     // The language client hears of the same edit, and has to send it first.
@@ -112,6 +129,10 @@ function previewTab(): vscode.Tab | undefined {
     .find(({ input }) => input instanceof vscode.TabInputText && input.uri.scheme === PREVIEW.scheme);
 }
 
+function previewEditor(): vscode.TextEditor | undefined {
+  return vscode.window.visibleTextEditors.find(({ document }) => document.uri.scheme === PREVIEW.scheme);
+}
+
 function isDefinition({ document }: vscode.TextEditor): boolean {
   return vscode.languages.match({ scheme: "file", pattern: "**/definitions/**/*.{js,sqlx}" }, document) > 0;
 }
@@ -121,5 +142,5 @@ function switchLens(title: string, hasAlternative: boolean, command: string): vs
 }
 
 function lens(title: string, command = ""): vscode.CodeLens {
-  return new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), { title, command });
+  return new vscode.CodeLens(TOP, { title, command });
 }

@@ -34,13 +34,26 @@ local function set_title(parts)
   end
 end
 
+--- Helpers print a lot of SQL, so it also brings the first line that changed into sight.
+---@param lines string[]
+local function set_lines(lines)
+  local old = vim.api.nvim_buf_get_lines(preview, 0, -1, true)
+  vim.bo[preview].modifiable = true
+  vim.api.nvim_buf_set_lines(preview, 0, -1, true, lines)
+  vim.bo[preview].modifiable = false
+  local changed = vim.iter(ipairs(lines)):find(function(number, line)
+    return line ~= old[number]
+  end)
+  for _, window in ipairs(changed and vim.fn.win_findbuf(preview) or {}) do
+    vim.api.nvim_win_set_cursor(window, { changed, 0 })
+  end
+end
+
 ---@param compiled table
 local function display(compiled)
   -- Half-typed JavaScript may print nothing, and the last SQL is more use than an empty page.
   if compiled.sql ~= '' then
-    vim.bo[preview].modifiable = true
-    vim.api.nvim_buf_set_lines(preview, 0, -1, true, vim.split(compiled.sql, '\r?\n'))
-    vim.bo[preview].modifiable = false
+    set_lines(vim.split(compiled.sql, '\r?\n'))
   end
   local parts = { vim.fs.basename(vim.api.nvim_buf_get_name(definition)) }
   parts[#parts + 1] = SAP_NAMES[compiled.sapVersion]

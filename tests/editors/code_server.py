@@ -1,0 +1,98 @@
+"""VS Code in a browser: code-server on the loopback interface, and a window of it in Chromium."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import quote, urlencode
+
+from playwright.sync_api import Browser, Locator, sync_playwright
+
+import rig
+from scenario import wait_for
+
+# Nothing may reach for the network, and files change only when a test saves them.
+SETTINGS = {
+    "chat.disableAIFeatures": True,
+    "editor.minimap.enabled": False,
+    "extensions.autoCheckUpdates": False,
+    "files.autoSave": "off",
+    "files.hotExit": "off",
+    "json.schemaDownload.enable": False,
+    "npm.fetchOnlinePackageInfo": False,
+    "telemetry.telemetryLevel": "off",
+    "typescript.disableAutomaticTypeAcquisition": True,
+    "workbench.enableExperiments": False,
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "workbench.startupEditor": "none",
+}
+CHROMIUM_OPTIONS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+
+
+@contextmanager
+def serve(home: Path, extension: Path) -> Iterator[str]:
+    """Runs code-server with the extension installed, and gives its host and port."""
+    settings = home / "user/User/settings.json"
+    settings.parent.mkdir(parents=True)
+    settings.write_text(json.dumps(SETTINGS))
+    environment = {"EXTENSIONS_GALLERY": "{}", "XDG_CONFIG_HOME": str(home), "XDG_DATA_HOME": str(home)}
+    # The `code-server` wrapper would run the system's Node, which is too old.
+    command: list[str | Path] = [rig.installed(rig.RIG / "cs/bin/node"), rig.CODE_SERVER / "out/node/entry.js"]
+    command += ["--user-data-dir", home / "user", "--extensions-dir", home / "extensions"]
+    command += ["--disable-telemetry", "--disable-update-check"]
+    rig.run(*command, "--install-extension", extension, env=environment)
+
+    command += ["--bind-addr", "127.0.0.1:0", "--auth", "none", "--disable-workspace-trust", "--disable-proxy"]
+    log = home / "code-server.log"
+    with log.open("w") as output:
+        server = subprocess.Popen(
+            command, env=os.environ | environment, stdout=output, stderr=output, start_new_session=True
+        )
+    try:
+        yield wait_for(lambda: re.findall(r"listening on http://([\d.:]+)", log.read_text()), log.read_text)[0]
+    finally:
+        # The whole group, or its file watchers stay behind.
+        os.killpg(server.pid, signal.SIGKILL)
+        server.wait()
+
+
+@contextmanager
+def chromium() -> Iterator[Browser]:
+    executable = rig.tool("chromium")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=executable, args=CHROMIUM_OPTIONS)
+
+
+class Window:
+    def __init__(self, browser: Browser, address: str, folder: Path, file: str) -> None:
+        self.page = browser.new_page(viewport={"width": 1400, "height": 800}, locale="en-US")
+        self.page.set_default_timeout(30_000)
+        self.page.route(re.compile(r"^https?://(?!127\.0\.0\.1)"), lambda route: route.abort())
+        payload = json.dumps([["openFile", f"vscode-remote://{address}{quote(str(folder / file))}"]])
+        self.page.goto(f"http://{address}/?{urlencode({'folder': folder, 'payload': payload}, quote_via=quote)}")
+        self.find(".view-line").wait_for()
+
+    def find(self, selector: str, text: str = "") -> Locator:
+        # The editor draws spaces as no-break spaces.
+        pattern = re.compile(r"\s".join(map(re.escape, text.split(" "))))
+        return self.page.locator(selector, has_text=pattern if text else None).locator("visible=true").first
+
+    def run(self, command: str) -> None:
+        self.page.keyboard.press("F1")
+        self.answer(f">{command}", command)
+
+    def answer(self, text: str, choice: str | None = None) -> None:
+        """Types into the quick input, and then takes the entry that holds `choice`, or else the text itself."""
+        self.find(".quick-input-box input").fill(text)
+        if choice is None:
+            self.page.keyboard.press("Enter")
+        else:
+            self.find(".quick-input-list .monaco-list-row", choice).click()
+
+    def go_to(self, line: int, column: int) -> None:
+        self.page.keyboard.press("F1")
+        self.answer(f":{line}:{column}", f"line {line}")
