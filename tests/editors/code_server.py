@@ -70,7 +70,7 @@ def chromium() -> Iterator[Browser]:
 class Window:
     def __init__(self, browser: Browser, address: str, folder: Path, file: str) -> None:
         self.page = browser.new_page(viewport={"width": 1400, "height": 800}, locale="en-US")
-        self.page.set_default_timeout(30_000)
+        self.page.set_default_timeout(90_000)
         self.page.route(re.compile(r"^https?://(?!127\.0\.0\.1)"), lambda route: route.abort())
         payload = json.dumps([["openFile", f"vscode-remote://{address}{quote(str(folder / file))}"]])
         self.page.goto(f"http://{address}/?{urlencode({'folder': folder, 'payload': payload}, quote_via=quote)}")

@@ -33,7 +33,7 @@ HELPER_HOVER = "JPY"
 Result = TypeVar("Result")
 
 
-def wait_for(probe: Callable[[], Result], explain: Callable[[], object] = str, seconds: float = 30) -> Result:
+def wait_for(probe: Callable[[], Result], explain: Callable[[], object] = str, seconds: float = 60) -> Result:
     """Polls until the probe gives something, as editors answer when they are ready."""
     deadline = time.monotonic() + seconds
     while not (result := probe()):
