@@ -124,8 +124,6 @@ def test_shows_compiled_sql(helix):
     helix.wait_for("Show compiled SQL")
     helix.press("BTab")
     helix.press("Enter")
-    helix.wait_for("The compiled SQL is in")
-    helix.type("gn")
     helix.wait_for("AS cal_year")
 
 
