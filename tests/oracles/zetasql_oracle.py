@@ -5,9 +5,12 @@ Starting it takes seconds, so the whole suite shares one instance.
 
 import json
 from collections.abc import Mapping, Sequence
+from graphlib import TopologicalSorter
 from typing import Any
 
 import wasmtime
+
+from dataform_oracle import Action
 
 _plain_init = wasmtime.Config.__init__
 
@@ -94,3 +97,31 @@ def rows(column_types: Mapping[str, str], values: Sequence[Mapping[str, object]]
     fields = ", ".join(f"`{name}` {kind}" for name, kind in column_types.items())
     structs = (", ".join(cell(row.get(name), kind) for name, kind in column_types.items()) for row in values)
     return f"SELECT * FROM UNNEST(ARRAY<STRUCT<{fields}>>[{', '.join(f'STRUCT({cells})' for cells in structs)}])"
+
+
+def analyse_actions(actions: Sequence[Action], raw_tables: Tables) -> tuple[Tables, list[str]]:
+    """Analyses each table's query in both runs, upstream tables first, and parses all other statements.
+
+    `raw_tables` go by their bare names. Returns every table that is read or built, and the errors.
+    """
+    by_table = {action.table: action for action in actions}
+    order = TopologicalSorter({table: action.dependencies for table, action in by_table.items()}).static_order()
+    tables: dict[str, Mapping[str, str]] = {}
+    errors = []
+    for table in order:
+        action = by_table.get(table)
+        if action is None:
+            tables[table] = raw_tables.get(table.rpartition(".")[2], {})
+            continue
+        for incremental in (False, True) if action.kind == "incremental" else (False,):
+            query = action.query(incremental)
+            found = [
+                table_error(statement, tables) if statement == query else syntax_error(statement)
+                for statement in action.statements(incremental)
+            ]
+            errors += [f"{action.name}: {error}\n{query}" for error in found if error]
+            if any(found):
+                break
+            if query and not incremental:
+                tables[table] = columns(query, tables)
+    return tables, errors
