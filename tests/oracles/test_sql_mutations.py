@@ -59,7 +59,9 @@ def as_definition(name, sql, tables):
     """Tables are read through refs again, so that upstream products are followed."""
     refs = {f"`{table}`": f"ctx.ref{tuple(table.split('.'))}" for table in tables}
     pieces = re.split(f"({'|'.join(map(re.escape, refs))})", sql)
-    template = "".join(f"${{{refs[piece]}}}" if piece in refs else re.sub(r"[`\\$]", r"\\\g<0>", piece) for piece in pieces)
+    template = "".join(
+        f"${{{refs[piece]}}}" if piece in refs else re.sub(r"[`\\$]", r"\\\g<0>", piece) for piece in pieces
+    )
     return f'publish("{name}", {{ type: "view", schema: "mutants" }}).query((ctx) => `{template}`);\n'
 
 
@@ -82,7 +84,9 @@ def judged(tmp_path_factory):
             (folder / version / f"{name}.js").write_text(as_definition(name, sql, read), encoding="utf-8")
 
     findings = defaultdict(list)
-    output = rig.run(rig.BINARY, "check", "--select", SQL_RULES, "--output-format=json", "--exit-zero", cwd=root, timeout=900)
+    output = rig.run(
+        rig.BINARY, "check", "--select", SQL_RULES, "--output-format=json", "--exit-zero", cwd=root, timeout=900
+    )
     for finding in json.loads(output):
         findings[Path(finding["path"]).stem].append(f"{finding['rule']}: {finding['message']}")
     assert findings.keys() <= mutants.keys()

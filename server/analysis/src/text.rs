@@ -51,6 +51,11 @@ pub fn range(indices: std::ops::Range<usize>) -> TextRange {
     TextRange::new(offset(indices.start), offset(indices.end))
 }
 
+/// Whether no line break parts two ranges of a text.
+pub fn share_line(text: &str, one: TextRange, other: TextRange) -> bool {
+    memchr::memchr2(b'\n', b'\r', text[one.cover(other)].as_bytes()).is_none()
+}
+
 /// The spelling under which BigQuery compares names.
 pub fn fold_case(name: &Name) -> Name {
     if name.bytes().any(|byte| byte.is_ascii_uppercase()) { name.to_ascii_lowercase_smolstr() } else { name.clone() }

@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::Resolver;
-use crate::query::{Binding, Column, ColumnId, Origin, Output, ProblemKind};
+use crate::query::{Binding, Column, ColumnId, Origin, Output, Problem, ProblemKind};
 use crate::sap;
 use crate::syntax::sql::{ExprId, ExprKind, Ident, ItemKind, SelectId, Star, TableId};
 use crate::text::fold_case;
@@ -22,8 +22,14 @@ impl Resolver<'_> {
         output.has_unknown_items = items.is_empty();
         for (position, item) in items.iter().enumerate() {
             match &item.kind {
-                ItemKind::Expr { expr, .. } => {
+                ItemKind::Expr { expr, alias } => {
+                    let problems = self.query.problems.len();
                     self.expr(*expr);
+                    // A misspelt column without an alias has the wrong name too, and its readers are not to blame.
+                    let is_unknown_column =
+                        |problem: &Problem| matches!(problem.kind, ProblemKind::UnknownColumn { .. });
+                    output.has_unknown_items |=
+                        alias.is_none() && self.query.problems[problems..].iter().any(is_unknown_column);
                     self.computed(&mut output, select, position, *expr);
                 }
                 ItemKind::Star(star) => self.star(&mut output, select, position, star),

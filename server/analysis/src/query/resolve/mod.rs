@@ -11,7 +11,7 @@ use super::{Binding, Catalog, Column, ColumnId, Origin, Output, Part, Place, Pro
 use crate::syntax::sql::{
     Body, CteId, ExprId, ExprKind, Ident, Literal, QueryId, SelectId, SetOperation, StatementKind, TableId, Tree, With,
 };
-use crate::text::Name;
+use crate::text::{Name, share_line};
 
 pub(super) fn statements(query: &mut Query, tree: &Tree, catalog: &dyn Catalog) {
     let trees = catalog.earlier_statements().iter().map(AsRef::as_ref).chain([tree]);
@@ -207,7 +207,13 @@ impl<'a> Resolver<'a> {
     }
 
     fn report(&mut self, select: SelectId, name: &Ident, kind: ProblemKind) {
-        if !name.is_unknown() {
+        // Beside a syntax error, a word may not be meant as what it now reads as.
+        let next = self.tree.errors.partition_point(|error| error.range.start() < name.range.start());
+        let mut neighbours = self.tree.errors[next.saturating_sub(1)..].iter().take(2);
+        let is_garbled = neighbours.any(|error| share_line(&self.query.sql.text, error.range, name.range));
+        // A `USING` list looks each name up on both sides.
+        let is_repeat = self.query.problems.last().is_some_and(|last| last.range == name.range);
+        if !name.is_unknown() && !is_garbled && !is_repeat {
             self.query.problems.push(Problem { select, name: name.name.clone(), range: name.range, kind });
         }
     }

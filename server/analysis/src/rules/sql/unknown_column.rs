@@ -79,6 +79,23 @@ mod tests {
     use crate::fixture::{check, check_fix, check_silent};
 
     #[test]
+    fn a_misspelling_is_reported_where_it_is_and_not_in_its_readers() {
+        let query = "
+            WITH one AS (SELECT 1 AS total), two AS (SELECT totl FROM one)
+            SELECT two.total FROM two JOIN (SELECT 1 FROM one JOIN one AS again USING (tota)) ON TRUE";
+        check(
+            &RULE,
+            query,
+            expect![[r#"
+            example.js: WITH one AS (SELECT 1 AS total), two AS (SELECT totl FROM one)
+                                                                        ^^^^ error: `one` has no column `totl`; did you mean `total`? [unsafe: Change to `total`]
+            example.js: SELECT two.total FROM two JOIN (SELECT 1 FROM one JOIN one AS again USING (tota)) ON TRUE
+                                                                                                   ^^^^ error: `one` has no column `tota`; did you mean `total`? [unsafe: Change to `total`]
+        "#]],
+        );
+    }
+
+    #[test]
     fn an_annotation_gives_a_warning_but_not_for_custom_fields() {
         check(
             &RULE,

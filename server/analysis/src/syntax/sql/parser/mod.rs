@@ -27,7 +27,7 @@ use sqlparser::tokenizer::Token as T;
 use self::recovery::{Brackets, Recovery};
 use super::lexer::{self, Lexeme};
 use super::tree::*;
-use crate::text::{TextRange, TextSize};
+use crate::text::{TextRange, TextSize, share_line};
 
 /// Twice what BigQuery accepts.
 const MAX_BYTES: usize = 2 << 20;
@@ -68,6 +68,10 @@ pub fn parse(text: &str) -> Tree {
         tree.errors.push(error);
     }
     tree.errors.sort_by_key(|error| error.range.start());
+    // Two errors on one line are nearly always one mistake.
+    tree.errors.dedup_by(|later, earlier| {
+        later.kind != SyntaxErrorKind::SlashInName && share_line(text, earlier.range, later.range)
+    });
     tree
 }
 

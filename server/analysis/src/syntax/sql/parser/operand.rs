@@ -259,13 +259,15 @@ impl Parser<'_> {
         let mut names = Vec::new();
         self.advance();
         self.parenthesized(|parser| {
-            parser.comma_separated(|parser| {
-                if parser.keyword(1) == K::AS {
-                    names.push(parser.name("a name"));
-                    parser.advance();
-                }
+            while names.is_empty() || parser.keyword(1) == K::AS {
+                names.push(parser.name("a name"));
+                parser.expect_keyword(K::AS);
                 operands.push(parser.expression());
-            });
+                if !parser.eat(&T::Comma) {
+                    parser.expected("a comma");
+                }
+            }
+            operands.push(parser.expression());
         });
         ExprKind::Binds(names)
     }

@@ -157,13 +157,17 @@ impl Parser<'_> {
 
     /// Drops a `)` in a place where one is unlikely, if the text has one too many.
     pub(super) fn skip_surplus_bracket(&mut self) -> bool {
-        let is_surplus = self.at(&T::RParen) && self.brackets.unopened > 0;
+        let is_surplus = self.at_possible_surplus();
         if is_surplus {
             self.brackets.unopened -= 1;
             self.error(self.lexeme(0).range, "this `)` closes nothing");
             self.advance();
         }
         is_surplus
+    }
+
+    pub(super) fn at_possible_surplus(&self) -> bool {
+        self.at(&T::RParen) && self.brackets.unopened > 0
     }
 
     /// How far ahead the bracket closes that opens `ahead` places from here.

@@ -32,7 +32,11 @@ impl Parser<'_> {
         self.clauses(&mut select);
         select.range = self.range_from(keyword.start());
         // A select that is cut short, or that runs into another, may have lost its tables.
-        let ends_badly = self.at_keyword(K::SELECT) || self.at_hole();
+        let may_be_cut = self.at_possible_surplus();
+        if may_be_cut && select.from.is_none() {
+            select.items.push(Item { range: self.range_from(self.start()), kind: ItemKind::Unknown });
+        }
+        let ends_badly = may_be_cut || self.at_keyword(K::SELECT) || self.at_hole();
         let may_hide_from =
             select.from.is_none() && select.items.iter().any(|item| matches!(item.kind, ItemKind::Unknown));
         select.incomplete = is_private || ends_badly || may_hide_from || damage != self.recovery.damage;

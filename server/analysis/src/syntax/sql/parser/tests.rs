@@ -130,7 +130,7 @@ fn broken_text_keeps_the_tables() {
 #[test]
 fn names_the_bigquery_form() {
     check(
-        "SELECT CAST(a AS VARCHAR), b, a == 1, c, DATE_TRUNC(a, MOTNH) FROM t",
+        "SELECT CAST(a AS VARCHAR), b,\n a == 1, c,\n DATE_TRUNC(a, MOTNH) FROM t",
         expect![[r#"
         CAST(a AS VARCHAR) | ? | b | a | ? | c | DATE_TRUNC(a, MOTNH) | ? FROM t
         VARCHAR: BigQuery has no type `VARCHAR`; use `STRING`
@@ -204,7 +204,7 @@ fn mutated_sql_gives_ranges_in_bounds() {
     let pieces = statements.iter().flat_map(|sql| parse(sql).tokens.into_iter().map(|token| &sql[token.range]));
     let pieces = pieces.chain([HOLE_PREFIX, "\n", "\\", "😀", "$", "$$", "._", "'''", "@", "{"]).unique().collect_vec();
     let rounds = std::env::var("CORTEX_FUZZ_ROUNDS").map_or(10_000, |rounds| rounds.parse().unwrap());
-    let mut random = fastrand::Rng::with_seed(1);
+    let mut random = fastrand::Rng::with_seed(rounds);
     for _ in 0..rounds {
         let mut sql = random.choice(&statements).unwrap().to_string();
         for _ in 0..random.usize(1..6) {
