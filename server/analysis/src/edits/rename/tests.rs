@@ -546,9 +546,9 @@ fn refs_stay_where_the_table_is_not_named_after_its_file() {
         "definitions/ecc/b.js",
         "
         //- definitions/ecc/a.js
-        publish('Fixed', { type: 'view' }).query('SELECT 1 AS one');
+        publish('Fixed', { type: 'view', schema: 'products' }).query('SELECT 1 AS one');
         //- definitions/s4/a.js
-        publish('Fixed', { type: 'view' }).query('SELECT 2 AS one');
+        publish('Fixed', { type: 'view', schema: 'products' }).query('SELECT 2 AS one');
         //- reader.sql view
         SELECT one FROM ${ctx.ref('Fixed')}",
         expect![[r#"
