@@ -397,7 +397,7 @@ globalThis.Date = new Proxy(Date, {
 });
 
 try {
-  host.program(hooks, requireFrom(), { exports: {} }, {}, JSON.parse(host.moduleContext), tableConfig);
+  host.program(hooks, host.texts, requireFrom(), { exports: {} }, {}, JSON.parse(host.moduleContext), tableConfig);
 } catch (error) {
   report(latestSite, error);
 }

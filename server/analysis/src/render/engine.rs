@@ -72,6 +72,7 @@ fn run<'js>(
     }
     let (config, includes) = (recorder.borrow().config.clone(), recorder.borrow().includes.clone());
     host.set("globals", includes.global_names().collect::<Vec<_>>())?;
+    host.set("texts", &job.texts[..])?;
     host.set("program", quickjs::run(program)?)?;
 
     /// Gives the script a function whose body can use the recorder. The body must not run JavaScript.

@@ -15,7 +15,8 @@ pub trait Evaluator: Send + Sync {
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Job {
     /// The definition, rewritten to report what it does.
-    pub program: Arc<str>,
+    pub program: String,
+    pub texts: Vec<String>,
     pub module_context: Arc<str>,
     pub table_config: Arc<str>,
     pub resolved_refs: Vec<(Target, Target)>,

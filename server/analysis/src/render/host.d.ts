@@ -5,6 +5,7 @@ declare const host: {
   tableConfig: string;
   /** The stems of the top-level includes. */
   globals: string[];
+  texts: string[];
   program(...parameters: unknown[]): void;
 
   resolve(path: string, from?: string): string | undefined;

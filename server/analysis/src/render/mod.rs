@@ -38,9 +38,10 @@ use crate::text::{Name, TextRange, TextSize};
 pub fn render(file: &File, inputs: &Inputs, evaluator: &dyn Evaluator) -> Rendering {
     let script = file.script();
     let Some(root) = script.root() else { return Rendering::default() };
-    let program = Program::new(script, root, file.path.stem());
+    let mut program = Program::new(script, root, file.path.stem());
     let job = Job {
-        program: program.text.as_str().into(),
+        program: std::mem::take(&mut program.text),
+        texts: std::mem::take(&mut program.texts),
         module_context: inputs.module_context.clone(),
         table_config: inputs.table_config.clone(),
         resolved_refs: inputs.resolved_refs.clone(),

@@ -12,13 +12,17 @@ use crate::syntax::script::{BlockKind, Literal, Node, Part, Quoting, Script, Sql
 use crate::text::{TextEdit, TextRange, TextSize};
 
 /// The markers' values are always there: a missing marker is for its own rule to report, once.
-pub(super) const PARAMETERS: &str = "__hooks, require, module, exports, moduleContext, tableConfig";
+pub(super) const PARAMETERS: &str = "__hooks, __texts, require, module, exports, moduleContext, tableConfig";
 
 /// The members of `ctx` that SQLX declares as constants.
 pub const SQLX_NAMES: [&str; 8] = ["self", "ref", "resolve", "name", "when", "incremental", "schema", "database"];
 
+const LONG_TEXT: u32 = 100;
+
 pub(super) struct Program<'a> {
     pub text: String,
+    /// Long stretches of SQL, which the program reads from `__texts`. The engine would scan each several times.
+    pub texts: Vec<String>,
     sites: Vec<Site<'a>>,
     /// Where the arguments of `ref` and `require` start, which are names and not SQL.
     pub name_arguments: FxHashSet<TextSize>,
@@ -61,6 +65,7 @@ impl<'a> Program<'a> {
     pub fn new(script: &'a Script, root: Node<'a>, stem: &str) -> Self {
         let program = Program {
             text: String::new(),
+            texts: Vec::new(),
             sites: vec![Site::Code(TextRange::default())],
             name_arguments: FxHashSet::default(),
         };
@@ -185,6 +190,7 @@ impl<'a> Writer<'a> {
             if self.untouchable.iter().any(|range| range.contains_range(literal.range)) {
                 continue;
             }
+            self.move_out_long_texts(literal);
             for (part, opening) in self.openings(literal) {
                 match part.expression() {
                     Some(expression) => self.wrap(expression, 1, opening, "))".to_owned()),
@@ -192,6 +198,19 @@ impl<'a> Writer<'a> {
                         self.edits.push((0, TextEdit::replace(part.range, format!("${{{opening}__hooks.unknown))}}"))))
                     }
                 }
+            }
+        }
+    }
+
+    /// Escape sequences stay, for the engine to judge.
+    fn move_out_long_texts(&mut self, literal: &Literal) {
+        let source = self.script.source();
+        let is_plain = |part: &Part| part.value(source).is_some() && !source[part.range].starts_with('\\');
+        for stretch in literal.parts.split(|part| !is_plain(part)).filter(|_| literal.quoting.interpolates()) {
+            let Some(range) = stretch.iter().map(|part| part.range).reduce(TextRange::cover) else { continue };
+            if range.len() >= LONG_TEXT.into() {
+                self.edits.push((0, TextEdit::replace(range, format!("${{__texts[{}]}}", self.program.texts.len()))));
+                self.program.texts.push(stretch.iter().filter_map(|part| part.value(source)).collect());
             }
         }
     }

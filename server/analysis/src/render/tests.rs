@@ -242,6 +242,7 @@ fn sqlx_is_lexed_as_dataform_does() {
 fn exact_ranges_hold_the_same_text_on_both_sides() {
     let pieces = [
         "a.b",
+        &"long $ text, ".repeat(9),
         " ",
         "\n",
         "\r\n",

@@ -92,6 +92,8 @@ impl Child {
         command.arg(SUBCOMMAND).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         // Dataform compiles in UTC. Windows cannot start a process without its own folder.
         command.env_clear().env("TZ", "UTC").envs(std::env::var_os("SystemRoot").map(|root| ("SystemRoot", root)));
+        // Or else glibc returns the heap after each job, and the next one faults it in again.
+        command.env("MALLOC_TRIM_THRESHOLD_", (16 << 20).to_string());
         let mut process = command.spawn()?;
         let (input, output) = process.stdin.take().zip(process.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
         Ok(Self { process, input, output: BufReader::new(output), config: None, includes: None })
