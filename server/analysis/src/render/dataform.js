@@ -374,7 +374,7 @@ const session = {
 };
 const { publish, operate, assert, declare, test, notebook, getContents } = session;
 Object.assign(globalThis, { publish, operate, assert, declare, test, notebook, getContents });
-Object.assign(globalThis, { dataform: session, config, global: globalThis, console: unknown });
+Object.assign(globalThis, { dataform: session, config, global: globalThis, console: unknown, Intl: unknown });
 
 for (const stem of host.globals.filter((name) => !(name in globalThis))) {
   Object.defineProperty(globalThis, stem, {

@@ -71,13 +71,19 @@ pub fn render(file: &File, inputs: &Inputs, evaluator: &dyn Evaluator) -> Render
     if let Some((sqlx, action)) = script.sqlx.as_ref().zip(actions.first()) {
         found.extend(problems::of_sqlx(sqlx, script, action));
     }
+    // A new include of that name would define it.
+    let undefined = found.iter().filter_map(|problem| match &problem.kind {
+        ProblemKind::UndefinedName(name) if inputs.includes.get(name).is_none() => Some((name.clone(), None)),
+        _ => None,
+    });
+    let includes = trace.includes.into_iter().chain(undefined).collect();
     Rendering {
         is_complete: is_complete || (!actions.is_empty() && actions.iter().all(|action| action.has_known_options)),
         actions,
         // Without some of its code, anything may fail.
         problems: if script.has_lost_code { Vec::new() } else { problems::distinct(found) },
         helper_calls: outside.helper_calls,
-        includes: trace.includes,
+        includes,
     }
 }
 
@@ -142,8 +148,8 @@ fn statements(
     let TracedText { site, role, incremental, statements, events } = traced;
     let site = origins.program.site(site);
     let (source, fallback) = match &origins.script.sqlx {
-        Some(_) => (TextRange::up_to(TextSize::of(origins.script.source())), action),
-        None => (site.operands(), site.name_range()),
+        None if !site.range().is_empty() => (site.operands(), site.name_range()),
+        _ => (TextRange::up_to(TextSize::of(origins.script.source())), action),
     };
     let scope = Scope { source, events, owner: None };
 

@@ -72,7 +72,7 @@ impl<'a> Program<'a> {
         let mut writer = Writer { script, program, edits: Vec::new(), untouchable: Vec::new() };
         script
             .statements()
-            .filter(|statement| !statement.has_error())
+            .filter(|statement| statement.is_whole())
             .for_each(|statement| writer.guard_statement(statement));
         writer.rewrite_code(root);
         writer.rewrite_templates();
@@ -119,7 +119,7 @@ impl<'a> Writer<'a> {
                 continue;
             }
             match kind {
-                "call_expression" if !node.has_error() => self.rewrite_call(node, depth),
+                "call_expression" if node.is_whole() => self.rewrite_call(node, depth),
                 "try_statement" => {
                     let body = node.field("body").unwrap_or(node).range();
                     self.wrap(
@@ -293,7 +293,7 @@ impl<'a> Writer<'a> {
         let depth = depth as i64;
         self.edits.extend([
             (depth, TextEdit::insert(range.start(), opening)),
-            (-depth, TextEdit::insert(range.end(), closing)),
+            (-depth, TextEdit::insert(range.end(), format!("\n{closing}"))),
         ]);
     }
 

@@ -111,6 +111,7 @@ fn every_form_of_ref_prints_alike_and_points_at_its_name() {
 
 #[test]
 fn escapes_are_cooked_and_later_text_still_maps() {
+    assert_eq!(of_js("// \0", "a\0${1}"), "Query: a\x001");
     let sql = r"SELECT r'\d', r'\\d', '\u{e4}\uD83D\uDE00' FROM \`p.d.t\` -- ${1+1}".to_owned() + "\r\nWHERE nope";
     assert_eq!(of_js("", &sql), "Query: SELECT r'd', r'\\d', 'ä😀' FROM `p.d.t` -- 2\nWHERE nope");
     assert_eq!(sources("", &sql, "nope"), ["nope"]);
@@ -288,5 +289,38 @@ fn exact_ranges_hold_the_same_text_on_both_sides() {
                 );
             }
         }
+    }
+}
+
+#[test]
+fn every_range_is_in_the_file_however_it_is_mangled() {
+    let code = "const date = require('includes/date.js');\nconst tail = ` LIMIT ${5} ä`; // é";
+    let sql = "\nSELECT ${currency.amountWithDecimalShift('a.ö', `b`)} AS c, r'\\\\d'\nFROM ${ctx.ref('raw', 't')}\n${tail}\n";
+    let sqlx = format!("config {{ type: 'incremental' }}\njs {{ {code}\n}}\npre_operations {{ ${{self()}} }}{sql}");
+    let snippets = [
+        "`", "${", "}", "{", "(", ")", "[", "'", "\"", "\\", "\r", "\n", "ä", ".", ",", ";", "/*", "//", "--", "\0", "",
+    ];
+    let mut random = fastrand::Rng::with_seed(5);
+    for (name, mut text) in [("t.js", definition(code, sql)), ("t.sqlx", sqlx)].into_iter().cycle().take(400) {
+        for _ in 0..random.usize(1..4) {
+            let at = text.floor_char_boundary(random.usize(..=text.len()));
+            let end = text.floor_char_boundary(at + [0, 1, 3, text.len()][random.usize(..4)]);
+            text.replace_range(at..end, snippets[random.usize(..snippets.len())]);
+        }
+        let rendering = rendering(name, &text);
+        let mut ranges = rendering.problems.iter().map(|problem| problem.range).collect_vec();
+        ranges.extend(rendering.actions.iter().map(|action| action.range));
+        ranges.extend(rendering.all_helper_calls().map(|call| call.range));
+        for query in rendering.queries() {
+            ranges.extend(query.refs.iter().map(|found| found.range));
+            ranges.push(query.map.to_source(range(0..query.text.len())).range);
+            assert!(query.map.verbatim().into_iter().all(|(sql, source)| query.text[sql] == text[source]), "{text:?}");
+        }
+        assert!(ranges.into_iter().all(|range| text.get(std::ops::Range::<usize>::from(range)).is_some()), "{text:?}");
+        // Where the file parses, so must what we make of it.
+        let file = File::new(FilePath::new(&format!("/{name}")), text.as_str().into());
+        let is_ours =
+            |problem: &Problem| problem.message.starts_with("invalid") && file.script().engine_error().is_none();
+        assert!(!rendering.problems.iter().any(is_ours), "{text:?} {:?}", rendering.problems);
     }
 }

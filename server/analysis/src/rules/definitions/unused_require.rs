@@ -74,6 +74,19 @@ mod tests {
     }
 
     #[test]
+    fn keeps_a_comment_on_its_line() {
+        check_fix(
+            &RULE,
+            "//- definitions/a.js\nconst date = require('includes/date') // Later.\nconst b = 1",
+            expect![[r#"
+            definitions/a.js
+            -const date = require('includes/date') // Later.
+            + // Later.
+        "#]],
+        );
+    }
+
+    #[test]
     fn a_parameter_of_the_same_name_is_no_use() {
         check_no_fix(&RULE, "//- definitions/a.js\nconst date = require('includes/date'), same = (date) => date;");
     }

@@ -68,9 +68,12 @@ impl Script {
             None => (None, repair::Repair::of(&source)),
         };
 
-        let mut javascript = tree::parse_javascript(&repair.text, previous);
+        let mut javascript = tree::parse_javascript(&repair.text, source.len(), previous);
         if javascript.as_ref().is_none_or(|parsed| parsed.root().has_error()) {
-            javascript = repair.run(sqlx.as_ref()).then(|| tree::parse_javascript(&repair.text, previous)).flatten();
+            javascript = repair
+                .run(sqlx.as_ref())
+                .then(|| tree::parse_javascript(&repair.text, source.len(), previous))
+                .flatten();
         }
         if javascript.is_none() {
             return Self { trees: previous.clone(), ..Self::refused(source, repair.errors) };
@@ -169,10 +172,16 @@ impl Script {
         })
     }
 
-    /// A statement without the closing brace of its SQLX block, which poses as a semicolon.
+    /// A statement without what the tree counts in where it has no semicolon: comments, or the end of a SQLX block.
     pub fn as_typed(&self, statement: TextRange) -> TextRange {
-        let typed = self.js_block_at(statement).and_then(|body| body.intersect(statement)).unwrap_or(statement);
-        TextRange::at(typed.start(), TextSize::of(self.javascript()[typed].trim_end()))
+        let trimmed =
+            |range: TextRange| TextRange::at(range.start(), TextSize::of(self.javascript()[range].trim_end()));
+        let typed =
+            trimmed(self.js_block_at(statement).and_then(|body| body.intersect(statement)).unwrap_or(statement));
+        starting_in(&self.comments, typed, |comment| comment.start()).iter().rev().fold(typed, |typed, comment| {
+            let is_last = comment.end() >= typed.end() && comment.start() > typed.start();
+            if is_last { trimmed(TextRange::new(typed.start(), comment.start())) } else { typed }
+        })
     }
 
     pub fn is_in_sqlx_config(&self, offset: TextSize) -> bool {

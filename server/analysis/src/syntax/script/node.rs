@@ -6,6 +6,8 @@ use crate::text::{TextRange, range};
 pub struct Node<'a> {
     raw: tree_sitter::Node<'a>,
     whole_text: &'a str,
+    /// The length of the file. A repair may have added closing brackets after it, which no range shows.
+    end: usize,
 }
 
 impl PartialEq for Node<'_> {
@@ -15,8 +17,8 @@ impl PartialEq for Node<'_> {
 }
 
 impl<'a> Node<'a> {
-    pub(super) fn new(raw: tree_sitter::Node<'a>, whole_text: &'a str) -> Self {
-        Self { raw, whole_text }
+    pub(super) fn new(raw: tree_sitter::Node<'a>, whole_text: &'a str, end: usize) -> Self {
+        Self { raw, whole_text, end }
     }
 
     fn wrap(self, raw: tree_sitter::Node<'a>) -> Self {
@@ -32,7 +34,11 @@ impl<'a> Node<'a> {
     }
 
     pub fn range(self) -> TextRange {
-        range(self.raw.byte_range())
+        self.within_file(self.raw.byte_range())
+    }
+
+    fn within_file(self, bytes: std::ops::Range<usize>) -> TextRange {
+        range(bytes.start.min(self.end)..bytes.end.min(self.end))
     }
 
     pub fn text(self) -> &'a str {
@@ -43,8 +49,13 @@ impl<'a> Node<'a> {
         self.whole_text
     }
 
-    pub fn has_error(self) -> bool {
+    pub(super) fn has_error(self) -> bool {
         self.raw.has_error()
+    }
+
+    /// Whether it is typed out in full, and so can be rewritten.
+    pub fn is_whole(self) -> bool {
+        !self.has_error() && self.raw.end_byte() <= self.end
     }
 
     pub fn field(self, name: &str) -> Option<Self> {
@@ -120,7 +131,7 @@ impl<'a> Node<'a> {
     /// The range without the first and last character, such as quotes or brackets.
     pub fn inner_range(self) -> TextRange {
         let whole = self.raw.byte_range();
-        if whole.len() < 2 { self.range() } else { range(whole.start + 1..whole.end - 1) }
+        if whole.len() < 2 { self.range() } else { self.within_file(whole.start + 1..whole.end - 1) }
     }
 
     /// The arguments of a call.

@@ -22,11 +22,12 @@ pub struct Trees {
 pub(super) struct Parsed {
     text: Arc<str>,
     tree: Tree,
+    file_length: usize,
 }
 
 impl Parsed {
     pub fn root(&self) -> Node<'_> {
-        Node::new(self.tree.root_node(), &self.text)
+        Node::new(self.tree.root_node(), &self.text, self.file_length)
     }
 
     /// The tree, with the stretch in which `text` differs marked as edited.
@@ -48,8 +49,9 @@ impl Parsed {
     }
 }
 
-pub(super) fn parse_javascript(text: &str, previous: &Trees) -> Option<Parsed> {
+pub(super) fn parse_javascript(text: &str, file_length: usize, previous: &Trees) -> Option<Parsed> {
     parse(&tree_sitter_javascript::LANGUAGE.into(), text.into(), previous.javascript.as_ref())
+        .map(|parsed| Parsed { file_length, ..parsed })
 }
 
 pub(super) fn parse_sqlx(text: Arc<str>, previous: &Trees) -> Option<Parsed> {
@@ -67,10 +69,12 @@ fn parse(language: &Language, text: Arc<str>, previous: Option<&Parsed>) -> Opti
     };
     let tree = PARSER.with_borrow_mut(|parser| {
         parser.set_language(language).ok()?;
-        let mut read = |at: usize, _| text.as_bytes().get(at..).unwrap_or_default();
+        // The JavaScript grammar stumbles over a NUL in a string or comment, where it is valid.
+        let readable = text.replace('\0', "\u{1}");
+        let mut read = |at: usize, _| readable.as_bytes().get(at..).unwrap_or_default();
         parser.parse_with_options(&mut read, old.as_ref(), Some(ParseOptions::new().progress_callback(&mut progress)))
     })?;
-    Some(Parsed { text, tree })
+    Some(Parsed { file_length: text.len(), text, tree })
 }
 
 fn point_after(text: &[u8]) -> Point {
