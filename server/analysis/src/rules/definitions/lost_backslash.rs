@@ -28,7 +28,7 @@ fn check(findings: &mut Findings, view: QueryView) {
             let change = Change::of(view.path(), [TextEdit::insert(part.range.start(), "\\")]);
             findings
                 .report(part.range, format!("JavaScript turns `{written}` into {result}; write `\\{written}`"))
-                .unsafe_fix("Double the backslash", move |_| Some(change.clone()));
+                .unsafe_change("Double the backslash", change);
         }
     }
 }

@@ -61,7 +61,7 @@ fn sees_all_includes(view: VariantView) -> bool {
 fn offer_name(report: &mut Report, view: VariantView, range: TextRange, name: Option<&str>) {
     if let Some((name, edit)) = name.and_then(|name| Some((name, script::replace_name(view.file, range, name)?))) {
         let change = Change::of(view.path(), [edit]);
-        report.unsafe_fix(format!("Change to `{name}`"), move |_| Some(change.clone()));
+        report.unsafe_change(format!("Change to `{name}`"), change);
     }
 }
 

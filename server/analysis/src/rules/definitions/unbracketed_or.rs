@@ -46,7 +46,7 @@ fn check(findings: &mut Findings, view: QueryView) {
                     view.path(),
                     [TextEdit::insert(inside.start(), "("), TextEdit::insert(inside.end(), ")")],
                 );
-                report.unsafe_fix("Add brackets", move |_| Some(change.clone()));
+                report.unsafe_change("Add brackets", change);
             }
         }
     }
