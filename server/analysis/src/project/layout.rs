@@ -45,7 +45,7 @@ pub fn find_root(
         {
             let inputs =
                 Inputs::new(&folder, &files, &Settings::load(&folder, &files, &[]), holds(&folder, DATA_MODULES));
-            if module.as_ref().is_none_or(|module| inputs.covers(module)) {
+            if module.as_ref().is_none_or(|module| inputs.covers(module) || folder.is_within(module)) {
                 return Some(folder);
             }
         }
@@ -168,6 +168,12 @@ mod tests {
             ("/ws/try/definitions/a.js", ""),
         ];
         assert_eq!(root_of("/ws/try/definitions/a.js", &disk).unwrap(), "/ws/try");
+    }
+
+    #[test]
+    fn a_workspace_inside_a_module_is_its_own() {
+        let disk = [("/m/manifest.yaml", ""), ("/m/definitions/a.js", ""), ("/m/ws/config/config.yaml", CORTEX_CONFIG)];
+        assert_eq!(root_of("/m/ws/config/config.yaml", &disk).unwrap(), "/m/ws");
     }
 
     #[test]

@@ -127,7 +127,8 @@ impl Project {
 
     /// The module whose folder holds `path`.
     pub fn module_at(&self, path: &FilePath) -> Option<&Arc<Module>> {
-        path.ancestors().find_map(|folder| self.modules_by_folder.get(&folder))
+        let mut folders = std::iter::successors(Some(path.as_str()), |path| Some(path.rsplit_once('/')?.0));
+        folders.find_map(|folder| self.modules_by_folder.get(folder))
     }
 
     pub fn namespace(&self, name: &str) -> Option<&Namespace> {

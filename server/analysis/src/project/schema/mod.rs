@@ -149,6 +149,12 @@ impl Shape {
         if let Self::OneOf(choices) | Self::Usually(choices) = self { choices } else { &[] }
     }
 
+    /// The choice that `value` misses by one keystroke. Where further choices exist, only that is sure to be a slip.
+    pub fn mistyped_choice(&self, value: &str) -> Option<&'static str> {
+        let value = value.to_lowercase();
+        self.choices().iter().map(|choice| choice.value).find(|choice| strsim::osa_distance(&value, choice) == 1)
+    }
+
     /// For messages: "must be …".
     pub fn description(&self) -> &'static str {
         match self {

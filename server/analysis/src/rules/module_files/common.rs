@@ -66,7 +66,7 @@ pub(super) fn report_with_nearest<'a>(
 
 pub(super) fn offer_replacement(report: &mut Report, file: &File, node: Node, text: &str) {
     let change = Change::of(&file.path, [yaml::replace_text(node, text)]);
-    report.unsafe_fix(format!("Change to `{text}`"), move |_| Some(change.clone()));
+    report.unsafe_change(format!("Change to `{text}`"), change);
 }
 
 /// Whether a name that is not among the table's columns is sure not to be output.

@@ -37,26 +37,34 @@ const RANGE_KEYS: [&str; 3] = ["rangeStart", "rangeEnd", "rangeInterval"];
 
 fn check_partitions(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
     layout::for_each_entry(snapshot, file, |entry, table| {
-        let Some((details, merged)) = setting(entry, "partitionDetails").zip(table.build.settings.as_ref()) else {
+        let merged = table.build.settings.as_ref().and_then(|settings| settings.values.get("partitionDetails"));
+        let Some((details, merged)) = setting(entry, "partitionDetails").zip(merged) else { return };
+        let is_overridden = details
+            .entries()
+            .any(|entry| merged.get(entry.name()).is_some_and(|value| *value != entry.value.to_json()));
+        let expected = common::role(snapshot, file).and_then(|role| Expected::of(role, details));
+        if is_overridden || expected.is_some_and(has_typo) {
             return;
-        };
-        let Some(merged) = merged.values.get("partitionDetails") else { return };
-        // What an override has replaced is not in effect, and a misspelt key has its own finding.
-        let is_in_effect =
-            details.entries().all(|entry| merged.get(entry.name()).is_none_or(|value| *value == entry.value.to_json()));
-        let is_misspelt = |role| {
-            Expected::of(role, details)
-                .is_some_and(|map| RANGE_KEYS.iter().chain(&["timeGrain"]).any(|key| map.misspells(key)))
-        };
-        if let Some(message) =
-            fault(table, merged).filter(|_| is_in_effect && !common::role(snapshot, file).is_some_and(is_misspelt))
-        {
+        }
+        if let Some(message) = fault(table, merged) {
             // What Google ships has been built, perhaps by a release that writes partitions differently.
-            let severity =
-                if snapshot.project().is_in_google_namespace(&file.path) { Severity::Warning } else { Severity::Error };
-            findings.report(details.short_range(), message).severity(severity);
+            let is_googles = snapshot.project().is_in_google_namespace(&file.path);
+            findings.report(details.short_range(), message).severity(if is_googles {
+                Severity::Warning
+            } else {
+                Severity::Error
+            });
         }
     });
+}
+
+/// A misspelt key or grain has its own finding.
+fn has_typo(details: Expected) -> bool {
+    let mut values = details.node.entries().filter_map(|entry| details.value(entry));
+    RANGE_KEYS.iter().chain(&["timeGrain"]).any(|key| details.misspells(key))
+        || values.any(|value| {
+            matches!(value.shape, Shape::Usually(_)) && value.shape.mistyped_choice(value.node.scalar()).is_some()
+        })
 }
 
 fn fault(table: TableView, details: &serde_json::Value) -> Option<String> {
@@ -144,6 +152,7 @@ mod tests {
         check_silent(&RULE, &partitioned("column: at_time, partitionType: date, timeGrain: day"));
         check_silent(&RULE, &partitioned("column: hidden, partitionType: DATE, timeGrain: year"));
         check_silent(&RULE, &partitioned("column: day, partitionType: DATE, timeGrian: year"));
+        check_silent(&RULE, &partitioned("column: day, partitionType: DATE, timeGrain: yaer"));
     }
 
     #[test]

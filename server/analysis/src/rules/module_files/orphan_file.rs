@@ -159,7 +159,7 @@ fn report_file(findings: &mut Findings, snapshot: &Snapshot, file: &File, messag
         let module = snapshot.project().module_at(&meant);
         let name = module.and_then(|module| meant.relative_to(&module.folder)).unwrap_or(meant.file_name());
         let change = Change { renamed: vec![(file.path.clone(), meant.clone())], ..Change::default() };
-        report.unsafe_fix(format!("Rename the file to {name}"), move |_| Some(change.clone()));
+        report.unsafe_change(format!("Rename the file to {name}"), change);
     }
 }
 

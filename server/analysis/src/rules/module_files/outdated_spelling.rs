@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 
 use super::common::{self, offer_replacement};
-use crate::edits::Change;
+use crate::edits::{Change, script};
 use crate::files::File;
 use crate::project::schema::Expected;
 use crate::project::{Module, YamlRole};
@@ -9,7 +9,6 @@ use crate::render::Includes;
 use crate::rules::{Check, Findings, Rule, Severity};
 use crate::snapshot::Snapshot;
 use crate::syntax::yaml::Node;
-use crate::text::TextEdit;
 
 pub(super) static RULE: Rule = Rule {
     name: "outdated-spelling",
@@ -93,13 +92,13 @@ fn check_requires(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
         };
         if is_named(&includes.namespaced) && !is_named(&includes.released) {
             let current = require.path.replacen(&format!("includes/{namespace}/"), "includes/", 1);
-            let change = Change::of(&file.path, [TextEdit::replace(require.path_range, &current)]);
+            let change = Change::of(&file.path, script::replace_name(file, require.path_range, &current));
             findings
                 .report(
                     require.path_range,
                     format!("the released framework has no `includes/{namespace}/`; write `{current}`"),
                 )
-                .unsafe_fix(format!("Change to `{current}`"), move |_| Some(change.clone()));
+                .unsafe_change(format!("Change to `{current}`"), change);
         }
     }
 }

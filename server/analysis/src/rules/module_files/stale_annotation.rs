@@ -7,6 +7,7 @@ use super::common::{self, has_known_columns, offer_replacement, one_or_count};
 use crate::definition::{Annotated, TableView};
 use crate::edits::annotation::remove_fields;
 use crate::files::File;
+use crate::project::Project;
 use crate::project::annotation::{Annotation, Field};
 use crate::query::{LOAD_STAMP, SOURCE_STAMP};
 use crate::rules::{Check, Findings, Report, Rule, Severity, did_you_mean};
@@ -42,9 +43,14 @@ fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
     let mut listed = FxHashSet::default();
     let (first, repeated): (Vec<Field>, Vec<Field>) = annotation.fields().partition(|field| listed.insert(key(field)));
     let annotated = Annotated::by(snapshot, file);
-    let tables = known_tables(snapshot, file, &annotated).unwrap_or_default();
+    let tables: Option<Vec<_>> =
+        annotated.tables().map(|table| table.filter(|table| has_known_columns(*table))).collect();
+    let tables = tables.unwrap_or_default();
     let is_stale = |field: &Field| !tables.is_empty() && !tables.iter().any(|table| accounts_for(*table, &key(field)));
-    let stale = first.into_iter().filter(is_stale).collect_vec();
+    let mut stale = first.into_iter().filter(is_stale).collect_vec();
+    if !stale.is_empty() && serves_unbuilt_definition(snapshot.project(), file) {
+        stale.clear();
+    }
     if stale.is_empty() && repeated.is_empty() {
         return;
     }
@@ -76,15 +82,10 @@ fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
     }
 }
 
-/// Every table that the file is for, if all their columns are known.
-fn known_tables<'a>(snapshot: &Snapshot, file: &File, annotated: &'a Annotated) -> Option<Vec<TableView<'a>>> {
-    let project = snapshot.project();
-    let mut definitions = project.module_at(&file.path)?.definitions.iter().map(|(path, _)| path);
-    // The file may also serve a definition for a version that is not built here.
-    if definitions.any(|path| path.stem() == file.path.stem() && project.builds(path).is_empty()) {
-        return None;
-    }
-    annotated.tables().map(|table| table.filter(|table| has_known_columns(*table))).collect()
+/// Whether the file is also for a version that is not built here, whose columns are therefore unknown.
+fn serves_unbuilt_definition(project: &Project, file: &File) -> bool {
+    let mut definitions = project.module_at(&file.path).into_iter().flat_map(|module| &module.definitions);
+    definitions.any(|(path, _)| path.stem() == file.path.stem() && project.builds(path).is_empty())
 }
 
 /// Whether the table outputs the column, or another rule reports that it should or should not.

@@ -2,12 +2,12 @@ use super::common::{has_known_columns, report_with_nearest};
 use super::layout;
 use crate::bigquery::is_plain_identifier;
 use crate::definition::TableView;
-use crate::edits::Change;
+use crate::edits::{Change, script};
 use crate::files::File;
 use crate::project::table_settings::layout_columns;
 use crate::rules::{Check, Findings, Rule, Severity, did_you_mean};
 use crate::snapshot::Snapshot;
-use crate::text::{TextEdit, nearest};
+use crate::text::nearest;
 
 pub(super) static RULE: Rule = Rule {
     name: "unknown-layout-column",
@@ -55,8 +55,8 @@ fn check_definition(findings: &mut Findings, table: TableView) {
         let meant = meant(table, &column.name);
         let report = findings.report(range, message(table, &column.name) + &did_you_mean(meant));
         if let Some(meant) = meant {
-            let change = Change::of(table.path(), [TextEdit::replace(range, meant)]);
-            report.unsafe_fix(format!("Change to `{meant}`"), move |_| Some(change.clone()));
+            let change = Change::of(table.path(), script::replace_name(table.file, range, meant));
+            report.unsafe_change(format!("Change to `{meant}`"), change);
         }
     }
 }

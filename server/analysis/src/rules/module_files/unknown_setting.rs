@@ -49,7 +49,7 @@ mod tests {
     use expect_test::expect;
 
     use super::RULE;
-    use crate::fixture::{check, check_fix};
+    use crate::fixture::{Fixture, check, check_fix};
 
     #[test]
     fn only_a_near_miss_is_a_warning() {
@@ -76,6 +76,21 @@ mod tests {
                                              ^^^^^^^^^^^^^ warning: `clusterDetail` is not a known key here; did you mean `clusterDetails`? [unsafe: Change to `clusterDetails`]
             "#]],
         );
+    }
+
+    #[test]
+    fn misspelt_dependencies_do_not_break_the_definitions() {
+        let fixture = Fixture::new(
+            "
+            //- example.sql view
+            SELECT 1 AS one FROM ${source('t001')}
+            //- manifest.yaml
+            category: consumption_product
+            builder: sap_product
+            dependancies:
+              sapModule: {modulePath: cortex.sap.foundations.sap}",
+        );
+        assert_eq!(fixture.all_findings().iter().map(|finding| finding.rule).collect::<Vec<_>>(), [&RULE]);
     }
 
     #[test]

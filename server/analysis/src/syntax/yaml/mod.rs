@@ -212,6 +212,12 @@ mod tests {
     }
 
     #[test]
+    fn the_lines_below_a_wrong_indentation_are_not_blamed() {
+        assert_eq!(recovered("a: 1\n b:\n  c:\n    d: 2\n  e: 3\n").1, ["b:"]);
+        assert_eq!(recovered("a: 'x\nb: 1\nc: [y\nd: 2\n").1, ["'x", "[y"]);
+    }
+
+    #[test]
     fn what_pyyaml_refuses_is_an_error() {
         for text in ["a: 1\n---\nb: 2", "a: *nowhere", "a: !custom 1", "a: &a [*a]"] {
             assert_eq!(parse(text.into()).errors.len(), 1, "{text}");

@@ -18,18 +18,25 @@ pub(super) fn parse(text: &str) -> (Tree, Vec<Error>) {
     }
     let lines = Lines::new(text);
     let (mut text, mut errors, mut budget) = (text.to_owned(), Vec::new(), BUDGET);
+    let mut repairs = 0..MAX_REPAIRS;
+    // After a wrong indentation or the like, the following lines fail too, through no fault of their own.
+    let mut may_be_consequence = false;
     while let Some(current) = failure.take() {
-        let may_repair = current.is_repairable && errors.len() < MAX_REPAIRS;
+        let may_repair = current.is_repairable && repairs.next().is_some();
         let Some(attempt) = may_repair.then(|| best_attempt(&text, &lines, &current, &mut budget)).flatten() else {
-            let line = content(&text, lines.range(&text, lines.line_of(current.offset)));
-            errors.push(Error { range: line, message: current.message });
+            errors.extend((!may_be_consequence).then(|| parser_error(&text, &lines, &current)));
             break;
         };
-        errors.push(attempt.error);
+        errors.extend((!may_be_consequence).then_some(attempt.error));
+        may_be_consequence |= !attempt.suspect.stays_on_its_line();
         (text, tree, failure) = (attempt.text, attempt.tree, attempt.failure);
     }
     errors.iter().for_each(|error| restore_heading(&mut tree, error.range));
     (tree, errors)
+}
+
+fn parser_error(text: &str, lines: &Lines, failure: &Failure) -> Error {
+    Error { range: content(text, lines.range(text, lines.line_of(failure.offset))), message: failure.message.clone() }
 }
 
 /// Gives a key back the last letter that stood in for its colon.
@@ -45,6 +52,7 @@ fn restore_heading(tree: &mut Tree, word: TextRange) {
 }
 
 struct Attempt {
+    suspect: Suspect,
     error: Error,
     text: String,
     tree: Tree,
@@ -59,8 +67,12 @@ fn best_attempt(text: &str, lines: &Lines, failure: &Failure, budget: &mut usize
         *budget = left;
         let repaired = suspect.repair(text, lines, range);
         let (tree, next) = build(&repaired);
-        let error = Error { range, message: suspect.message().map_or_else(|| failure.message.clone(), str::to_owned) };
-        let attempt = Attempt { error, text: repaired, tree, failure: next };
+        let error = match suspect.message(&text[range]) {
+            Some(message) => Error { range, message: message.to_owned() },
+            None if suspect == Suspect::Value => Error { range, message: failure.message.clone() },
+            None => parser_error(text, lines, failure),
+        };
+        let attempt = Attempt { suspect, error, text: repaired, tree, failure: next };
         match &attempt.failure {
             None => return Some(attempt),
             Some(next) if lines.line_of(next.offset) > lines.line_of(failure.offset) => best = best.or(Some(attempt)),
@@ -85,8 +97,13 @@ enum Suspect {
 }
 
 impl Suspect {
-    fn message(self) -> Option<&'static str> {
+    fn stays_on_its_line(self) -> bool {
+        matches!(self, Self::OpenQuote | Self::OpenBracket | Self::HeadingWithoutColon)
+    }
+
+    fn message(self, blamed: &str) -> Option<&'static str> {
         match self {
+            _ if blamed.contains(":\u{a0}") => Some("a no-break space follows the colon; YAML needs an ordinary one"),
             Self::Tab => Some("YAML is indented with spaces, not tabs"),
             Self::OpenQuote => Some("this quote is not closed"),
             Self::OpenBracket => Some("this bracket is not closed"),

@@ -106,7 +106,7 @@ fn check_value(findings: &mut Findings, file: &File, Expected { node, shape, key
                 nearest,
             );
         }
-        Shape::Usually(choices) => check_typo(findings, file, node, choices),
+        Shape::Usually(_) if node.text().is_some() => check_typo(findings, file, node, shape),
         // A label's value is the one required text that may be empty.
         _ if node.kind() == Kind::Text
             && node.text().is_none()
@@ -128,12 +128,10 @@ fn check_choice(findings: &mut Findings, file: &File, node: Node, choices: &[Cho
     }
 }
 
-/// Other values may well be valid, so only a slip of one key is reported.
-fn check_typo(findings: &mut Findings, file: &File, node: Node, choices: &[Choice]) {
-    let value = node.scalar().to_lowercase();
-    if let Some(meant) = choices.iter().find(|choice| strsim::osa_distance(&value, choice.value) == 1) {
+fn check_typo(findings: &mut Findings, file: &File, node: Node, shape: &Shape) {
+    if let Some(meant) = shape.mistyped_choice(node.scalar()) {
         let message = format!("`{}` is no known {}", node.scalar(), subject(node));
-        report_with_nearest(findings, file, node, &message, Some(meant.value)).severity(Severity::Warning);
+        report_with_nearest(findings, file, node, &message, Some(meant)).severity(Severity::Warning);
     }
 }
 
