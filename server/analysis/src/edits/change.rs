@@ -62,8 +62,10 @@ impl Change {
     pub fn merge_unless_conflicting(&mut self, other: Self) {
         let collides = |path: &FilePath, edit: &TextEdit| {
             let mine = self.edits.get(path).map_or(&[][..], Vec::as_slice);
-            let from_edit = &mine[mine.partition_point(|mine| mine.range.end() < edit.range.start())..];
-            from_edit.iter().take_while(|mine| mine.range.start() <= edit.range.end()).any(|mine| mine != edit)
+            // The same new line can be inserted before a line break or after it.
+            let reach = TextSize::of("\r\n");
+            let from_edit = &mine[mine.partition_point(|mine| mine.range.end() + reach < edit.range.start())..];
+            from_edit.iter().take_while(|mine| mine.range.start() <= edit.range.end() + reach).any(|mine| mine != edit)
         };
         let conflicts = other.edits.iter().any(|(path, edits)| edits.iter().any(|edit| collides(path, edit)))
             || other.created.iter().any(|(path, text)| self.created.get(path).is_some_and(|mine| mine != text))

@@ -19,7 +19,7 @@ pub fn fix_all(
     is_wanted: impl Fn(&Snapshot, &Finding) -> bool + Sync,
 ) -> Change {
     let mut draft = Draft::new(snapshot);
-    let mut failed = FxHashSet::default();
+    let (mut failed, mut may_retry) = (FxHashSet::default(), false);
     for _ in 0..MAX_ROUNDS {
         let current = draft.snapshot().clone();
         let attempts: Vec<_> = paths.par_iter().map(|path| fix_file(&current, path, &is_wanted, &failed)).collect();
@@ -30,8 +30,14 @@ pub fn fix_all(
             failed.extend(attempt.failed);
             round.merge_unless_conflicting(attempt.change);
         }
-        if round.is_empty() && !has_failed || draft.apply(&round).is_none() {
+        let is_settled = round.is_empty() && !has_failed;
+        if is_settled && !may_retry || draft.apply(&round).is_none() {
             break;
+        }
+        // A fix may have failed on a fault that another has since mended.
+        may_retry = !is_settled && (may_retry || !round.is_empty() && !failed.is_empty());
+        if is_settled {
+            failed.clear();
         }
     }
     draft.finish()
@@ -55,7 +61,8 @@ fn fix_file(
     let wanted = findings(snapshot, path, Reach::Workspace).into_iter().filter(|finding| is_wanted(snapshot, finding));
     let fixes = wanted.filter_map(|finding| Some(((path.clone(), finding.message), finding.fix?)));
     // Findings often share one fix, which has one title.
-    let fixes = fixes.filter(|(key, _)| !failed.contains(key)).unique_by(|(_, fix)| fix.title.clone()).collect_vec();
+    let fixes = fixes.filter(|(key, _)| !failed.contains(key)).unique_by(|(_, fix)| fix.title.clone());
+    let fixes = fixes.max_set_by_key(|(_, fix)| fix.goes_first);
 
     // Rendering the result again is the slow part, so first try it once for all fixes together.
     let together = combine(snapshot, &fixes);

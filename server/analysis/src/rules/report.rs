@@ -28,6 +28,8 @@ pub struct Fix {
     pub title: String,
     /// Whether it changes no table's rows or columns.
     pub safe: bool,
+    /// Whether other fixes in its file must wait for it, as they would write a name that it changes.
+    pub(super) goes_first: bool,
     pub(super) compute: Arc<Compute>,
 }
 
@@ -54,7 +56,7 @@ impl Report {
         title: impl Into<String>,
         compute: impl Fn(&Snapshot) -> Option<Change> + Send + Sync + 'static,
     ) -> &mut Self {
-        self.fix = Some(Fix { title: title.into(), safe: true, compute: Arc::new(compute) });
+        self.fix = Some(Fix { title: title.into(), safe: true, goes_first: false, compute: Arc::new(compute) });
         self
     }
 
@@ -63,8 +65,12 @@ impl Report {
         title: impl Into<String>,
         compute: impl Fn(&Snapshot) -> Option<Change> + Send + Sync + 'static,
     ) -> &mut Self {
-        self.fix = Some(Fix { title: title.into(), safe: false, compute: Arc::new(compute) });
+        self.fix = Some(Fix { title: title.into(), safe: false, goes_first: false, compute: Arc::new(compute) });
         self
+    }
+
+    pub(super) fn goes_first(&mut self) {
+        self.fix.iter_mut().for_each(|fix| fix.goes_first = true);
     }
 
     /// An unsafe fix whose edits are cheap enough to have been made already.

@@ -146,7 +146,7 @@ impl<'a> Sources<'a> {
             let (from, to) = (&self[*parent], source);
             let mut conditions =
                 patterns::join_conditions(join, (&from.table.sap, &from.alias), (&to.table.sap, &to.alias));
-            conditions.extend(to.table.sap.language.iter().map(|language| format!("{}.{language} = 'E'", to.alias)));
+            conditions.extend(to.table.sap.language.iter().map(|language| patterns::in_english(&to.alias, language)));
             let kind = if *is_inner { "INNER" } else { "LEFT" };
             format!("{kind} JOIN {relation}\n  ON {}", conditions.join("\n  AND "))
         };

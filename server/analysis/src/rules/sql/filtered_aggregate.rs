@@ -39,23 +39,22 @@ fn check(findings: &mut Findings, view: QueryView) {
     let query = view.query;
     let filters = (query.sql.incremental && query.sql.role == Role::Query).then(|| query.incremental_filters());
     let Some(filters) = filters.filter(|filters| !filters.is_empty() && query.problems.is_empty()) else { return };
-    let output = || query.named_columns().map(|(column, _)| column);
-    let mut used = query.ancestors(output()).filter_map(|column| query.expr_of(column)).collect_vec();
-    used.extend(
-        query
-            .selects()
-            .flat_map(|(id, it)| [it.having, it.qualify].into_iter().flatten().map(move |it| (id, it.condition))),
-    );
-    let calls = used.into_iter().flat_map(|(select, expr)| view.tree.descendants(expr).map(move |call| (select, call)));
-    let calls = calls.filter(|(_, call)| view.tree.is_aggregate(*call) || view.tree.is_window_call(*call));
-    let mut calls = calls
-        .filter(|(_, call)| !only_finds_newest(query, *call))
-        .sorted_by_key(|(_, call)| view.tree[*call].range.start());
+    let folds = |expr: &ExprId| view.tree.is_aggregate(*expr) || view.tree.is_window_call(*expr);
+    let is_in_filter = |call: &ExprId| {
+        filters
+            .iter()
+            .any(|it| it.part == Part::Where && view.tree[it.term].range.contains_range(view.tree[*call].range))
+    };
+    let mut calls = view.tree.all_exprs().map(|(expr, _)| expr).filter(folds).collect_vec();
+    calls.retain(|call| !is_in_filter(call) && !only_finds_newest(query, *call));
     // A query that reads its stored rows may well add the new ones to them.
-    if calls.len() == 0 || query.reads_own_table(output()) {
+    if calls.is_empty() || query.reads_own_table(query.named_columns().map(|(column, _)| column)) {
         return;
     }
 
+    let used = used_exprs(query);
+    let mut calls =
+        calls.into_iter().filter(|call| used.contains(call)).filter_map(|call| Some((query.place(call)?.select, call)));
     let mut judged = FxHashSet::default();
     let found = calls.find_map(|(select, call)| {
         let is_new = judged.insert((select, view.tree.is_window_call(call).then_some(call)));
@@ -71,36 +70,53 @@ fn check(findings: &mut Findings, view: QueryView) {
     }
 }
 
+/// The expressions that the output's values or rows depend on.
+fn used_exprs(query: &Query) -> FxHashSet<ExprId> {
+    let columns = query.ancestors(query.named_columns().map(|(column, _)| column));
+    let items = columns.filter_map(|column| Some(query.expr_of(column)?.1));
+    let conditions = query.selects().flat_map(|(_, select)| [select.having, select.qualify]).flatten();
+    items.chain(conditions.map(|clause| clause.condition)).flat_map(|expr| query.tree.descendants(expr)).collect()
+}
+
 fn consequence(query: &Query, filters: &[Filter], select: SelectId, call: ExprId) -> Option<String> {
-    let bases = query.base_tables_of(select);
-    let behind = query.selects_behind(select);
+    let (bases, behind) = (query.base_tables_of(select), query.selects_behind(select));
     let is_lead = query.tree.builtin_call(call).is_some_and(|(call, _)| call.name.is("lead"));
     let held = query.held_by(select, &query.grouping_of(select, call));
     filters.iter().find_map(|filter| {
-        let is_ahead = behind.contains(&filter.select) && (filter.select != select || filter.part == Part::Where);
         let is_partial = |table: &&TableId| {
-            bases.contains(table) && !held.has_row(**table) && !is_read_whole(query, filter, &bases, **table)
+            bases.contains(table) && !held.has_row(**table) && may_span_rows(query, &bases, call, **table)
         };
-        let table = filter
-            .tables
-            .iter()
-            .sorted()
-            .filter(is_partial)
-            .find(|table| may_span_rows(query, &bases, call, **table))?;
-        match (is_ahead, is_lead && !reads_window(query, filter.term)) {
-            (true, _) => Some(format!(
-                "sees only the changed rows of `{}`, so its result replaces a whole one",
-                query.table_name(*table)
-            )),
-            (false, true) => Some("changes stored rows, which the filter then leaves out".to_owned()),
-            (false, false) => None,
+        let mut partial = filter.tables.iter().sorted().filter(is_partial);
+        if behind.contains(&filter.select) && (filter.select != select || filter.part == Part::Where) {
+            let table = query.table_name(*partial.find(|table| !is_read_whole(query, select, filters, **table))?);
+            return Some(format!("sees only the changed rows of `{table}`, so its result replaces a whole one"));
         }
+        let follows = query.selects_behind(filter.select).contains(&select) && partial.next().is_some();
+        (is_lead && follows && !reads_window(query, filter.term))
+            .then(|| "changes stored rows, which the filter then leaves out".to_owned())
     })
 }
 
-/// Whether the filtered table only picks keys, for which a second use of it gives all rows.
-fn is_read_whole(query: &Query, filter: &Filter, bases: &[TableId], filtered: TableId) -> bool {
-    bases.iter().any(|other| !filter.tables.contains(other) && query.table_name(*other) == query.table_name(filtered))
+/// Whether a filtered table only picks keys, as a select also gets its rows in a way that no filter lies on.
+fn is_read_whole(query: &Query, select: SelectId, filters: &[Filter], filtered: TableId) -> bool {
+    let name = query.table_name(filtered);
+    let cuts_rows = |select| {
+        filters.iter().any(|it| it.select == select && it.tables.iter().any(|it| query.table_name(*it) == name))
+    };
+    let (mut pending, mut seen) = (vec![select], FxHashSet::default());
+    while let Some(select) = pending.pop() {
+        if !seen.insert(select) || cuts_rows(select) {
+            continue;
+        }
+        for &table in query.tables_of(select) {
+            match query.inner_query(table) {
+                Some(inner) => pending.extend(query.selects_of(inner)),
+                None if query.table_name(table) == name => return true,
+                None => {}
+            }
+        }
+    }
+    false
 }
 
 /// A table whose key is unknown may be a header, which a group holds once, unless the call is about its own rows.
@@ -280,6 +296,23 @@ mod tests {
             FROM ${source('vbap')} AS vbap
             ${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['vbap'])])}
             QUALIFY ROW_NUMBER() OVER (PARTITION BY posnr ORDER BY recordstamp DESC) = 1",
+        );
+    }
+
+    #[test]
+    fn the_changed_keys_may_come_from_the_same_cte_as_the_rows() {
+        check_silent(
+            &RULE,
+            "
+            //- versions.sql incremental order_vbeln
+            WITH items AS (SELECT vbeln, erdat, recordstamp FROM ${source('vbap')}),
+            changed AS (
+              SELECT vbeln, MIN(erdat) AS since FROM items
+              ${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['items'])])}
+              GROUP BY vbeln
+            )
+            SELECT vbeln AS order_vbeln, LEAD(erdat) OVER (PARTITION BY vbeln ORDER BY erdat) AS valid_to, recordstamp AS source_last_updated_at
+            FROM items JOIN changed USING (vbeln)",
         );
     }
 }

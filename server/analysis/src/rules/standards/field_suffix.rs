@@ -136,6 +136,7 @@ mod tests {
               j.poper AS period_lfmon,
               j.prctr AS profit_center_prctr1,
               j.segment,
+              j.status,
               j.j_1bbranch AS branch_j_1_bbranch,
               j.abc_weight AS tare_abc_weight,
               j.bev1_luleinh AS description__bev1_luleinh,

@@ -45,7 +45,8 @@ fn check(findings: &mut Findings, view: QueryView) {
     for coverage in query.filter_coverage() {
         let range = place(view, &coverage);
         // `incomplete-audit-stamp` reports those that supply columns.
-        let supplying = query.known_stamp().map(|stamp| query.unstamped_sources(stamp)).unwrap_or_default();
+        let stamp = query.known_stamp().filter(|_| !coverage.unstamped.is_empty());
+        let supplying = stamp.map(|stamp| query.unstamped_sources(stamp)).unwrap_or_default();
         let unstamped = coverage.unstamped.iter().copied().filter(|table| !supplying.contains(table)).collect_vec();
         if !coverage.unfiltered.is_empty() {
             let names = names(&coverage.unfiltered);

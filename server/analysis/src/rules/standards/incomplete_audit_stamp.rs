@@ -58,10 +58,19 @@ fn check_sources(findings: &mut Findings, view: QueryView, stamp: ColumnId) {
     if missing.iter().all(|table| is_secondary(query, *table)) {
         report.severity(Severity::Info);
     }
-    if rewrite_stamp(view, &missing).is_some() {
+    if can_filter(view, &missing) && rewrite_stamp(view, &missing).is_some() {
         let fix = view.defer(move |view| with_stamps(*view, &rewrite_stamp(view, &missing)?));
         report.unsafe_fix(format!("Add {names} to the stamp"), fix);
     }
+}
+
+/// A filter inside a CTE cannot read a table that is joined later, and the stamp must not run ahead of the filter.
+fn can_filter(view: QueryView, tables: &[TableId]) -> bool {
+    let incremental = view.main_query(true).unwrap_or(view).query;
+    let filters = incremental.incremental_filters();
+    let bases = filters.iter().flat_map(|filter| incremental.base_tables_of(filter.select));
+    let names = bases.map(|base| incremental.table_name(base)).collect_vec();
+    filters.is_empty() || tables.iter().all(|table| names.contains(&view.query.table_name(*table)))
 }
 
 fn is_secondary(query: &Query, table: TableId) -> bool {
@@ -94,7 +103,7 @@ mod tests {
     use expect_test::expect;
 
     use super::RULE;
-    use crate::fixture::{check, check_fix, check_silent};
+    use crate::fixture::{check, check_fix, check_no_fix, check_silent};
 
     #[test]
     fn completes_the_stamp_and_the_filter() {
@@ -229,6 +238,21 @@ mod tests {
               GREATEST(vbap.recordstamp, vbka.recordstamp) AS source_last_updated_at
             FROM ${source('vbap')} AS vbap
             JOIN ${source('vbak')} AS vbak ON vbap.mandt = vbak.mandt AND vbap.vbeln = vbak.vbeln",
+        );
+    }
+
+    #[test]
+    fn there_is_no_fix_where_the_filter_could_not_follow() {
+        check_no_fix(
+            &RULE,
+            "
+            //- items.sql incremental customer_kunnr
+            WITH items AS (
+              SELECT mandt, vbeln, recordstamp FROM ${source('vbap')} AS vbap
+              ${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['vbap'])])}
+            )
+            SELECT vbak.kunnr AS customer_kunnr, items.recordstamp AS source_last_updated_at
+            FROM items JOIN ${source('vbak')} AS vbak USING (mandt, vbeln)",
         );
     }
 }

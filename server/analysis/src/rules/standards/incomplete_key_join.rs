@@ -42,7 +42,12 @@ fn check(findings: &mut Findings, view: QueryView) {
     let query = view.query;
     let pairs = joined_pairs(query);
     let mut reported = FxHashSet::default();
-    for pair in &pairs {
+    // A table that is joined to two others by their keys may take a field from either.
+    let has_second_partner = |pair: &JoinedPair| {
+        let is_keyed = |other: &JoinedPair| other.equal.iter().any(|(_, own)| !is_implied(query, *own));
+        pairs.iter().any(|other| other.joined == pair.joined && other.earlier != pair.earlier && is_keyed(other))
+    };
+    for pair in pairs.iter().filter(|pair| !has_second_partner(pair)) {
         let Some(missing) = missing_fields(query, pair).filter(|it| !it.is_empty() && reported.insert(pair.joined))
         else {
             continue;
@@ -62,10 +67,10 @@ fn check(findings: &mut Findings, view: QueryView) {
 
 /// The columns of each side that the standard join has and this one lacks. Nothing if it is no standard join.
 fn missing_fields(query: &Query, pair: &JoinedPair) -> Option<Vec<(Name, Name)>> {
-    let fields = pair.equal.iter().map(|(left, right)| query.sap_field(left.column).zip(query.sap_field(right.column)));
-    let is_implied =
-        |field: &SapField| field.known().is_some_and(|it| matches!(it.kind, Kind::Client | Kind::Language));
-    let fields = fields.collect::<Option<Vec<_>>>()?.into_iter().filter(|(_, right)| !is_implied(right)).collect_vec();
+    let equal = pair.equal.iter().filter(|(_, right)| !is_implied(query, *right));
+    let fields: Vec<_> = equal
+        .map(|(left, right)| query.sap_field(left.column).zip(query.sap_field(right.column)))
+        .collect::<Option<_>>()?;
     let (left, right) = fields.first()?;
     let join = left.table.join_to(&right.table)?;
     let is_standard = |(from, to): &(SapField, SapField)| {
@@ -80,6 +85,10 @@ fn missing_fields(query: &Query, pair: &JoinedPair) -> Option<Vec<(Name, Name)>>
         Some((query.offered_copy(pair.earlier, &join.from, from)?, query.offered_copy(pair.joined, &join.to, to)?))
     });
     Some(offered.filter(|(from, to)| !is_constrained(query, pair, from, to)).collect())
+}
+
+fn is_implied(query: &Query, read: Read) -> bool {
+    matches!(query.field_kind(read.column), Some(Kind::Client | Kind::Language))
 }
 
 /// Whether the field is dealt with in another way: by a constant, a range, or a join to a third table.
@@ -115,7 +124,10 @@ fn check_language(findings: &mut Findings, view: QueryView, pair: &JoinedPair) {
         ItemKind::Unknown => true,
     };
     let picks_one = select.qualify.is_some()
-        || view.tree.late_exprs(pair.select).any(|it| view.tree.is_window_call(it) || view.tree.is_aggregate(it));
+        || view.tree.late_exprs(pair.select).any(|it| {
+            view.tree.is_window_call(it)
+                || view.tree.is_aggregate(it) && query.reads_in(it).any(|read| read.table == table)
+        });
     if is_read
         || picks_one
         || select.items.iter().any(|item| may_output(&item.kind))
@@ -252,6 +264,18 @@ mod tests {
             "
             WITH counts AS (SELECT mandt, vbeln, COUNT(*) AS line_count FROM ${source('vbep')} GROUP BY 1, 2)
             SELECT counts.line_count FROM ${source('vbap')} AS vbap JOIN counts USING (mandt, vbeln)",
+        );
+    }
+
+    #[test]
+    fn a_table_may_take_its_key_from_two_others() {
+        check_silent(
+            &RULE,
+            "
+            SELECT vbrp.vbeln AS invoice_vbeln
+            FROM ${source('vbap')} AS vbap
+            JOIN ${source('lips')} AS lips ON lips.vgbel = vbap.vbeln AND lips.vgpos = vbap.posnr
+            JOIN ${source('vbrp')} AS vbrp ON vbrp.aubel = vbap.vbeln AND vbrp.vgbel = lips.vbeln AND vbrp.vgpos = lips.posnr",
         );
     }
 }

@@ -1,6 +1,6 @@
 use super::joins::{JoinedPair, add_to_join, joined_pairs};
 use crate::definition::QueryView;
-use crate::query::{Query, SapField};
+use crate::query::{OfferedColumn, Query};
 use crate::render::Side;
 use crate::rules::{Check, Findings, Rule, Severity};
 use crate::sap::{self, CLIENT_NAMES, Kind};
@@ -79,8 +79,12 @@ fn client_of(query: &Query, table: TableId) -> Option<Name> {
     if let Some(raw) = query.sap_table(table) {
         return raw.client.clone();
     }
-    let is_client = |field: &SapField| field.table.client.as_ref() == Some(&field.name);
-    Some(query.offered_columns(table).into_iter().find(|column| column.field.as_ref().is_some_and(is_client))?.name)
+    // The columns of a set operation copy no one field, but keep their names.
+    let is_client = |column: &OfferedColumn| match &column.field {
+        Some(field) => field.table.client.as_ref() == Some(&field.name),
+        None => sap::has_suffix(&column.name, "mandt"),
+    };
+    Some(query.offered_columns(table).into_iter().find(is_client)?.name)
 }
 
 #[cfg(test)]
@@ -187,6 +191,24 @@ mod tests {
             LEFT JOIN ${source('t002')} AS t002 ON t002.spras = kna1.spras
             //- tcurx.fields
             mandt currkey currdec",
+        );
+    }
+
+    #[test]
+    fn finds_the_client_of_a_union() {
+        check_fix(
+            &RULE,
+            "
+            WITH buyers AS (SELECT mandt, kunnr FROM ${source('vbak')} UNION ALL SELECT mandt, kunrg FROM ${source('vbrk')})
+            SELECT kna1.name1 AS name_name1
+            FROM buyers JOIN ${source('kna1')} AS kna1
+              ON buyers.kunnr = kna1.kunnr",
+            expect![[r#"
+                definitions/example.js
+                -  ON buyers.kunnr = kna1.kunnr
+                +  ON buyers.mandt = kna1.mandt
+                +  AND buyers.kunnr = kna1.kunnr
+            "#]],
         );
     }
 }

@@ -11,6 +11,9 @@ const ECC_NAMES: [(&str, &str); 5] =
     [("anbwa", "bwasl"), ("bdatj", "lfgja"), ("poper", "lfmon"), ("pvprs", "verpr"), ("racct", "hkont")];
 const HIERARCHY_TABLES: [&str; 3] = ["set", "hrrp_", "fagl_011"];
 const HIERARCHY_WORDS: [&str; 6] = ["node", "parent", "child", "level", "leaf", "hierarchy"];
+/// Field names that need no label, whatever theirs says.
+const PLAIN_WORDS: [&str; 10] =
+    ["building", "country", "floor", "level", "location", "region", "status", "text", "type", "version"];
 /// A shorter word of a label is found in a cryptic name by chance.
 const SHORTEST_TELLING_WORD: usize = 4;
 
@@ -46,7 +49,9 @@ pub(super) fn offer_rename(report: &mut Report, view: QueryView, column: ColumnI
     let is_typed = view.query.name_of(column).is_some_and(|name| view.query.sql.map.to_source(name.range).exact);
     if is_free && is_typed {
         let (old, title) = (view.query[column].name.clone(), format!("Rename to `{new}` in every file that uses it"));
-        report.unsafe_fix(title, TableView::defer(&view, move |table| rename_output_column(table, &old, &new).ok()));
+        report
+            .unsafe_fix(title, TableView::defer(&view, move |table| rename_output_column(table, &old, &new).ok()))
+            .goes_first();
     }
 }
 
@@ -71,7 +76,9 @@ fn is_named_after(name: &str, field: &SapField) -> bool {
 fn is_readable(field: &SapField) -> bool {
     let label = field.known().and_then(|known| known.label.as_deref()).filter(|_| !sap::is_custom(&field.name));
     let Some(label) = label else { return !sap::is_custom(&field.name) };
-    let is_in_name =
-        |word: &str| word == field.name || word.len() >= SHORTEST_TELLING_WORD && field.name.contains(word);
-    label.to_lowercase().split(|letter: char| !letter.is_alphanumeric()).any(is_in_name)
+    let is_in_name = |word: &str| word.len() >= SHORTEST_TELLING_WORD && field.name.contains(word);
+    let words = sap::flatten(label);
+    words.split('_').any(is_in_name)
+        || format!("_{words}_").contains(&format!("_{}_", field.name))
+        || PLAIN_WORDS.contains(&field.name.as_str())
 }

@@ -2,9 +2,12 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 
 use crate::definition::QueryView;
+use crate::edits::Change;
 use crate::edits::sap::Extension;
 use crate::query::{ColumnId, Flow, SapField};
 use crate::rules::{Check, Findings, Rule, Severity};
+use crate::syntax::sql::ExprId;
+use crate::text::{TextEdit, TextRange};
 
 pub(super) static RULE: Rule = Rule {
     name: "unshifted-amount",
@@ -43,6 +46,10 @@ fn check(findings: &mut Findings, view: QueryView) {
             let Some(field) = query.raw_field(flow.origin) else { continue };
             let key = field.known().and_then(|known| known.currency_keys.first());
             let key = key.map(|key| format!("{}.{}", key.table, key.field));
+            if let Some(argument) = flow.reads.and_then(|[_, path]| shift_argument(view, path)) {
+                report_brackets(findings, view, &field, argument);
+                continue;
+            }
             by_key.entry(key).or_default().push(Unshifted { column, flow: *flow, field });
         }
     }
@@ -51,11 +58,32 @@ fn check(findings: &mut Findings, view: QueryView) {
     }
 }
 
+/// The literal in which a path is given to the helper that shifts.
+fn shift_argument(view: QueryView, path: ExprId) -> Option<TextRange> {
+    let typed = view.source(view.tree[path].range);
+    let calls = view.query.sql.helper_calls.iter().filter(|call| call.function == "amountWithDecimalShift");
+    let mut amounts = calls.filter_map(|call| call.arguments.first());
+    let argument = amounts.find(|argument| argument.range.contains_range(typed))?;
+    // A lone path is unshifted only if the factor is unknown, which has a finding of its own.
+    argument.text().is_some_and(|text| text.contains(['+', '-'])).then_some(argument.range)
+}
+
+fn report_brackets(findings: &mut Findings, view: QueryView, field: &SapField, argument: TextRange) {
+    let message =
+        format!("the helper adds no brackets, so it shifts only the last term of this, and not `{}`", field.name);
+    let report = findings.report(argument, message);
+    if let Some(literal) = view.file.script().literals.iter().find(|literal| literal.range == argument) {
+        let inside = literal.content_range();
+        let edits = [TextEdit::insert(inside.start(), "("), TextEdit::insert(inside.end(), ")")];
+        report.unsafe_change("Bracket the amount", Change::of(view.path(), edits));
+    }
+}
+
 fn report(findings: &mut Findings, view: QueryView, key: Option<String>, amounts: &[Unshifted]) {
     let Unshifted { column, flow, field } = &amounts[0];
     let range = flow.reads.map_or_else(|| view.column_source(*column), |[_, last]| view.source(view.tree[last].range));
     let name = format!("`{}.{}`", field.table.name, field.name);
-    let subject = match amounts.iter().unique_by(|amount| amount.flow.origin).count() - 1 {
+    let subject = match amounts.iter().unique_by(|amount| (&amount.field.table.name, &amount.field.name)).count() - 1 {
         0 => format!("{name} is"),
         1 => format!("{name} and 1 more amount are"),
         others => format!("{name} and {others} more amounts are"),
@@ -316,6 +344,66 @@ mod tests {
               vbap.netpr * other.factor AS price,
               prices.kbetr AS rate_kbetr
             FROM ${source('vbap')} AS vbap, elsewhere.rates.factors AS other, ${source('prcd_elements')} AS prices",
+        );
+    }
+
+    #[test]
+    fn brackets_a_sum_that_is_given_to_the_helper() {
+        let query = "
+            WITH currency_decimal AS (${currency.currencyDecimalShift(source('tcurx'))})
+            SELECT ${currency.amountWithDecimalShift('vbap.netwr + vbap.mwsbp', 'currency_decimal')} AS gross_value
+            FROM ${source('vbap')} AS vbap LEFT JOIN currency_decimal ON vbap.waerk = currkey";
+        check(
+            &RULE,
+            query,
+            expect![[r#"
+            example.js: SELECT ${currency.amountWithDecimalShift('vbap.netwr + vbap.mwsbp', 'currency_decimal')} AS gross_value
+                                                                 ^^^^^^^^^^^^^^^^^^^^^^^^^ warning: the helper adds no brackets, so it shifts only the last term of this, and not `netwr` [unsafe: Bracket the amount]
+        "#]],
+        );
+        check_fix(
+            &RULE,
+            query,
+            expect![[r#"
+            definitions/example.js
+            -SELECT ${currency.amountWithDecimalShift('vbap.netwr + vbap.mwsbp', 'currency_decimal')} AS gross_value
+            +SELECT ${currency.amountWithDecimalShift('(vbap.netwr + vbap.mwsbp)', 'currency_decimal')} AS gross_value
+        "#]],
+        );
+    }
+
+    #[test]
+    fn shifts_in_each_branch_of_a_cte() {
+        check_fix(
+            &RULE,
+            "
+            WITH items AS (
+              SELECT mandt, dmbtr, shkzg FROM ${source('bseg')}
+              UNION ALL
+              SELECT mandt, netwr, 'S' FROM ${source('vbap')}
+            )
+            SELECT CASE WHEN shkzg = 'H' THEN -dmbtr ELSE dmbtr END AS amount FROM items",
+            expect![[r#"
+                definitions/example.js
+                +const currency = require("includes/currency.js");
+                -WITH items AS (
+                -  SELECT mandt, dmbtr, shkzg FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'bseg')}
+                +WITH currency_decimal AS (
+                +  ${currency.currencyDecimalShift(ctx.ref(moduleConfig.sources.sapModule.datasetId, 'tcurx'))}
+                +),
+                +items AS (
+                +  SELECT bseg.mandt, ${currency.amountWithDecimalShift("bseg.dmbtr", "currency_decimal_hwaer")} AS dmbtr, shkzg FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'bseg')} AS bseg
+                +  LEFT JOIN ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'bkpf')} AS bkpf
+                +    ON bseg.mandt = bkpf.mandt
+                +    AND bseg.bukrs = bkpf.bukrs
+                +    AND bseg.belnr = bkpf.belnr
+                +    AND bseg.gjahr = bkpf.gjahr
+                +  LEFT JOIN currency_decimal AS currency_decimal_hwaer
+                +    ON bkpf.hwaer = currency_decimal_hwaer.currkey
+                manifest.yaml
+                +        - bkpf
+                +        - tcurx
+            "#]],
         );
     }
 }
