@@ -13,7 +13,8 @@ use crate::text::Lines;
 pub enum Content {
     Text(Arc<str>),
     /// A dictionary export, which may be a spreadsheet or in another encoding.
-    Bytes(Arc<[u8]>),
+    /// It may be huge, so it stays in the buffer that it was read into.
+    Bytes(Arc<Vec<u8>>),
     /// Why the file could not be read, as a sentence for the user.
     Unreadable(String),
 }

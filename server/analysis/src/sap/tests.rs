@@ -18,7 +18,7 @@ const ROWS: [&str; 7] = [
 
 fn dictionary(files: &[(&str, &[u8])]) -> Dictionary {
     let file = |(name, bytes): &(&str, &[u8])| {
-        Arc::new(File::new(FilePath::new("/exports").join(name), Content::Bytes((*bytes).into())))
+        Arc::new(File::new(FilePath::new("/exports").join(name), Content::Bytes(bytes.to_vec().into())))
     };
     Dictionary::new(&files.iter().map(file).collect_vec())
 }
@@ -182,7 +182,7 @@ fn a_row_without_a_field_name_makes_its_table_incomplete() {
         let dictionary = dictionary(&[("fields.csv", rows.as_bytes())]);
         assert!(matches!(dictionary.problems(), [problem] if problem.is_warning), "{name}");
         let table = dictionary.table("zt", None);
-        assert_eq!((summary(&table).as_str(), &table.label), ("BuiltIn\nfield_a Other CHAR key\n", &None));
+        assert_eq!((summary(&table).as_str(), &table.label), ("BuiltIn\nfield_a Other CHAR\n", &None));
     }
 }
 

@@ -65,39 +65,42 @@ enum Generator {
         increment: Increment,
     },
     /// A table that gives each version of a key its end date, like Data Services' Effective_Date
-    EffectiveDates {
-        /// An existing product that depends on SAP
-        module_path: String,
-        /// The name of the new table
-        name: String,
-        /// A SAP table, or a table of this module or of a product that it depends on
-        #[arg(long, value_name = "TABLE")]
-        from: String,
-        /// The columns that the versions share; the client is added
-        #[arg(long, required = true, value_delimiter = ',')]
-        key: Vec<String>,
-        /// The date on which a version starts [default: a column called effdt]
-        #[arg(long, value_name = "COLUMN")]
-        effective_date: Option<String>,
-        /// Of rows with one date, keep the one with the highest value here
-        #[arg(long, value_name = "COLUMN")]
-        sequence: Option<String>,
-        /// The other columns [default: all]
-        #[arg(long, value_delimiter = ',')]
-        fields: Vec<String>,
-        /// The name of the new column
-        #[arg(long, value_name = "NAME", default_value = "valid_to")]
-        to_column: String,
-        /// The end of each key's last version
-        #[arg(long, value_name = "DATE", default_value = "9999.12.31")]
-        default_to: String,
-        /// End each version on the day before the next one starts
-        #[arg(long = "inclusive")]
-        is_inclusive: bool,
-        /// Reload only the keys that changed, like History_Preserving
-        #[arg(long = "incremental")]
-        is_incremental: bool,
-    },
+    EffectiveDates(EffectiveDatesArguments),
+}
+
+#[derive(Args)]
+struct EffectiveDatesArguments {
+    /// An existing product that depends on SAP
+    module_path: String,
+    /// The name of the new table
+    name: String,
+    /// A SAP table, or a table of this module or of a product that it depends on
+    #[arg(long, value_name = "TABLE")]
+    from: String,
+    /// The columns that the versions share; the client is added
+    #[arg(long, required = true, value_delimiter = ',')]
+    key: Vec<String>,
+    /// The date on which a version starts [default: a column called effdt]
+    #[arg(long, value_name = "COLUMN")]
+    effective_date: Option<String>,
+    /// Of rows with one date, keep the one with the highest value here
+    #[arg(long, value_name = "COLUMN")]
+    sequence: Option<String>,
+    /// The other columns [default: all]
+    #[arg(long, value_delimiter = ',')]
+    fields: Vec<String>,
+    /// The name of the new column
+    #[arg(long, value_name = "NAME", default_value = "valid_to")]
+    to_column: String,
+    /// The end of each key's last version
+    #[arg(long, value_name = "DATE", default_value = "9999.12.31")]
+    default_to: String,
+    /// End each version on the day before the next one starts
+    #[arg(long = "inclusive")]
+    is_inclusive: bool,
+    /// Reload only the keys that changed, like History_Preserving
+    #[arg(long = "incremental")]
+    is_incremental: bool,
 }
 
 pub fn run(arguments: Arguments) -> Result<()> {
@@ -134,35 +137,20 @@ impl Generator {
             Self::DateDimension { module_path, name, start, end, increment } => {
                 DateDimension { module_path, name, start, end, increment }.generate(snapshot)
             }
-            Self::EffectiveDates {
-                module_path,
-                name,
-                from,
-                key,
-                effective_date,
-                sequence,
-                fields,
-                to_column,
-                default_to,
-                is_inclusive,
-                is_incremental,
-            } => {
-                let (key, fields) = (tidy(key), tidy(fields));
-                let request = EffectiveDates {
-                    module_path,
-                    name,
-                    from,
-                    key,
-                    effective_date,
-                    sequence,
-                    fields,
-                    to_column,
-                    default_to,
-                    is_inclusive,
-                    is_incremental,
-                };
-                request.generate(snapshot)
+            Self::EffectiveDates(given) => EffectiveDates {
+                module_path: given.module_path,
+                name: given.name,
+                from: given.from,
+                key: tidy(given.key),
+                effective_date: given.effective_date,
+                sequence: given.sequence,
+                fields: tidy(given.fields),
+                to_column: given.to_column,
+                default_to: given.default_to,
+                is_inclusive: given.is_inclusive,
+                is_incremental: given.is_incremental,
             }
+            .generate(snapshot),
         }
     }
 }
