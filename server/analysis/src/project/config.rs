@@ -3,7 +3,8 @@
 use rustc_hash::FxHashMap;
 
 use super::layout::{CONFIG, CONFIG_EXAMPLE};
-use super::{DatasetId, SapVersion, namespace_of};
+use super::schema::Expected;
+use super::{DatasetId, SapVersion, YamlRole, namespace_of};
 use crate::files::{File, Files};
 use crate::path::FilePath;
 use crate::syntax::yaml::{Entry, Node};
@@ -38,6 +39,17 @@ impl<'a> Config<'a> {
 
     pub fn is_example(self) -> bool {
         self.file.path.extension() == "example"
+    }
+
+    /// Whether all its lists could be read: it parses, and none of the keys that lead to them is missing or misspelt.
+    pub fn is_whole(self) -> bool {
+        let misspells = |map: Option<Node>, keys: &[&str]| {
+            let map = map.and_then(|map| Expected::of(YamlRole::Config, map));
+            map.is_none_or(|map| keys.iter().any(|key| map.misspells(key)))
+        };
+        self.file.yaml().is_sound()
+            && !misspells(self.file.yaml().root().get("data"), &["datasets"])
+            && !misspells(self.data("modules"), &["foundations", "products", "catalogs"])
     }
 
     pub fn data(self, key: &str) -> Option<Node<'a>> {

@@ -126,7 +126,10 @@ impl<'a> Binder<'a> {
             let mut instance = Instance::made_up(self.free_id(id), &path, modules.get(path.as_str()).cloned());
             instance.entry = entry.node.get("moduleId").map(|node| node.range());
             instance.is_enabled = config::is_enabled(entry.node);
-            instance.is_foundation = entry.is_foundation;
+            // A slip of indentation puts products in the list of foundations, so the manifest is the better witness.
+            if instance.module.as_ref().is_none_or(|module| module.manifest.category.is_none()) {
+                instance.is_foundation = entry.is_foundation;
+            }
             instance.is_sap = entry.is_foundation && config::is_sap_foundation(entry.node);
             instance.configured_version = entry.sap_version().filter(|_| entry.is_foundation);
             instance.settings_path = entry.table_settings();

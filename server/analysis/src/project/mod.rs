@@ -102,6 +102,9 @@ impl Project {
             project.add_instance(Arc::new(instance), config.map(|config| config.file).zip(entry), files);
         }
         project.place_builds();
+        if config.is_some_and(|config| !config.is_whole()) {
+            project.datasets.values_mut().flatten().for_each(|dataset| dataset.is_complete = false);
+        }
         project
     }
 
@@ -256,8 +259,7 @@ impl Project {
         for build in build::of_instance(&instance, inline_settings, files) {
             self.builds.entry(build.definition.clone()).or_default().push(build);
         }
-        let is_config_sound = self.config.as_ref().is_none_or(|config| config.yaml().is_sound());
-        self.dataset_mut(&instance.target).is_complete &= is_config_sound && instance.is_enabled;
+        self.dataset_mut(&instance.target).is_complete &= instance.is_enabled;
         if instance.is_foundation {
             for id in instance.raw.iter().filter(|_| !instance.is_external()).chain([&instance.target]) {
                 self.dataset_mut(id).add_foundation(&instance, inline_settings, files);

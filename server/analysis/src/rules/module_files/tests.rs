@@ -10,12 +10,17 @@ const VIEW: &str = "//- example.sql view\nSELECT 1 AS one FROM ${source('t001')}
 /// Compares every finding of a clean workspace after one replacement in its config.
 #[track_caller]
 pub(super) fn check_config(old: &str, new: &str, expected: Expect) {
+    let changed = with_config(old, new);
+    expected.assert_eq(&changed.show_findings(&changed.all_findings()));
+}
+
+#[track_caller]
+pub(super) fn with_config(old: &str, new: &str) -> Fixture {
     let (fixture, path) = (Fixture::new(VIEW), Fixture::path("/config/config.yaml"));
     assert!(fixture.text(&path).contains(old));
     let mut change = Change::default();
     change.rewrite(fixture.snapshot.files().get(&path).unwrap(), &fixture.text(&path).replace(old, new));
-    let changed = fixture.changed(&change);
-    expected.assert_eq(&changed.show_findings(&changed.all_findings()));
+    fixture.changed(&change)
 }
 
 #[track_caller]

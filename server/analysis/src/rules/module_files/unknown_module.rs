@@ -36,7 +36,7 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check_config(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
-    let Some(config) = common::as_config(snapshot, file) else { return };
+    let Some(config) = common::as_config(snapshot, file).filter(|config| config.is_whole()) else { return };
     let project = snapshot.project();
     let datasets = Ids::of(config.datasets().map(|dataset| dataset.get("id")));
     let modules = Ids::of(config.modules().map(|entry| entry.node.get("moduleId")));
@@ -171,10 +171,11 @@ impl<'a> Ids<'a> {
 #[cfg(test)]
 mod tests {
     use expect_test::expect;
+    use itertools::Itertools;
 
     use super::RULE;
     use crate::fixture::check_fix;
-    use crate::rules::module_files::tests::check_config;
+    use crate::rules::module_files::tests::{check_config, with_config};
 
     #[test]
     fn each_typo_in_the_config_is_one_finding() {
@@ -218,6 +219,20 @@ mod tests {
                                      ^^^^^^^^^^^^^^^^^^^^^^ error: the namespace `acme` is not in `data.namespaces`, so the build does not find this module
         "#]],
         );
+    }
+
+    #[test]
+    fn a_misspelt_or_misplaced_list_has_no_consequences() {
+        let rules = |old, new| with_config(old, new).all_findings().iter().map(|finding| finding.rule.name).join(" ");
+        for (old, new) in [
+            ("datasets:", "dataset:"),
+            ("foundations:", "fondations:"),
+            ("  modules:", "  moduls:"),
+            ("products:", "prodcts:"),
+        ] {
+            assert_eq!(rules(old, new), "unknown-setting");
+        }
+        assert_eq!(rules("    products:\n", ""), "invalid-setting");
     }
 
     #[test]

@@ -38,7 +38,10 @@ fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
         return;
     };
     let project = snapshot.project();
-    if project.config().and_then(|config| common::as_config(snapshot, config.file)).is_none()
+    if project
+        .config()
+        .and_then(|config| common::as_config(snapshot, config.file))
+        .is_none_or(|config| !config.is_whole())
         || project.instances_of(&module.path).any(|instance| instance.entry.is_some())
         || project.instances().iter().any(|instance| may_mean(project, instance, module))
     {
