@@ -16,7 +16,7 @@ pub(crate) use self::rendered::Rendered;
 pub use self::table::Table;
 pub use self::view::{QueryView, TableView, VariantView};
 use crate::files::File;
-use crate::project::Build;
+use crate::project::{Build, SapVersion};
 use crate::query::Query;
 use crate::render::{RefKind, Rendering, Target};
 use crate::rules::Report;
@@ -77,6 +77,11 @@ impl Definition {
         self.file.script().errors.is_empty()
             && self.variants.iter().all(|variant| variant.rendering.problems.is_empty())
             && self.queries().all(|query| query.tree.errors.is_empty())
+    }
+
+    /// Whether all its builds have what exists only in that SAP version, or in both if there is none.
+    pub fn serves_only(&self, only_in: Option<SapVersion>) -> bool {
+        only_in.is_none() || self.variants.iter().all(|variant| variant.build.version == only_in)
     }
 
     /// The same definition in a fraction of the memory. Its queries are resolved again if they are asked for.

@@ -35,30 +35,31 @@ pub fn document_symbols(snapshot: &Snapshot, path: &FilePath) -> Vec<Symbol> {
     tables(snapshot, &definition).map(outline).collect()
 }
 
-/// Modules, tables, CTEs and output columns whose names hold the letters of `wanted` in order, the closest first.
+/// Modules, tables and output columns whose names hold the letters of `wanted` in order, the closest first.
 pub fn workspace_symbols(snapshot: &Snapshot, wanted: &str) -> Vec<Symbol> {
-    let best = |symbols: &mut dyn Iterator<Item = Symbol>| {
-        let ranked = symbols.filter_map(|symbol| Some((rank(&symbol.name, symbol.kind, wanted)?, symbol)));
-        let ranked = ranked.enumerate().k_smallest_by_key(MOST_MATCHES, |(position, (rank, _))| (*rank, *position));
-        ranked.map(|(_, (_, symbol))| symbol).collect_vec()
-    };
     let index = snapshot.index();
-    let defined: Vec<_> = index.par_iter().flat_map_iter(|it| best(&mut matches_in(snapshot, it, wanted))).collect();
-    best(&mut defined.into_iter().chain(declared_in_yaml(snapshot)))
+    let tables = index.iter().flat_map(|definition| tables(snapshot, definition)).collect_vec();
+    // Names are ranked from the summaries, so that only the best need their SQL.
+    let names = tables.iter().flat_map(|table| {
+        let columns = table.table.summary.columns().map(move |column| (table, &column.name, SymbolKind::Column));
+        std::iter::once((table, &table.action.target.name, SymbolKind::Table)).chain(columns)
+    });
+    let found = best(names, |(_, name, kind)| rank(name, *kind, wanted)).into_par_iter();
+    let symbols: Vec<_> = found.filter_map(|(table, name, kind)| published(*table, name, kind)).collect();
+    best(symbols.into_iter().chain(declared_in_yaml(snapshot)), |symbol| rank(&symbol.name, symbol.kind, wanted))
 }
 
-fn matches_in<'a>(snapshot: &'a Snapshot, definition: &'a Definition, wanted: &'a str) -> impl Iterator<Item = Symbol> {
-    let inside = move |view: QueryView<'a>| {
-        let columns =
-            view.query.named_columns().filter(move |(_, name)| rank(name, SymbolKind::Column, wanted).is_some());
-        let symbols = named_ctes(view).map(move |it| cte(view, it)).chain(columns.map(move |(id, _)| column(view, id)));
-        symbols.map(move |symbol| Symbol { detail: Some(view.name().to_owned()), ..symbol })
-    };
-    let all = tables(snapshot, definition).flat_map(move |table| {
-        let own = Symbol { detail: Some(table.build.module.path.to_string()), ..table_symbol(table) };
-        std::iter::once(own).chain(queries(table).flat_map(inside))
-    });
-    all.unique_by(|symbol| (symbol.name.clone(), symbol.name_range))
+fn best<T, R: Ord + Copy>(candidates: impl Iterator<Item = T>, rank: impl Fn(&T) -> Option<R>) -> Vec<T> {
+    let ranked = candidates.enumerate().filter_map(|(position, it)| Some(((rank(&it)?, position), it)));
+    ranked.k_smallest_by_key(MOST_MATCHES, |(rank, _)| *rank).map(|(_, candidate)| candidate).collect()
+}
+
+fn published(table: TableView, name: &str, kind: SymbolKind) -> Option<Symbol> {
+    if kind == SymbolKind::Table {
+        return Some(Symbol { detail: Some(table.build.module.path.to_string()), ..table_symbol(table) });
+    }
+    let view = table.main_query(false)?;
+    Some(Symbol { detail: Some(table.name().to_owned()), ..column(view, view.query.output()?.get(name)?) })
 }
 
 /// The modules, and the foundations' tables.
@@ -78,20 +79,20 @@ fn declared_in_yaml(snapshot: &Snapshot) -> impl Iterator<Item = Symbol> {
 
 /// Lower is better. Without a search, only modules and tables are listed.
 fn rank(name: &str, kind: SymbolKind, wanted: &str) -> Option<(u8, bool, usize)> {
-    let is_inner = matches!(kind, SymbolKind::Column | SymbolKind::Cte);
+    let is_column = kind == SymbolKind::Column;
     let (name, wanted) = (name.as_bytes(), wanted.trim().as_bytes());
     let mut letters = name.iter();
     if !wanted.iter().all(|letter| letters.any(|next| next.eq_ignore_ascii_case(letter))) {
         return None;
     }
     let closeness = match wanted.len() {
-        0 => (!is_inner).then_some(0)?,
+        0 => (!is_column).then_some(0)?,
         length if length == name.len() => 0,
         length => {
             name.windows(length).position(|it| it.eq_ignore_ascii_case(wanted)).map_or(3, |at| 1 + u8::from(at > 0))
         }
     };
-    Some((closeness, is_inner, name.len()))
+    Some((closeness, is_column, name.len()))
 }
 
 fn tables<'a>(snapshot: &'a Snapshot, definition: &'a Definition) -> impl Iterator<Item = TableView<'a>> {

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Product, Stored, Subject, option_mentions};
+use super::{Product, Stored, Subject, filter_mentions, option_mentions};
 use crate::definition::{Definition, QueryView, VariantView};
 use crate::files::File;
 use crate::path::FilePath;
@@ -66,14 +66,14 @@ fn in_ref(snapshot: &Snapshot, definition: &Definition, offset: TextSize) -> Opt
     })
 }
 
-/// A column among the publish options, or the word that publishes a table.
+/// A name in a string that is no part of the SQL, or the word that publishes a table.
 fn in_script(snapshot: &Snapshot, definition: &Definition, offset: TextSize) -> Option<Hit> {
     let mut tables = definition.views(snapshot).flat_map(VariantView::tables);
     if let Some(table) = tables.find(|table| table.action.range.contains_inclusive(offset)) {
         let subject = Subject::Table(Stored::Product(Product::of(table)));
         return Some(Hit { range: table.action.range, subject, is_declaration: true });
     }
-    let mut options = option_mentions(snapshot, definition).into_iter();
+    let mut options = option_mentions(snapshot, definition).into_iter().chain(filter_mentions(snapshot, definition));
     let (range, subject) = options.find(|(range, _)| range.contains_inclusive(offset))?;
     Some(Hit { range, subject, is_declaration: false })
 }

@@ -4,11 +4,13 @@
 //! are all one [`Subject`], which navigation, hover, rename and lineage share.
 
 mod cursor;
+mod idle_filters;
 mod options;
 mod search;
 mod subject;
 
 pub use self::cursor::{Hit, at, occurrences_at};
-pub(crate) use self::options::option_mentions;
+use self::idle_filters::filter_mentions;
+use self::options::option_mentions;
 pub use self::search::{Mention, MentionKind, Search};
 pub use self::subject::{Local, LocalKind, Product, Stored, Subject};

@@ -14,7 +14,7 @@ const COLUMN_OPTIONS: [&str; 7] =
     ["uniqueKey", "uniqueKeys", "nonNull", "rowConditions", "clusterBy", "partitionBy", "updatePartitionFilter"];
 
 /// Each such name in the source, with the column that it means.
-pub(crate) fn option_mentions(snapshot: &Snapshot, definition: &Definition) -> Vec<(TextRange, Subject)> {
+pub(super) fn option_mentions(snapshot: &Snapshot, definition: &Definition) -> Vec<(TextRange, Subject)> {
     let script = definition.file.script();
     let written = written_options(script);
     let mut found = Vec::new();

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::{Local, Product, Stored, Subject, option_mentions};
+use super::{Local, Product, Stored, Subject, filter_mentions, option_mentions};
 use crate::definition::{Definition, QueryView, VariantView};
 use crate::path::FilePath;
 use crate::project::annotation::Annotation;
@@ -163,18 +163,19 @@ impl<'a> Search<'a> {
         let published = definition.views(self.snapshot).flat_map(VariantView::tables);
         let own = published.filter(|table| self.includes(&Subject::Table(Stored::Product(Product::of(*table)))));
         found.extend(own.map(|table| (table.action.range, MentionKind::Declaration)));
-        found.extend(self.in_options(definition).into_iter().map(|range| (range, MentionKind::Use)));
+        found.extend(self.in_script(definition).into_iter().map(|range| (range, MentionKind::Use)));
 
         found.sort_by_key(|(range, kind)| (range.start(), *kind != MentionKind::Declaration));
         let distinct = found.into_iter().unique_by(|(range, _)| *range);
         distinct.map(|(range, kind)| Mention { location: Location::new(&definition.file.path, range), kind }).collect()
     }
 
-    /// Where a definition's key list and other options name it.
-    pub fn in_options(&self, definition: &Definition) -> Vec<TextRange> {
+    /// Where a definition names it outside its SQL, as in the key list.
+    pub fn in_script(&self, definition: &Definition) -> Vec<TextRange> {
         let is_home = matches!(self.subjects[0], Subject::Column(..)) && self.homes().contains(&definition.file.path);
         let options = is_home.then(|| option_mentions(self.snapshot, definition)).into_iter().flatten();
-        options.filter(|(_, subject)| self.includes(subject)).map(|(range, _)| range).collect()
+        let named = options.chain(filter_mentions(self.snapshot, definition));
+        named.filter(|(_, subject)| self.includes(subject)).map(|(range, _)| range).collect()
     }
 
     fn in_yaml(&self) -> Vec<Mention> {
@@ -193,19 +194,19 @@ impl<'a> Search<'a> {
 }
 
 impl Stored {
-    /// The definitions with a query that reads it.
-    pub fn readers(&self, snapshot: &Snapshot) -> Vec<Arc<Definition>> {
-        let candidates = match self {
-            Self::Product(product) => product.possible_readers(snapshot),
+    /// The other definitions that read it. A ref counts even in a statement whose names are not resolved.
+    fn readers(&self, snapshot: &Snapshot) -> Vec<Arc<Definition>> {
+        let (candidates, publisher) = match self {
+            Self::Product(product) => (product.possible_readers(snapshot), Some(&product.path)),
             // A foundation may build a raw table under another name than SAP's.
-            Self::Sap(_) => snapshot.index(),
+            Self::Sap(_) => (snapshot.index(), None),
         };
-        let reads = |view: QueryView| view.query.relations().any(|it| Self::read_by(view, it.0).as_ref() == Some(self));
-        let may_read = |definition: &Definition| {
+        let reads = |definition: &Arc<Definition>| {
             let mut read = definition.tables().flat_map(|table| table.reads());
-            matches!(self, Self::Product(_)) || read.any(|(_, found)| Self::of(found).as_ref() == Some(self))
+            read.any(|(_, found)| Self::of(found).as_ref() == Some(self))
+                || publisher.is_some_and(|path| snapshot.upstream(&definition.file.path).contains(path))
         };
-        candidates.into_par_iter().filter(|it| may_read(it) && it.query_views(snapshot).any(reads)).collect()
+        candidates.into_iter().filter(reads).collect()
     }
 }
 

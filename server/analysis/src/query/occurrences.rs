@@ -111,7 +111,8 @@ impl Query {
         self.tables_behind(select, star).into_iter().filter_map(move |table| self.column_of(table, name))
     }
 
-    fn column_of(&self, table: TableId, name: &str) -> Option<ColumnId> {
+    /// The column of a relation, if the query makes or reads one of this name.
+    pub fn column_of(&self, table: TableId, name: &str) -> Option<ColumnId> {
         if let Some(inner) = self.inner_query(table) {
             return self.output_of(inner).get(name);
         }
@@ -120,7 +121,7 @@ impl Query {
     }
 
     /// What a table's qualifier stands for: its alias, or without one the table itself.
-    fn qualifier_of(&self, table: TableId) -> Referent {
+    pub fn qualifier_of(&self, table: TableId) -> Referent {
         if self.tree[table].alias.is_some() { Referent::Alias(table) } else { self.source_of(table) }
     }
 

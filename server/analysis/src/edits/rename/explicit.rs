@@ -9,42 +9,30 @@ use crate::edits::{Change, Refusal};
 use crate::mentions::Search;
 use crate::query::{Binding, Usage};
 use crate::render::Side;
-use crate::snapshot::Snapshot;
 use crate::syntax::sql::{ItemKind, JoinKind, SelectId, TableId};
 use crate::text::{TextEdit, TextRange};
 
 /// The stars that publish the name, and those whose columns depend on a `USING` list that has to go.
-pub(super) fn expand_stars(snapshot: &Snapshot, search: &Search) -> Result<Change, Refusal> {
-    let mut changes = Vec::new();
-    for definition in search.definitions() {
-        for view in definition.query_views(snapshot) {
-            let items = one_sided_joins(view, search).into_iter().flat_map(|select| &view.tree[select].items);
-            let merging = items.filter(|item| matches!(&item.kind, ItemKind::Star(star) if star.qualifier.is_none()));
-            for star in merging.map(|item| item.range).chain(search.publishing_star(view).map(|(star, _)| star)) {
-                changes.push(sql::expand_star(&view, view.source(star), sql::Columns::Certain).ok_or_else(|| {
-                    let (name, place) = (search.name(), place(view, star));
-                    Refusal(format!("`{name}` passes through the `*` at {place}; list its columns first"))
-                })?);
-            }
-        }
-    }
-    Ok(changes.into_iter().collect())
+pub(super) fn expand_stars(view: QueryView, search: &Search) -> Result<Change, Refusal> {
+    let items = one_sided_joins(view, search).into_iter().flat_map(|select| &view.tree[select].items);
+    let merging = items.filter(|item| matches!(&item.kind, ItemKind::Star(star) if star.qualifier.is_none()));
+    let expanded = |star: TextRange| {
+        sql::expand_star(&view, view.source(star), sql::Columns::Certain).ok_or_else(|| {
+            let (name, place) = (search.name(), place(view, star));
+            Refusal(format!("`{name}` passes through the `*` at {place}; list its columns first"))
+        })
+    };
+    merging.map(|item| item.range).chain(search.publishing_star(view).map(|(star, _)| star)).map(expanded).collect()
 }
 
-pub(super) fn replace_using_lists(snapshot: &Snapshot, search: &Search) -> Result<Change, Refusal> {
-    let mut changes = Vec::new();
-    for definition in search.definitions() {
-        for view in definition.query_views(snapshot) {
-            for select in one_sided_joins(view, search) {
-                let edits = with_conditions(view, select).ok_or_else(|| {
-                    let (name, place) = (search.name(), place(view, view.tree[select].keyword));
-                    Refusal(format!("The query at {place} joins with `USING ({name})`; write that with `ON` first"))
-                })?;
-                changes.push(Change::of(view.path(), edits));
-            }
-        }
-    }
-    Ok(changes.into_iter().collect())
+pub(super) fn replace_using_lists(view: QueryView, search: &Search) -> Result<Change, Refusal> {
+    let replaced = |select: SelectId| {
+        with_conditions(view, select).map(|edits| Change::of(view.path(), edits)).ok_or_else(|| {
+            let (name, place) = (search.name(), place(view, view.tree[select].keyword));
+            Refusal(format!("The query at {place} joins with `USING ({name})`; write that with `ON` first"))
+        })
+    };
+    one_sided_joins(view, search).into_iter().map(replaced).collect()
 }
 
 /// The selects with a `USING` list in which the name changes on one side only.

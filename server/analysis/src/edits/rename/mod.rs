@@ -10,6 +10,8 @@ mod spelling;
 mod tests;
 mod verify;
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 
 pub use self::file::rename_definition;
@@ -33,15 +35,19 @@ pub fn rename_output_column(table: TableView, old: &str, new: &str) -> Result<Ch
 pub fn rename(snapshot: &Snapshot, subject: &Subject, new: &str) -> Result<Change, Refusal> {
     check_renamable(snapshot, subject)?;
     check_name(new)?;
+    let paths = Search::new(snapshot, subject).definitions().iter().map(|it| it.file.path.clone()).collect_vec();
+    let definitions = |draft: &Draft| paths.iter().filter_map(|path| draft.snapshot().definition(path)).collect_vec();
     let (mut draft, mut subject) = (Draft::new(snapshot), subject.clone());
     let mut is_prepared = false;
     for step in [explicit::expand_stars, explicit::replace_using_lists] {
-        let change = step(draft.snapshot(), &Search::new(draft.snapshot(), &subject))?;
+        let (search, definitions) = (Search::new(draft.snapshot(), &subject), definitions(&draft));
+        let views = definitions.iter().flat_map(|definition| definition.query_views(draft.snapshot()));
+        let change: Change = views.map(|view| step(view, &search)).try_collect()?;
         draft.apply(&change).ok_or_else(verify::variants_disagree)?;
         follow(&mut subject, &change);
         is_prepared |= !change.is_empty();
     }
-    let change = respell(draft.snapshot(), &subject, new)?;
+    let change = respell(draft.snapshot(), &subject, &definitions(&draft), new)?;
     if !is_prepared {
         return Ok(change);
     }
@@ -89,17 +95,21 @@ fn check_name(name: &str) -> Result<(), Refusal> {
     Err(Refusal(format!("`{name}` is not a valid name: {reason}")))
 }
 
-fn respell(snapshot: &Snapshot, subject: &Subject, new: &str) -> Result<Change, Refusal> {
+fn respell(
+    snapshot: &Snapshot,
+    subject: &Subject,
+    definitions: &[Arc<Definition>],
+    new: &str,
+) -> Result<Change, Refusal> {
     let search = Search::new(snapshot, subject);
-    let definitions = search.definitions();
     let in_definitions = definitions.iter().map(|definition| in_definition(snapshot, definition, &search, new));
     let change: Change = in_definitions.chain([Ok(in_yaml(snapshot, &search, new))]).try_collect()?;
-    verify::check(snapshot, &change, &search, &definitions, new)?;
+    verify::check(snapshot, &change, &search, definitions, new)?;
     Ok(change)
 }
 
 fn in_definition(snapshot: &Snapshot, definition: &Definition, search: &Search, new: &str) -> Result<Change, Refusal> {
-    let mut edits = search.in_options(definition).into_iter().map(|range| TextEdit::replace(range, new)).collect_vec();
+    let mut edits = search.in_script(definition).into_iter().map(|range| TextEdit::replace(range, new)).collect_vec();
     for view in definition.query_views(snapshot) {
         edits.extend(spelling::source_edits(view, search, new)?);
     }

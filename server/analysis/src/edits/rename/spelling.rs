@@ -10,7 +10,7 @@ use crate::edits::sql::{self, in_keyword_case, token_after};
 use crate::mentions::Search;
 use crate::query::{Occurrence, ProblemKind, Usage};
 use crate::render::Side;
-use crate::syntax::sql::TokenKind;
+use crate::syntax::sql::{HOLE_PREFIX, TokenKind};
 use crate::text::{TextEdit, TextRange};
 
 /// The edits in the SQL text, in order.
@@ -53,7 +53,7 @@ fn respelt(namesakes: &[(Occurrence, bool)]) -> impl Iterator<Item = TextRange> 
     meant.map(|(occurrence, _)| occurrence.ident.range)
 }
 
-/// A word in broken SQL or in a script statement may well be the name, and would be left behind.
+/// A word in broken SQL, in a script statement or in a failing `${…}` may well be the name, and would be left behind.
 fn check_understood(view: QueryView, search: &Search) -> Result<(), Refusal> {
     let namesakes = search.namesakes(view);
     if search.is_local() && !namesakes.iter().any(|(_, is_meant)| *is_meant) {
@@ -63,9 +63,13 @@ fn check_understood(view: QueryView, search: &Search) -> Result<(), Refusal> {
     let understood: FxHashSet<_> =
         namesakes.iter().map(|(it, _)| it.ident.range).chain(unknown.map(|problem| problem.range)).collect();
     let is_called = |word: TextRange| token_after(view, word.end()).is_some_and(|next| &view.sql()[next.range] == "(");
-    let names = view.tree.tokens.iter().filter(|token| token.kind == TokenKind::Name).map(|token| token.range);
-    let mut spelt = names.filter(|word| view.sql()[*word].trim_matches('`').eq_ignore_ascii_case(search.name()));
-    match spelt.find(|word| !understood.contains(word) && !is_called(*word)) {
+    let mut names = view.tree.tokens.iter().filter(|token| token.kind == TokenKind::Name).map(|token| token.range);
+    let is_name = |text: &str| text.eq_ignore_ascii_case(search.name());
+    let may_be_name = |word: TextRange| match view.sql()[word].contains(HOLE_PREFIX) {
+        true => view.file.text()[view.source(word)].split(|it: char| !it.is_alphanumeric() && it != '_').any(is_name),
+        false => is_name(view.sql()[word].trim_matches('`')) && !understood.contains(&word) && !is_called(word),
+    };
+    match names.find(|word| may_be_name(*word)) {
         Some(word) => Err(Refusal(format!("It is not clear what `{}` means at {}", search.name(), place(view, word)))),
         None => Ok(()),
     }

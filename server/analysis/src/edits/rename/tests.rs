@@ -496,6 +496,24 @@ fn a_mention_that_cannot_be_resolved_is_not_left_behind() {
 }
 
 #[test]
+fn a_script_downstream_is_not_left_behind() {
+    let script = "
+        //- definitions/clean_up.sqlx
+        DELETE FROM ${ref('companies')} WHERE code_bukrs = ''";
+    check(
+        "company_bukrs",
+        &with_companies(script),
+        expect!["It is not clear what `code_bukrs` means at clean_up.sqlx:1"],
+    );
+}
+
+#[test]
+fn a_failing_interpolation_is_not_left_behind() {
+    let query = "SELECT ${nope('a.x')} AS y FROM (SELECT 1 AS x) AS a$0";
+    check("b", query, expect!["It is not clear what `a` means at example.js:11"]);
+}
+
+#[test]
 fn half_typed_text_elsewhere_is_no_obstacle() {
     check(
         "b",
@@ -560,4 +578,57 @@ fn refs_stay_where_the_table_is_not_named_after_its_file() {
             annotations/s4/a.yaml -> annotations/s4/b.yaml
         "#]],
     );
+}
+
+#[test]
+fn a_filter_that_does_not_run_yet_follows() {
+    check(
+        "company",
+        "
+        //- a.sql view
+        SELECT t$0.bukrs AS code_bukrs
+        FROM ${source('t001')} AS t
+        ${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['t', 't.recordstamp'])])}",
+        expect![[r#"
+            definitions/a.js
+            -SELECT t.bukrs AS code_bukrs
+            -FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 't001')} AS t
+            -${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['t', 't.recordstamp'])])}
+            +SELECT company.bukrs AS code_bukrs
+            +FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 't001')} AS company
+            +${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['company', 'company.recordstamp'])])}
+        "#]],
+    );
+}
+
+#[test]
+fn settings_that_an_anchor_shares_with_another_table_are_refused() {
+    check(
+        "two",
+        "
+        //- a.sql
+        SELECT 1 AS one$0
+        //- b.sql
+        SELECT 1 AS one
+        //- table_settings.default.yaml
+        common:
+          a: { materializationType: table, clusterDetails: &clusters { columns: [one] } }
+          b: { materializationType: table, clusterDetails: *clusters }",
+        expect!["The settings that name `one` also serve `b`"],
+    );
+}
+
+#[test]
+fn a_byte_order_mark_and_crlf_are_kept() {
+    let clean = Fixture::new(&with_companies("//- all.sql view\nSELECT * -- ä\nFROM ${product('companies')}"));
+    let save = |text: &str| format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    let path = clean.cursor().0;
+    let renamed = |fixture: &Fixture| {
+        let cursor = crate::text::offset(fixture.text(path).find("code_bukrs").unwrap());
+        fixture.changed(&ide::rename(&fixture.snapshot, path, cursor, "firm_bukrs").unwrap().unwrap())
+    };
+    let (expected, actual) = (renamed(&clean).saved_as(save), renamed(&clean.saved_as(save)));
+    for file in expected.snapshot.files().iter() {
+        assert_eq!(actual.text(&file.path), file.text());
+    }
 }

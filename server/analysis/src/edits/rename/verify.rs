@@ -9,6 +9,7 @@ use crate::definition::{Definition, QueryView, TableView, VariantView};
 use crate::edits::change::apply;
 use crate::edits::{Change, Refusal};
 use crate::mentions::{Search, Subject};
+use crate::project::Build;
 use crate::query::{ProblemKind, Query};
 use crate::snapshot::Snapshot;
 use crate::text::TextRange;
@@ -95,9 +96,12 @@ fn check_keys(old: TableView, now: TableView, search: &Search, new: &str) -> Res
 fn check_other_settings(snapshot: &Snapshot, changed: &Snapshot, search: &Search) -> Result<(), Refusal> {
     let builds = search.builds();
     let Some(first) = builds.first() else { return Ok(()) };
+    if std::ptr::eq(snapshot.project(), changed.project()) {
+        return Ok(());
+    }
     let pairs = snapshot.project().builds_of(&first.module).zip(changed.project().builds_of(&first.module));
     let mut others = pairs.filter(|(old, _)| old.stem() != first.stem());
-    let values = |build: &'_ crate::project::Build| build.settings.as_ref().map(|settings| settings.values.clone());
+    let values = |build: &Build| build.settings.as_ref().map(|settings| settings.values.clone());
     match others.find(|(old, now)| values(old) != values(now)) {
         Some((other, _)) => {
             Err(Refusal(format!("The settings that name `{}` also serve `{}`", search.name(), other.stem())))

@@ -91,7 +91,7 @@ impl Extension<'_> {
     fn usable_keys(&self, amount: &SapField) -> Vec<CurrencyKey> {
         let exists = |key: &&CurrencyKey| {
             self.raw_table(&key.table)
-                .is_some_and(|raw| raw.field(&key.field).is_none_or(|it| self.has_all(it.only_in)))
+                .is_some_and(|raw| raw.field(&key.field).is_none_or(|it| self.view.definition.serves_only(it.only_in)))
         };
         amount.known().iter().flat_map(|field| &field.currency_keys).filter(exists).cloned().collect()
     }

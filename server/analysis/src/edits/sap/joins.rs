@@ -7,7 +7,6 @@ use itertools::Itertools;
 use super::{Extension, Lookup, with_stamps};
 use crate::definition::QueryView;
 use crate::edits::{Change, patterns, sql};
-use crate::project::SapVersion;
 use crate::query::Binding;
 use crate::render::Side;
 use crate::sap::{self, Join};
@@ -80,12 +79,8 @@ impl Extension<'_> {
 
     /// A raw table, if every SAP version that the definition serves has it.
     pub(super) fn raw_table(&self, name: &Name) -> Option<Arc<sap::Table>> {
-        Some(self.view.snapshot.sap_table(name, self.view.build.version)).filter(|raw| self.has_all(raw.only_in))
-    }
-
-    /// Whether something that only one SAP version may have is there in every build of the definition.
-    pub fn has_all(&self, only_in: Option<SapVersion>) -> bool {
-        only_in.is_none() || self.view.definition.variants.iter().all(|variant| variant.build.version == only_in)
+        Some(self.view.snapshot.sap_table(name, self.view.build.version))
+            .filter(|raw| self.view.definition.serves_only(raw.only_in))
     }
 
     fn join_raw(&mut self, select: SelectId, from: (&sap::Table, &str), join: &Join) -> Option<String> {

@@ -8,8 +8,8 @@ use crate::bigquery::identifier;
 use crate::definition::{QueryView, VariantView};
 use crate::edits::{Change, is_harmless};
 use crate::query::{ColumnId, Origin, RelationKind};
-use crate::sap::Listing;
-use crate::syntax::sql::{ItemKind, SelectId, Star, TableId, TokenKind};
+use crate::sap::{Listing, is_data_aging};
+use crate::syntax::sql::{ItemKind, SelectId, Star, TableId};
 use crate::text::{TextEdit, TextRange};
 
 /// More columns than this get a line each.
@@ -71,6 +71,7 @@ fn items(view: QueryView, select: SelectId, position: usize, star: &Star) -> Opt
     let text = |column: ColumnId| {
         let name = &query[column].name;
         match query[column].origin {
+            Origin::Star { table, .. } if !is_sure_to_exist(view, table, name) => None,
             Origin::Star { item, table, .. } if item == position => {
                 let is_bare = star.qualifier.is_none() && (tables.len() == 1 || is_merged(name));
                 let qualifier = if is_bare { None } else { qualifier(view, table) };
@@ -88,19 +89,23 @@ fn items(view: QueryView, select: SelectId, position: usize, star: &Star) -> Opt
     query.select_output(select).columns.iter().copied().filter_map(text).collect()
 }
 
+/// A foundation annotation lists the fields of both SAP versions, and some that replication may drop.
+fn is_sure_to_exist(view: QueryView, table: TableId, name: &str) -> bool {
+    let annotated = view.query.sap_table(table).filter(|raw| raw.listing == Listing::Annotation);
+    let field = annotated.and_then(|raw| raw.field(name));
+    field.is_none_or(|field| view.definition.serves_only(field.only_in) && !is_data_aging(name))
+}
+
 fn replace(view: QueryView, select: SelectId, position: usize, items: &[String]) -> Option<Vec<TextEdit>> {
     let (list, (first, rest)) = (&view.tree[select].items, items.split_first()?);
     let star = list[position].range;
-    if list.len() == 1 && items.len() > MOST_ON_ONE_LINE && !starts_line(view, star.start()) {
-        let after = token_after(view, star.end()).filter(|next| !starts_line(view, next.range.start()));
-        let blanks = token_before(view, star.start())?.range.end()..after.map_or(star.end(), |next| next.range.start());
-        let blanks = TextRange::new(blanks.start, blanks.end);
-        let is_inside =
-            |it: &&crate::syntax::sql::Token| it.kind == TokenKind::Comment && blanks.contains_range(it.range);
-        if !view.tree.tokens.iter().any(|token| is_inside(&token)) {
-            let lines = format!("\n{}{}", indented(view, &items.join(",\n")), if after.is_some() { "\n" } else { "" });
-            return Some(vec![replace_with_fragment(view, blanks, &lines)?]);
-        }
+    let after = token_after(view, star.end()).filter(|next| !starts_line(view, next.range.start()));
+    let end = after.map_or(star.end(), |next| next.range.start());
+    let padded = TextRange::new(token_before(view, star.start())?.range.end(), end);
+    let is_alone = list.len() == 1 && view.sql()[padded].trim() == &view.sql()[star];
+    if is_alone && items.len() > MOST_ON_ONE_LINE && !starts_line(view, star.start()) {
+        let lines = format!("\n{}{}", indented(view, &items.join(",\n")), if after.is_some() { "\n" } else { "" });
+        return Some(vec![replace_with_fragment(view, padded, &lines)?]);
     }
     let mut edits = vec![replace_with_fragment(view, star, first)?];
     if !rest.is_empty() {

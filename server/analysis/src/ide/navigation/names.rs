@@ -6,7 +6,7 @@ use crate::ide::{Navigation, Reference};
 use crate::mentions::{self, Hit, Mention, MentionKind, Search};
 use crate::path::FilePath;
 use crate::snapshot::Snapshot;
-use crate::text::{Location, TextSize};
+use crate::text::TextSize;
 
 /// A use leads to its declaration, and that to its annotation. A SAP field has only the annotation.
 pub(super) fn definition(snapshot: &Snapshot, path: &FilePath, offset: TextSize) -> Option<Navigation> {
@@ -34,7 +34,7 @@ pub(super) fn references(snapshot: &Snapshot, path: &FilePath, offset: TextSize)
 pub(super) fn highlights(snapshot: &Snapshot, path: &FilePath, offset: TextSize) -> Option<Vec<Reference>> {
     let hits = Some(mentions::at(snapshot, path, offset)).filter(|hits| !hits.is_empty())?;
     let found = hits.iter().rev().flat_map(|hit| Search::new(snapshot, &hit.subject).in_file(path));
-    let distinct = found.unique_by(|Mention { location: Location { range, .. }, .. }| *range);
+    let distinct = found.unique_by(|mention| mention.location.range);
     Some(distinct.map(|it| Reference { location: it.location, is_declaration: it.kind != MentionKind::Use }).collect())
 }
 
@@ -44,6 +44,7 @@ mod tests {
 
     use super::*;
     use crate::fixture::Fixture;
+    use crate::text::Location;
 
     const PROJECT: &str = "
         //- companies.sql incremental code_bukrs

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::definition::Annotated;
-use crate::edits::{Change, Draft};
+use crate::edits::{Change, Draft, is_harmless};
 use crate::ide::{Action, ActionKind};
 use crate::path::FilePath;
 use crate::project::annotation::Annotation;
@@ -60,5 +60,5 @@ fn in_output_order(snapshot: &Snapshot, path: &FilePath) -> Option<Change> {
         placed.iter().zip(placed.iter().sorted_by_key(|(position, _)| *position)).filter(|(old, new)| old != new);
     let change =
         Change::of(path, moves.map(|((_, place), (_, field))| TextEdit::replace(*place, &file.text()[*field])));
-    Some(change).filter(|change| !change.is_empty() && crate::edits::is_harmless(snapshot, change))
+    Some(change).filter(|change| !change.is_empty() && is_harmless(snapshot, change))
 }

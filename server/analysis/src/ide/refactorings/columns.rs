@@ -6,9 +6,9 @@ use rustc_hash::FxHashSet;
 use super::in_query;
 use crate::bigquery::Type;
 use crate::definition::QueryView;
+use crate::edits;
 use crate::edits::patterns::CURRENCY_DECIMALS;
 use crate::edits::sql::{self, Columns};
-use crate::edits::{self, sap::Extension};
 use crate::ide::Action;
 use crate::query::ColumnId;
 use crate::sap::{self, Kind};
@@ -92,7 +92,7 @@ fn remaining_fields(view: QueryView, select: SelectId, table: TableId) -> Option
     let present = output.map(|(_, field)| field).chain(joined_on.filter(|field| field.is_key));
     let present: FxHashSet<_> = present.map(|field| &field.name).collect();
 
-    let extension = Extension::new(view);
-    let usable = raw.fields().filter(|field| field.kind != Kind::Technical && extension.has_all(field.only_in));
+    let usable =
+        raw.fields().filter(|field| field.kind != Kind::Technical && view.definition.serves_only(field.only_in));
     Some(usable.map(|field| &field.name).filter(|name| !present.contains(name)).cloned().collect_vec())
 }
