@@ -205,7 +205,8 @@ class _Build:
 
     def _settings(self, entry: Yaml) -> Yaml:
         own = entry.get("tableSettings")
-        return _read(self.root / "config" / own if own else self._folder(entry) / "table_settings.default.yaml")
+        path = self.root / "config" / own if own else self._folder(entry) / "table_settings.default.yaml"
+        return _read(path) if path.exists() else {}
 
     def _save(self, name: str, text: str) -> None:
         path = self.output / name
