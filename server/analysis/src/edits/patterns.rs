@@ -4,7 +4,6 @@
 
 use heck::ToTitleCase;
 
-pub use crate::query::DATE_PARTS;
 use crate::render::Quoting;
 use crate::sap::{Join, Kind, Table};
 

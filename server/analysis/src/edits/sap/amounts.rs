@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{Extension, Lookup};
 use crate::edits::{patterns, sql};
 use crate::query::{Flow, SapField};
-use crate::sap::{CurrencyKey, has_suffix};
+use crate::sap::{CurrencyKey, Listing, has_suffix};
 use crate::syntax::sql::{ExprId, SelectId, TableId};
 use crate::text::Name;
 
@@ -90,8 +90,10 @@ impl Extension<'_> {
 
     fn usable_keys(&self, amount: &SapField) -> Vec<CurrencyKey> {
         let exists = |key: &&CurrencyKey| {
-            self.raw_table(&key.table)
-                .is_some_and(|raw| raw.field(&key.field).is_none_or(|it| self.view.definition.serves_only(it.only_in)))
+            self.raw_table(&key.table).is_some_and(|raw| {
+                raw.field(&key.field)
+                    .map_or(raw.listing == Listing::BuiltIn, |it| self.view.definition.serves_only(it.only_in))
+            })
         };
         amount.known().iter().flat_map(|field| &field.currency_keys).filter(exists).cloned().collect()
     }

@@ -10,6 +10,7 @@ use crate::files::File;
 use crate::generate;
 use crate::ide::{Completion, CompletionKind, snippet_literal};
 use crate::path::FilePath;
+use crate::query::DATE_PARTS;
 use crate::sap::Kind;
 use crate::snapshot::Snapshot;
 use crate::text::{TextEdit, TextRange, TextSize};
@@ -72,7 +73,7 @@ const PATTERNS: &[Pattern] = &[
         detail: "The year, month, quarter and week of a date",
         write: |_| {
             let (alias, name) = (patterns::calendar_alias("${1:budat}"), "${2:posting_date}_${1:budat}");
-            Some(patterns::DATE_PARTS.map(|part| patterns::date_part(part, &alias, name, "").item()).join(",\n"))
+            Some(DATE_PARTS.map(|part| patterns::date_part(part, &alias, name, "").item()).join(",\n"))
         },
     },
     Pattern {

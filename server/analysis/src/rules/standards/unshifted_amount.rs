@@ -406,4 +406,35 @@ mod tests {
             "#]],
         );
     }
+
+    #[test]
+    fn takes_no_key_that_the_foundation_lacks() {
+        check_fix(
+            &RULE,
+            "
+            SELECT bseg.wrbtr AS amount_wrbtr
+            FROM ${source('bseg')} AS bseg
+            //- bseg.fields
+            mandt bukrs belnr gjahr wrbtr",
+            expect![[r#"
+                definitions/example.js
+                +const currency = require("includes/currency.js");
+                -SELECT bseg.wrbtr AS amount_wrbtr
+                +WITH currency_decimal AS (
+                +  ${currency.currencyDecimalShift(ctx.ref(moduleConfig.sources.sapModule.datasetId, 'tcurx'))}
+                +)
+                +SELECT ${currency.amountWithDecimalShift("bseg.wrbtr", "currency_decimal_waers")} AS amount_wrbtr
+                +LEFT JOIN ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'bkpf')} AS bkpf
+                +  ON bseg.mandt = bkpf.mandt
+                +  AND bseg.bukrs = bkpf.bukrs
+                +  AND bseg.belnr = bkpf.belnr
+                +  AND bseg.gjahr = bkpf.gjahr
+                +LEFT JOIN currency_decimal AS currency_decimal_waers
+                +  ON bkpf.waers = currency_decimal_waers.currkey
+                manifest.yaml
+                +        - bkpf
+                +        - tcurx
+            "#]],
+        );
+    }
 }
