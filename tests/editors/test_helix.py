@@ -39,6 +39,15 @@ class Helix:
         line, column = scenario.position_of(self.workspace / file, text)
         self.command(f"goto {line}")
         self.type(f"{column}g|")
+        return line
+
+    def choose_action(self, at, title):
+        """The servers' actions are listed in the order of their answers, on the rows below the cursor."""
+        first_row = self.go_to(at)
+        self.type(" a")
+        self.wait_for(title)
+        rows = self.screen().splitlines()[first_row:]
+        self.type("\t" * next(index for index, row in enumerate(rows) if title in row) + "\r")
 
     def command(self, text):
         self.type(f":{text}\r")
@@ -81,9 +90,7 @@ def test_audit_fix_changes_both_files(helix, demo):
     helix.open_definition()
     helix.go_to("SELECT")
     helix.wait_for(scenario.AUDIT_MESSAGE)
-    helix.type(" a")
-    helix.wait_for(scenario.AUDIT_FIX)
-    helix.press("Enter")
+    helix.choose_action("SELECT", scenario.AUDIT_FIX)
     helix.wait_for("[+]")
     helix.command("write-all")
     wait_for(lambda: scenario.has_audit_columns(demo), helix.screen)
@@ -120,10 +127,7 @@ def test_renames_a_column_in_both_files(helix, demo):
 
 def test_shows_compiled_sql(helix):
     helix.open_definition()
-    helix.type(" a")
-    helix.wait_for("Show compiled SQL")
-    helix.press("BTab")
-    helix.press("Enter")
+    helix.choose_action("WITH", "Show compiled SQL")
     helix.wait_for("AS cal_year")
 
 

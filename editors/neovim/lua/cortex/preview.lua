@@ -23,7 +23,9 @@ local function create_window()
   vim.api.nvim_buf_set_name(preview, NAME)
   vim.bo[preview].bufhidden = 'wipe'
   vim.bo[preview].filetype = 'sql'
-  vim.api.nvim_open_win(preview, false, { split = 'right' })
+  local window = vim.api.nvim_open_win(preview, false, { split = 'right' })
+  vim.wo[window][0].wrap = false
+  vim.wo[window][0].scrolloff = 8
 end
 
 ---@param parts string[]
