@@ -44,11 +44,12 @@ impl Summary {
             })
         });
         let columns: IndexMap<_, _, _> = columns.map(|column| (fold_case(&column.name), column)).collect();
+        // A syntax error, or a missing or repeated alias, may have cost a column. Its readers are not to blame.
+        let output = query.filter(|query| query.tree.errors.is_empty()).and_then(Query::known_output);
         Self {
             name,
             path,
-            // A syntax error may have cost the table a column, which its readers should not be blamed for.
-            complete: query.is_some_and(|query| query.known_output().is_some() && query.tree.errors.is_empty()),
+            complete: output.is_some_and(|output| output.columns.len() == columns.len()),
             reads_sap: query.is_some_and(Query::reads_sap),
             order: std::hash::BuildHasher::hash_one(&FxBuildHasher, columns.keys().collect::<Vec<_>>()),
             columns,

@@ -29,6 +29,7 @@ pub(super) fn of_fault(fault: &Fault, origins: &Origins, includes: &Includes) ->
         }
         Cause::Thrown { message, origin: None } => undefined_name(message, site, script)
             .or_else(|| unreadable_property(message, site, origins))
+            .or_else(|| undefined_dataset(message, site, script))
             .unwrap_or_else(|| exception(format!("the JavaScript failed: {message}"))),
     }
 }
@@ -73,6 +74,14 @@ fn unreadable_property(message: &str, site: Site, origins: &Origins) -> Option<P
         _ => ProblemKind::Exception,
     };
     Some(Problem { kind, message, range })
+}
+
+/// Points at the property that a ref's first argument was read from, which many refs may share through a constant.
+fn undefined_dataset(message: &str, site: Site, script: &Script) -> Option<Problem> {
+    let (Site::Call(call), true) = (site, message.contains("but got (undefined,")) else { return None };
+    let (object, key, range) = access(script.value_of(call.arguments().next()?))?;
+    let message = format!("`{}` has no `{key}`, so the ref is given `undefined`", object.text());
+    Some(Problem { kind: ProblemKind::Exception, message, range })
 }
 
 /// The object, the key and the key's range in `a.b` or `a["b"]`.

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::{Finding, Fix, Reach, findings};
+use super::{Finding, Fix, Reach, Severity, findings};
 use crate::edits::{self, Change, Draft};
 use crate::path::FilePath;
 use crate::snapshot::Snapshot;
@@ -25,7 +25,8 @@ pub fn fix_all(
         let attempts: Vec<_> = paths.par_iter().map(|path| fix_file(&current, path, &is_wanted, &failed)).collect();
         let mut round = Change::default();
         let mut has_failed = false;
-        for attempt in attempts {
+        // Readers of a name that is about to come back must not be fixed to follow the wrong one.
+        for attempt in attempts.into_iter().max_set_by_key(|attempt| attempt.restores_name) {
             has_failed |= !attempt.failed.is_empty();
             failed.extend(attempt.failed);
             round.merge_unless_conflicting(attempt.change);
@@ -50,6 +51,7 @@ type Failure = (FilePath, String);
 struct Attempt {
     change: Change,
     failed: Vec<Failure>,
+    restores_name: bool,
 }
 
 fn fix_file(
@@ -59,9 +61,12 @@ fn fix_file(
     failed: &FxHashSet<Failure>,
 ) -> Attempt {
     let wanted = findings(snapshot, path, Reach::Workspace).into_iter().filter(|finding| is_wanted(snapshot, finding));
-    let fixes = wanted.filter_map(|finding| Some(((path.clone(), finding.message), finding.fix?)));
+    let open = wanted.filter(|it| it.fix.is_some() && !failed.contains(&(path.clone(), it.message.clone())));
+    // What is unused is removed last, as another fix may put it to use.
+    let due = open.max_set_by_key(|finding| finding.rule.severity > Severity::Hint);
+    let fixes = due.into_iter().filter_map(|finding| Some(((path.clone(), finding.message), finding.fix?)));
     // Findings often share one fix, which has one title.
-    let fixes = fixes.filter(|(key, _)| !failed.contains(key)).unique_by(|(_, fix)| fix.title.clone());
+    let fixes = fixes.unique_by(|(_, fix)| fix.title.clone());
     let fixes = fixes.max_set_by_key(|(_, fix)| fix.goes_first);
 
     // Rendering the result again is the slow part, so first try it once for all fixes together.
@@ -83,7 +88,10 @@ fn combine(snapshot: &Snapshot, fixes: &[(Failure, Fix)]) -> Attempt {
     let mut attempt = Attempt::default();
     for (key, fix) in fixes {
         match (fix.compute)(snapshot).filter(|change| !change.is_empty()) {
-            Some(change) => attempt.change.merge_unless_conflicting(change),
+            Some(change) => {
+                attempt.change.merge_unless_conflicting(change);
+                attempt.restores_name |= fix.restores.is_some();
+            }
             None => attempt.failed.push(key.clone()),
         }
     }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::{Rule, Severity};
 use crate::edits::{self, Change};
 use crate::snapshot::Snapshot;
-use crate::text::TextRange;
+use crate::text::{Name, TextRange};
 
 pub(crate) struct Findings {
     pub(super) rule: &'static Rule,
@@ -30,6 +30,8 @@ pub struct Fix {
     pub safe: bool,
     /// Whether other fixes in its file must wait for it, as they would write a name that it changes.
     pub(super) goes_first: bool,
+    /// The name that it gives back to a column whose annotation still has it.
+    pub(super) restores: Option<Name>,
     pub(super) compute: Arc<Compute>,
 }
 
@@ -56,7 +58,13 @@ impl Report {
         title: impl Into<String>,
         compute: impl Fn(&Snapshot) -> Option<Change> + Send + Sync + 'static,
     ) -> &mut Self {
-        self.fix = Some(Fix { title: title.into(), safe: true, goes_first: false, compute: Arc::new(compute) });
+        self.fix = Some(Fix {
+            title: title.into(),
+            safe: true,
+            goes_first: false,
+            restores: None,
+            compute: Arc::new(compute),
+        });
         self
     }
 
@@ -65,12 +73,25 @@ impl Report {
         title: impl Into<String>,
         compute: impl Fn(&Snapshot) -> Option<Change> + Send + Sync + 'static,
     ) -> &mut Self {
-        self.fix = Some(Fix { title: title.into(), safe: false, goes_first: false, compute: Arc::new(compute) });
+        self.fix = Some(Fix {
+            title: title.into(),
+            safe: false,
+            goes_first: false,
+            restores: None,
+            compute: Arc::new(compute),
+        });
         self
     }
 
-    pub(super) fn goes_first(&mut self) {
+    pub(super) fn goes_first(&mut self) -> &mut Self {
         self.fix.iter_mut().for_each(|fix| fix.goes_first = true);
+        self
+    }
+
+    pub(super) fn restores(&mut self, name: Option<Name>) {
+        if let Some(fix) = &mut self.fix {
+            fix.restores = name;
+        }
     }
 
     /// An unsafe fix whose edits are cheap enough to have been made already.

@@ -11,10 +11,10 @@ use super::{ALL, Check, Finding, Findings, Report, Rule, Severity, suppression};
 use crate::definition::{Definition, QueryView, TableView};
 use crate::files::{Content, File};
 use crate::path::FilePath;
-use crate::render::Role;
+use crate::render::{ProblemKind, Role};
 use crate::settings::Level;
 use crate::snapshot::Snapshot;
-use crate::text::{Location, TextRange};
+use crate::text::{Location, Name, TextRange};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Reach {
@@ -39,8 +39,19 @@ pub fn findings(snapshot: &Snapshot, path: &FilePath, reach: Reach) -> Vec<Findi
     suppression::apply(&mut reports, file, definition.as_deref(), reach);
 
     let mut findings = reports.into_iter().filter_map(|report| with_settings(snapshot, path, report)).collect_vec();
+    let misnamed = findings.iter().filter(|it| restored_name(it).is_some()).map(|it| it.location.range).collect_vec();
+    findings.retain(|finding| finding.rule.name != "unannotated-column" || !misnamed.contains(&finding.location.range));
     findings.sort_by_key(|finding| (finding.location.range.start(), finding.rule.name));
     findings
+}
+
+/// The annotated names that a definition's columns are reported to have lost. The annotation is right to keep them.
+pub(super) fn restored_names(snapshot: &Snapshot, definition: &FilePath) -> Vec<Name> {
+    findings(snapshot, definition, Reach::File).iter().filter_map(restored_name).cloned().collect()
+}
+
+fn restored_name(finding: &Finding) -> Option<&Name> {
+    finding.fix.as_ref()?.restores.as_ref()
 }
 
 /// Checks a definition that nobody is editing, ahead of `findings`, and then frees most of its memory.
@@ -141,8 +152,12 @@ fn check_query(view: QueryView) -> Vec<Report> {
         _ => Vec::new(),
     });
     // What a failed `${…}` leaves in the SQL is a consequence, and the failure has its own finding.
-    let is_consequence =
-        |report: &Report| view.rendering.problems.iter().any(|problem| problem.range.contains_range(report.range));
+    let is_consequence = |report: &Report| {
+        view.rendering.problems.iter().any(|problem| {
+            problem.range.contains_range(report.range)
+                || problem.kind == ProblemKind::UndefinedInSql && report.range.contains_range(problem.range)
+        })
+    };
     reports.filter(|report| !is_consequence(report)).collect()
 }
 

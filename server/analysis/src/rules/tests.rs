@@ -65,3 +65,101 @@ fn the_manual_is_up_to_date() {
     );
     expect_test::expect_file!["../../../../docs/rules.md"].assert_eq(&manual);
 }
+
+/// The rules that report anything about names or evaluation, in order. Audit columns are beside the point here.
+fn reporting(fixture: &Fixture) -> Vec<&'static str> {
+    let names = fixture.all_findings().into_iter().map(|finding| finding.rule.name);
+    names.filter(|name| !["missing-audit-column", "unused-require"].contains(name)).collect()
+}
+
+const ANNOTATED_CODES: &str = "
+//- annotations/codes.yaml
+description: Codes
+fields:
+  - name: company_code_bukrs
+    description: Company Code";
+
+#[test]
+fn a_column_that_lost_its_annotated_name_is_one_finding_and_gets_it_back() {
+    for (item, rule) in [
+        ("t001.bukrs AS company", "field-suffix"),
+        ("t001.bukrs", "field-suffix"),
+        ("t001.bukrs AS CompanyCode_BUKRS", "column-case"),
+    ] {
+        let fixture =
+            Fixture::new(&format!("//- codes.sql\nSELECT {item} FROM ${{source('t001')}} AS t001{ANNOTATED_CODES}"));
+        assert_eq!(reporting(&fixture), [rule]);
+        let change = super::fix_all(&fixture.snapshot, &fixture.paths(), |_, finding| finding.rule.name == rule);
+        assert!(change.edits.keys().all(|path| path.extension() == "js"));
+        assert!(reporting(&fixture.changed(&change)).is_empty());
+    }
+}
+
+#[test]
+fn a_missing_alias_is_not_blamed_on_the_annotation_the_key_or_a_reader() {
+    let fixture = Fixture::new(&format!(
+        "//- report.sql view
+SELECT codes.company_code_bukrs FROM ${{product('codes')}} AS codes
+//- codes.sql incremental company_code_bukrs
+SELECT TRIM(t001.bukrs) FROM ${{source('t001')}} AS t001{ANNOTATED_CODES}"
+    ));
+    let found = reporting(&fixture);
+    assert!(found.contains(&"unnamed-column"));
+    assert!(!["stale-annotation", "unknown-key-column", "unknown-column"].iter().any(|rule| found.contains(rule)));
+}
+
+#[test]
+fn a_helper_that_lacks_its_alias_is_one_finding() {
+    let query = "SELECT ${currency.amountWithDecimalShift('vbap.netwr')} AS net_netwr FROM ${source('vbap')} AS vbap";
+    assert_eq!(reporting(&Fixture::new(query)), ["undefined-in-sql"]);
+}
+
+#[test]
+fn a_require_that_another_fix_needs_is_not_removed() {
+    let fixture = Fixture::new(
+        "//- definitions/items.js
+const incremental = require('includes/incremental.js');
+publish('items', {type: 'incremental', uniqueKey: ['item_posnr']}).query((ctx) => `
+SELECT vbap.posnr AS item_posnr, vbap.recordstamp AS source_last_updated_at
+FROM ${ctx.ref('sap_foundation', 'vbap')} AS vbap`);",
+    );
+    let is_wanted = |name: &str| ["unused-require", "missing-incremental-filter"].contains(&name);
+    let change = super::fix_all(&fixture.snapshot, &fixture.paths(), |_, finding| is_wanted(finding.rule.name));
+    let diff = fixture.diff(&change);
+    assert!(diff.contains("getFilter") && !diff.contains("-const incremental"), "{diff}");
+}
+
+#[test]
+fn a_misspelt_audit_column_is_renamed_before_its_reader_follows_it() {
+    let fixture = Fixture::new(
+        "//- report.sql view
+SELECT stamps.bq_loaded_at FROM ${product('stamps')} AS stamps
+//- annotations/report.yaml
+description: Report
+fields: [{name: bq_loaded_at, description: Loaded}]
+//- stamps.sql
+SELECT t001.recordstamp AS source_last_updated_at, CURRENT_TIMESTAMP() AS bq_load_at FROM ${source('t001')} AS t001
+//- annotations/stamps.yaml
+description: Stamps
+fields: [{name: source_last_updated_at, description: Changed}, {name: bq_loaded_at, description: Loaded}]",
+    );
+    assert_eq!(reporting(&fixture), ["unknown-column"]);
+    let change = super::fix_all(&fixture.snapshot, &fixture.paths(), |_, _| true);
+    assert_eq!(change.edits.keys().map(|path| path.file_name()).collect_vec(), ["stamps.js"]);
+    assert!(fixture.changed(&change).text(&Fixture::path("definitions/stamps.js")).contains("AS bq_loaded_at FROM"));
+}
+
+#[test]
+fn a_slip_in_an_item_is_one_finding() {
+    for (item, rule) in [
+        ("t001.bukrs AS company-code_bukrs", "sql-syntax"),
+        ("codes.company_cod_bukrs", "unknown-column"),
+        ("{currency.amountWithDecimalShift('a', 'b')} AS company_code_bukrs", "sql-syntax"),
+    ] {
+        let fixture = Fixture::new(&format!(
+            "//- codes.sql view
+WITH codes AS (SELECT 1 AS company_code_bukrs) SELECT {item} FROM ${{source('t001')}} AS t001, codes{ANNOTATED_CODES}"
+        ));
+        assert_eq!(fixture.all_findings().iter().map(|finding| finding.rule.name).collect_vec(), [rule], "{item}");
+    }
+}

@@ -66,7 +66,9 @@ fn check_query(old: QueryView, now: QueryView, search: &Search, new: &str) -> Re
     }
     let names = |view: QueryView| view.query.named_columns().map(|(_, name)| name.clone()).collect::<Vec<_>>();
     let expected = names(old).into_iter().map(|name| if is_renamed(*old, &name, search) { new.into() } else { name });
-    if !now.query.resolves_like(old.query)
+    // A reader that already uses the new name is meant to resolve differently.
+    let is_mended = now.query.problems.len() < old.query.problems.len();
+    if !is_mended && !now.query.resolves_like(old.query)
         || now.query.problems.len() > old.query.problems.len()
         || old.is_published_query() && !expected.eq(names(now))
     {

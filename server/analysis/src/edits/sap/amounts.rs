@@ -7,7 +7,7 @@ use crate::edits::{patterns, sql};
 use crate::query::{Flow, SapField};
 use crate::sap::{CurrencyKey, Listing, has_suffix};
 use crate::syntax::sql::{ExprId, SelectId, TableId};
-use crate::text::Name;
+use crate::text::{Name, TextRange};
 
 impl Extension<'_> {
     /// The fragment for the column `name` of a relation, shifted. Nothing if its currency is unknown or out of reach.
@@ -49,6 +49,19 @@ impl Extension<'_> {
         }
         let key = self.usable_keys(&self.view.query.offered_field(table, name)?).into_iter().next()?;
         Some(format!("{}.{}", self.join_path(table, &key.path)?, key.field))
+    }
+
+    /// Points the alias of a helper's factor, which names no table, at the factors for the amount beside it.
+    pub fn supply_factors(&mut self, alias: TextRange) -> Option<()> {
+        let (query, tree) = (self.view.query, self.view.tree);
+        let calls = query.sql.helper_calls.iter().filter(|call| call.function == "amountWithDecimalShift");
+        let call = calls.filter_map(|call| call.sql).find(|call| call.contains_range(alias))?;
+        let inside = tree.all_exprs().filter(|(_, expr)| call.contains_range(expr.range));
+        let mut reads = inside.filter_map(|(expr, _)| query.plain_read(expr));
+        let amount = reads.find(|read| !query.amounts().flows(read.column).is_empty())?;
+        let factors = self.factors(amount.table, &query[amount.column].name)?;
+        self.edits.push(sql::replace(self.view, alias, &factors)?);
+        Some(())
     }
 
     fn factors(&mut self, table: TableId, name: &Name) -> Option<String> {

@@ -32,10 +32,11 @@ pub fn insert_into_list(
 ) -> Option<Vec<TextEdit>> {
     let fragments = members.concat();
     let indentation = list_indentation(view, list);
-    let has_leading_commas = list
-        .iter()
-        .skip(1)
-        .any(|member| token_before(view, member.start()).is_some_and(|comma| starts_line(view, comma.range.start())));
+    // The commas in a helper's result say nothing of the author's style.
+    let is_leading =
+        |comma: &Token| starts_line(view, comma.range.start()) && view.query.sql.map.to_source(comma.range).exact;
+    let has_leading_commas =
+        list.iter().skip(1).any(|member| token_before(view, member.start()).is_some_and(is_leading));
     let separator = match (is_spread || has_leading_commas, has_leading_commas) {
         (false, _) => ", ",
         (true, false) => ",\n",

@@ -9,6 +9,9 @@ use super::YamlRole;
 use crate::syntax::yaml::{Entry, Node};
 use crate::text::nearest;
 
+/// What Dataform calls a key, and what Cortex does.
+const SYNONYMS: [(&str, &str); 1] = [("columns", "fields")];
+
 pub enum Shape {
     /// Free-form, or of a later release whose details are not known.
     Any,
@@ -191,7 +194,8 @@ impl Record {
 
     /// The absent key that an unknown one of `map` is probably meant to be.
     pub fn intended_key(self, map: Node, unknown: &str) -> Option<&'static str> {
-        nearest(unknown, self.absent_keys(map).map(|key| key.name))
+        let absent = || self.absent_keys(map).map(|key| key.name);
+        nearest(unknown, absent()).or_else(|| absent().find(|key| SYNONYMS.contains(&(unknown, *key))))
     }
 
     /// Whether `map` seems to have `key` under a wrong spelling.

@@ -97,7 +97,7 @@ mod tests {
                 example.js: FROM ${ref('t001')}, ${ctx.ref(moduleConfig.sources.sapModule.dataset, 't001')}
                                    ^^^ error: `ref` is not defined; did you mean `ctx.ref`?
                 example.js: FROM ${ref('t001')}, ${ctx.ref(moduleConfig.sources.sapModule.dataset, 't001')}
-                                                       ^^^ error: the JavaScript failed: ref takes a name, with a dataset and a project before it, but got (undefined, t001)
+                                                                                          ^^^^^^^ error: `moduleConfig.sources.sapModule` has no `dataset`, so the ref is given `undefined`
             "#]],
         );
     }
@@ -139,6 +139,22 @@ mod tests {
         check_silent(
             &RULE,
             "SELECT ${po_helper.getOpenQuantity('1', '2', `'X'`)} AS a, '${dataform.projectConfig.vars.b}' AS b",
+        );
+    }
+
+    #[test]
+    fn a_wrong_dataset_in_a_constant_is_reported_once() {
+        check(
+            &RULE,
+            "
+            //- definitions/a.js
+            // ___MODULE_CONTEXT___
+            const sap = config.product[moduleContext.moduleId].sources.sapModule.datasetID;
+            publish('a').query((ctx) => `SELECT 1 AS a FROM ${ctx.ref(sap, 't001')}, ${ctx.ref(sap, 't002')}`);",
+            expect![[r#"
+                a.js: const sap = config.product[moduleContext.moduleId].sources.sapModule.datasetID;
+                                                                                           ^^^^^^^^^ error: `config.product[moduleContext.moduleId].sources.sapModule` has no `datasetID`, so the ref is given `undefined`
+            "#]],
         );
     }
 }

@@ -6,7 +6,7 @@ use crate::project::manifest::Dependency;
 use crate::project::{DatasetId, SapVersion};
 use crate::rules::{Check, Findings, Rule, Severity};
 use crate::snapshot::Resolution;
-use crate::text::Name;
+use crate::text::{Name, nearest};
 
 pub(super) static RULE: Rule = Rule {
     name: "undeclared-table",
@@ -52,10 +52,17 @@ fn check(findings: &mut Findings, view: VariantView) {
             continue;
         }
         let table = listed.map_or(name, |table| &table.source_name).clone();
-        // A name in the wrong case has its own finding in the manifest.
+        // A name that is misspelt or in the wrong case has its own finding in the manifest.
+        let is_misspelling = |known: &Name| {
+            listed.is_some()
+                && nearest(known, [&table]).is_some()
+                && view.snapshot.foundation_table(dataset, known, None).is_none()
+        };
         let lists_it = |dependency: &&Dependency| {
             let mut tables = dependency.tables.iter().filter(|(_, only_in)| only_in.is_none() || *only_in == version);
-            tables.any(|(known, _)| known.eq_ignore_ascii_case(&table) || known.eq_ignore_ascii_case(name))
+            tables.any(|(known, _)| {
+                known.eq_ignore_ascii_case(&table) || known.eq_ignore_ascii_case(name) || is_misspelling(known)
+            })
         };
         let dependencies = dependencies_on(view, dataset);
         let Some(dependency) = dependencies.first().filter(|_| !dependencies.iter().any(lists_it)) else { continue };
@@ -102,7 +109,7 @@ mod tests {
     use expect_test::expect;
 
     use super::RULE;
-    use crate::fixture::{check, check_fix, check_silent};
+    use crate::fixture::{Fixture, check, check_fix, check_silent};
 
     fn with_tables(query: &str, tables: &str) -> String {
         format!(
@@ -149,5 +156,12 @@ mod tests {
     #[test]
     fn a_table_may_be_listed_under_each_version() {
         check_silent(&RULE, &with_tables("SELECT 1 AS a FROM ${source('t001')}", "ecc: [t001]\n      s4: [t001]"));
+    }
+
+    #[test]
+    fn a_misspelling_in_the_manifest_is_left_to_its_own_rule() {
+        let query = "SELECT vbak.vbeln AS order_vbeln FROM ${source('vbak')} AS vbak";
+        check_silent(&RULE, &with_tables(query, "common: [vbka]"));
+        assert_eq!(Fixture::new(&with_tables(query, "common: [vbap]")).findings(&RULE).len(), 1);
     }
 }

@@ -1,6 +1,8 @@
-use crate::definition::VariantView;
+use crate::definition::{TableView, VariantView};
 use crate::render::ProblemKind;
 use crate::rules::{Check, Findings, Rule, Severity};
+use crate::syntax::sql::TokenKind;
+use crate::text::TextRange;
 
 pub(super) static RULE: Rule = Rule {
     name: "undefined-in-sql",
@@ -8,7 +10,9 @@ pub(super) static RULE: Rule = Rule {
     summary: "`undefined`, `null`, `[object Object]` or a function's code written into the SQL.",
     explanation: "
         JavaScript prints a missing value as a word. BigQuery then fails on an unknown column or, inside quotes, quietly
-        compares with `'undefined'`. The client and the module settings, for one, are not in `moduleConfig`.",
+        compares with `'undefined'`. The client and the module settings, for one, are not in `moduleConfig`.
+
+        Google's modules may read what only their own release supplies, so there a value inside quotes is only a warning.",
     wrong: "
         SELECT t001.bukrs AS company_code_bukrs
         FROM ${source('t001')} AS t001
@@ -22,8 +26,18 @@ pub(super) static RULE: Rule = Rule {
 
 fn check(findings: &mut Findings, view: VariantView) {
     for problem in view.rendering.problems.iter().filter(|problem| problem.kind == ProblemKind::UndefinedInSql) {
-        findings.report(problem.range, &problem.message);
+        let report = findings.report(problem.range, &problem.message);
+        if view.snapshot.project().is_in_google_namespace(view.path()) && is_quoted(view, problem.range) {
+            report.severity(Severity::Warning);
+        }
     }
+}
+
+fn is_quoted(view: VariantView, interpolation: TextRange) -> bool {
+    view.tables().flat_map(TableView::queries).any(|query| {
+        let mut strings = query.tree.tokens.iter().filter(|token| token.kind == TokenKind::String);
+        strings.any(|string| query.source(string.range).contains_range(interpolation))
+    })
 }
 
 #[cfg(test)]
@@ -57,5 +71,24 @@ mod tests {
     #[test]
     fn a_value_that_never_reaches_the_sql_is_harmless() {
         check_silent(&RULE, "SELECT 'undefined' AS a ${ctx.when(tableConfig.limit, `LIMIT ${tableConfig.limit}`)}");
+    }
+
+    #[test]
+    fn a_quoted_value_in_a_shipped_module_is_lowered() {
+        check(
+            &RULE,
+            "
+            //- /src/data_modules/cortex/sap/products/codes/manifest.yaml
+            category: source_aligned_product
+            //- /src/data_modules/cortex/sap/products/codes/codes.sql
+            SELECT '${moduleConfig.mandt}' AS a,
+              ${moduleConfig.mandt} AS b",
+            expect![[r#"
+                codes.js: SELECT '${moduleConfig.mandt}' AS a,
+                                  ^^^^^^^^^^^^^^^^^^^^^ hint: this writes `undefined` into the SQL
+                codes.js: ${moduleConfig.mandt} AS b
+                          ^^^^^^^^^^^^^^^^^^^^^ error: this writes `undefined` into the SQL
+            "#]],
+        );
     }
 }

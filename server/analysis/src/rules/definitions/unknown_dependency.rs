@@ -1,6 +1,7 @@
 use itertools::Itertools;
 
 use crate::definition::VariantView;
+use crate::edits::{Change, script};
 use crate::render::ProblemKind;
 use crate::rules::{Check, Findings, Rule, Severity, did_you_mean, quoted};
 use crate::text::nearest;
@@ -23,15 +24,22 @@ pub(super) static RULE: Rule = Rule {
 fn check(findings: &mut Findings, view: VariantView) {
     let manifest = &view.build.module.manifest;
     let keys = manifest.dependencies.iter().map(|dependency| dependency.key.as_str()).collect_vec();
-    for problem in view.rendering.problems.iter().filter(|_| manifest.is_sound) {
-        let ProblemKind::UnknownDependency(key) = &problem.kind else { continue };
+    let uses = view.rendering.problems.iter().filter(|_| manifest.is_sound).filter_map(|problem| match &problem.kind {
+        ProblemKind::UnknownDependency(key) => Some((key, problem.range)),
+        _ => None,
+    });
+    // A wrong key is one mistake, however often it is used.
+    for (key, ranges) in uses.into_group_map() {
         let near = nearest(key, keys.iter().copied()).or_else(|| keys.iter().copied().exactly_one().ok());
         let advice = match near {
             None if !keys.is_empty() => format!("; it has {}", quoted(&keys)),
             _ => did_you_mean(near),
         };
-        let report = findings.report(problem.range, format!("the manifest has no dependency `{key}`{advice}"));
-        super::offer_name(report, view, problem.range, near);
+        let report = findings.report(ranges[0], format!("the manifest has no dependency `{key}`{advice}"));
+        if let Some(near) = near {
+            let edits = ranges.iter().filter_map(|range| script::replace_name(view.file, *range, near));
+            report.unsafe_change(format!("Change to `{near}`"), Change::of(view.path(), edits));
+        }
     }
 }
 
@@ -74,5 +82,31 @@ mod tests {
     #[test]
     fn an_optional_dependency_may_be_absent() {
         check_silent(&RULE, "SELECT '${moduleConfig.sources.crm?.datasetId ?? 'none'}' AS a");
+    }
+
+    #[test]
+    fn a_repeated_key_is_one_finding_whose_fix_changes_each_use() {
+        let query = "
+            SELECT '${moduleConfig.sources.sap.projectId}' AS a,
+              '${moduleConfig.sources.sap.datasetId}' AS b";
+        check(
+            &RULE,
+            query,
+            expect![[r#"
+            example.js: SELECT '${moduleConfig.sources.sap.projectId}' AS a,
+                                                       ^^^ error: the manifest has no dependency `sap`; did you mean `sapModule`? [unsafe: Change to `sapModule`]
+        "#]],
+        );
+        check_fix(
+            &RULE,
+            query,
+            expect![[r#"
+            definitions/example.js
+            -SELECT '${moduleConfig.sources.sap.projectId}' AS a,
+            -  '${moduleConfig.sources.sap.datasetId}' AS b
+            +SELECT '${moduleConfig.sources.sapModule.projectId}' AS a,
+            +  '${moduleConfig.sources.sapModule.datasetId}' AS b
+        "#]],
+        );
     }
 }

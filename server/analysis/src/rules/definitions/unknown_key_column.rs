@@ -24,7 +24,7 @@ pub(super) static RULE: Rule = Rule {
 fn check(findings: &mut Findings, table: TableView) {
     let (action, Some(view)) = (table.action, table.main_query(false)) else { return };
     let Some(output) = view.query.known_output().filter(|output| !output.has_unknown_items) else { return };
-    if action.kind != ActionKind::Incremental || !action.has_known_options || !view.tree.errors.is_empty() {
+    if action.kind != ActionKind::Incremental || !action.has_known_options || !table.table.summary.complete {
         return;
     }
     for key in action.unique_keys.iter().filter(|key| !output.has(key.name.trim_matches('`'))) {

@@ -32,7 +32,9 @@ fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
         let Some(range) = names.iter().map(|declaration| declaration.range).reduce(|all, next| all.cover(next)) else {
             continue;
         };
-        if names.iter().any(|declaration| script.uses_of(declaration).next().is_some()) {
+        if names.iter().any(|declaration| script.uses_of(declaration).next().is_some())
+            || has_broken_sql(snapshot, file)
+        {
             continue;
         }
         let report = findings
@@ -42,6 +44,11 @@ fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
             report.safe_fix("Remove the `require`", move |_| Some(change.clone()));
         }
     }
+}
+
+/// A call whose `$` is missing is SQL that does not parse.
+fn has_broken_sql(snapshot: &Snapshot, file: &File) -> bool {
+    snapshot.definition(&file.path).is_some_and(|it| it.queries().any(|query| !query.tree.errors.is_empty()))
 }
 
 #[cfg(test)]

@@ -4,6 +4,7 @@ use super::common::has_known_columns;
 use crate::definition::VariantView;
 use crate::edits::{annotation, columns};
 use crate::rules::{Check, Findings, Rule, Severity};
+use crate::text::nearest;
 
 pub(super) static RULE: Rule = Rule {
     name: "missing-annotation-file",
@@ -28,10 +29,7 @@ pub(super) static RULE: Rule = Rule {
 fn check(findings: &mut Findings, variant: VariantView) {
     let build = variant.build;
     let Some(table) = variant.main_table().filter(|_| build.annotation.is_none()) else { return };
-    // `orphan-file` reports the wrong extension.
-    let mut places =
-        [build.version, None].into_iter().map(|version| build.module.annotation_path(build.stem(), version));
-    if places.any(|path| variant.snapshot.files().contains(&path.with_extension("yml"))) {
+    if has_misnamed_annotation(variant) {
         return;
     }
     let file = build.new_annotation.relative_to(&build.module.folder).unwrap_or_default();
@@ -48,6 +46,19 @@ fn check(findings: &mut Findings, variant: VariantView) {
         });
         report.safe_fix(format!("Create {file}"), create);
     }
+}
+
+/// Whether `orphan-file` reports a file that was meant, but has a wrong extension or a name that is slightly off.
+fn has_misnamed_annotation(variant: VariantView) -> bool {
+    let (build, module) = (variant.build, &variant.build.module);
+    let is_misspelling = |stem: &str| {
+        nearest(stem, [build.stem()]).is_some() && module.definitions.iter().all(|(path, _)| path.stem() != stem)
+    };
+    [build.version, None].into_iter().any(|version| {
+        let mut paths = variant.snapshot.files().below(&module.folder).map(|file| &file.path);
+        variant.snapshot.files().contains(&module.annotation_path(build.stem(), version).with_extension("yml"))
+            || paths.any(|path| *path == module.annotation_path(path.stem(), version) && is_misspelling(path.stem()))
+    })
 }
 
 #[cfg(test)]
@@ -85,5 +96,13 @@ mod tests {
     #[test]
     fn an_assertion_needs_none() {
         check_silent(&RULE, "//- definitions/check.js\nassert('check').query('SELECT 1 AS one');");
+    }
+
+    #[test]
+    fn a_misspelt_file_name_is_left_to_its_own_rule() {
+        check_silent(
+            &RULE,
+            "SELECT 1 AS one\n//- annotations/example.yaml absent\n//- annotations/exampel.yaml\nfields: [{name: one}]",
+        );
     }
 }

@@ -10,6 +10,7 @@ use crate::files::File;
 use crate::project::Project;
 use crate::project::annotation::{Annotation, Field};
 use crate::query::{LOAD_STAMP, SOURCE_STAMP};
+use crate::rules::run::restored_names;
 use crate::rules::{Check, Findings, Report, Rule, Severity, did_you_mean};
 use crate::sap;
 use crate::snapshot::Snapshot;
@@ -50,6 +51,11 @@ fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
     let mut stale = first.into_iter().filter(is_stale).collect_vec();
     if !stale.is_empty() && serves_unbuilt_definition(snapshot.project(), file) {
         stale.clear();
+    }
+    if !stale.is_empty() {
+        let definitions = tables.iter().map(|table| table.path()).unique();
+        let restored = definitions.flat_map(|path| restored_names(snapshot, path)).collect_vec();
+        stale.retain(|field| !restored.contains(&key(field)));
     }
     if stale.is_empty() && repeated.is_empty() {
         return;

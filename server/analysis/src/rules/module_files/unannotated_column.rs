@@ -38,7 +38,13 @@ fn check(findings: &mut Findings, variant: VariantView) {
     // Recovery from a syntax error can take a stray word for a column.
     let Some(view) = table.main_query(false).filter(|view| view.tree.errors.is_empty()) else { return };
     let mut seen: FxHashSet<Name> = annotation.fields().map(|field| fold_case(&field.name().into())).collect();
-    let is_missing = |(_, name): &(_, &Name)| !sap::is_data_aging(name) && seen.insert(fold_case(name));
+    // A misspelt column without an alias has its own finding.
+    let is_misspelt = |column| {
+        view.query.name_of(column).is_some_and(|name| view.query.problems.iter().any(|it| it.range == name.range))
+    };
+    let is_missing = |(column, name): &(_, &Name)| {
+        !sap::is_data_aging(name) && seen.insert(fold_case(name)) && !is_misspelt(*column)
+    };
     let (missing, names): (Vec<_>, Vec<_>) = view.query.named_columns().filter(is_missing).unzip();
     if missing.is_empty() {
         return;

@@ -6,6 +6,7 @@ use crate::edits::{Change, script};
 use crate::files::File;
 use crate::project::table_settings::layout_columns;
 use crate::rules::{Check, Findings, Rule, Severity, did_you_mean};
+use crate::sap::has_suffix;
 use crate::snapshot::Snapshot;
 use crate::text::nearest;
 
@@ -80,8 +81,7 @@ fn message(table: TableView, column: &str) -> String {
 
 fn meant<'a>(table: TableView<'a>, column: &str) -> Option<&'a str> {
     let columns = || table.table.summary.columns();
-    let copy =
-        || columns().find(|output| output.field.as_ref().is_some_and(|field| field.name.eq_ignore_ascii_case(column)));
+    let copy = || columns().find(|output| output.field.as_ref().is_some_and(|field| has_suffix(column, &field.name)));
     nearest(column, columns().map(|output| output.name.as_str())).or_else(|| Some(copy()?.name.as_str()))
 }
 
@@ -139,5 +139,18 @@ mod tests {
         let settings = "//- table_settings.default.yaml\ncommon:\n  example:\n    clusterDetails: {columns: [other]}";
         check_silent(&RULE, &format!("//- example.sql view\nSELECT 1 AS one\n{settings}"));
         check_silent(&RULE, &format!("SELECT * FROM other.things\n{settings}"));
+    }
+
+    #[test]
+    fn a_reworded_name_is_known_by_its_suffix() {
+        check_fix(
+            &RULE,
+            &RULE.wrong.replace("[bukrs]", "[firm_bukrs]"),
+            expect![[r#"
+            table_settings.default.yaml
+            -    clusterDetails: {columns: [firm_bukrs]}
+            +    clusterDetails: {columns: [company_code_bukrs]}
+        "#]],
+        );
     }
 }

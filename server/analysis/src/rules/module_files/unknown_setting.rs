@@ -105,4 +105,17 @@ mod tests {
             "#]],
         );
     }
+
+    #[test]
+    fn dataforms_word_for_the_fields_is_a_near_miss() {
+        check_fix(
+            &RULE,
+            "SELECT 1 AS one\n//- annotations/example.yaml\ndescription: One\ncolumns: [{name: one, description: One}]",
+            expect![[r#"
+                annotations/example.yaml
+                -columns: [{name: one, description: One}]
+                +fields: [{name: one, description: One}]
+            "#]],
+        );
+    }
 }

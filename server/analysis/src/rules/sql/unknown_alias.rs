@@ -73,7 +73,21 @@ fn report_alias(findings: &mut Findings, view: QueryView, uses: &[&Problem]) {
         _ => did_you_mean(near),
     };
     let report = findings.report(view.source(*range), format!("no table is called `{name}` here{advice}"));
-    offer_name(report, view, &uses.iter().map(|problem| problem.range).collect_vec(), near);
+    let ranges = uses.iter().map(|problem| problem.range).collect_vec();
+    match with_factors(view, &ranges).filter(|_| near.is_none()) {
+        Some(attempt) => {
+            let title = format!("Use the factors of the amount's currency{}", attempt.also_in_manifest());
+            report.unsafe_fix(title, view.defer(move |view| with_factors(view, &ranges)?.finish()));
+        }
+        None => offer_name(report, view, &ranges, near),
+    }
+}
+
+/// For an alias that only shifts amounts, what gives each of them its join.
+fn with_factors<'a>(view: QueryView<'a>, uses: &[TextRange]) -> Option<Extension<'a>> {
+    let mut extension = Extension::new(view);
+    uses.iter().try_for_each(|alias| extension.supply_factors(*alias))?;
+    Some(extension)
 }
 
 fn is_in_full_run(view: QueryView, name: TextRange) -> bool {
@@ -219,5 +233,27 @@ mod tests {
     #[test]
     fn a_helper_that_fails_may_have_brought_the_alias() {
         check(&RULE, "SELECT xr.rate AS rate FROM ${source('t001')} AS t001 ${missing.join()}", expect![""]);
+    }
+
+    #[test]
+    fn a_shift_without_its_join_gets_one() {
+        check_fix(
+            &RULE,
+            "
+            SELECT ${currency.amountWithDecimalShift('vbap.netwr', 'currency_decimal')} AS net_value_netwr
+            FROM ${source('vbap')} AS vbap",
+            expect![[r#"
+                definitions/example.js
+                -SELECT ${currency.amountWithDecimalShift('vbap.netwr', 'currency_decimal')} AS net_value_netwr
+                +WITH currency_decimal AS (
+                +  ${currency.currencyDecimalShift(ctx.ref(moduleConfig.sources.sapModule.datasetId, 'tcurx'))}
+                +)
+                +SELECT ${currency.amountWithDecimalShift('vbap.netwr', 'currency_decimal_waerk')} AS net_value_netwr
+                +LEFT JOIN currency_decimal AS currency_decimal_waerk
+                +  ON vbap.waerk = currency_decimal_waerk.currkey
+                manifest.yaml
+                +        - tcurx
+            "#]],
+        );
     }
 }

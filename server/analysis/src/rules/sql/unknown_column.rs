@@ -59,12 +59,14 @@ fn check(findings: &mut Findings, view: QueryView) {
     }
 }
 
-/// A close name, or the suffixed name that an upstream product has given to a SAP field.
+/// A close name, another spelling of the client, or the suffixed name that an upstream product has given to a SAP field.
 fn suggestion(view: QueryView, tables: &[TableId], name: &str) -> Option<Name> {
     let names =
         tables.iter().flat_map(|table| view.query.offered_columns(*table)).map(|column| column.name).collect_vec();
     let suffixed = names.iter().filter(|column| sap::has_suffix(column, name)).exactly_one().ok().cloned();
-    suffixed.or_else(|| nearest(name, names))
+    let is_client = |name: &str| sap::CLIENT_NAMES.iter().any(|client| client.eq_ignore_ascii_case(name));
+    let client = || names.iter().find(|column| is_client(name) && is_client(column)).cloned();
+    suffixed.or_else(client).or_else(|| nearest(name, names))
 }
 
 fn is_approximate(view: QueryView, table: TableId) -> bool {
@@ -204,5 +206,18 @@ mod tests {
         });
         let start = "WITH s0 AS (SELECT 1 AS a), t0 AS (SELECT dmbtr AS a, wrbtr AS b FROM ${source('bseg')})";
         check_silent(&RULE, &format!("{start}{} SELECT t199.a FROM t199, s199", steps.collect::<String>()));
+    }
+
+    #[test]
+    fn offers_the_client_as_the_table_spells_it() {
+        check_fix(
+            &RULE,
+            "SELECT adrc.mandt AS client_mandt FROM ${source('adrc')} AS adrc\n//- adrc.fields\nclient addrnumber",
+            expect![[r#"
+                definitions/example.js
+                -SELECT adrc.mandt AS client_mandt FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'adrc')} AS adrc
+                +SELECT adrc.client AS client_mandt FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'adrc')} AS adrc
+            "#]],
+        );
     }
 }

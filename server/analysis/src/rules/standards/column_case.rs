@@ -1,6 +1,6 @@
 use heck::ToSnakeCase;
 
-use super::naming::{is_snake_case, missing_suffix, offer_rename, with_suffix};
+use super::naming::{is_snake_case, missing_suffix, offer_rename, suffixed_name};
 use crate::definition::QueryView;
 use crate::rules::{Check, Findings, Rule, Severity};
 
@@ -31,7 +31,8 @@ fn check(findings: &mut Findings, view: QueryView) {
         } else {
             name.to_lowercase()
         };
-        let new = missing_suffix(view, column, &snake).map_or(snake.clone(), |field| with_suffix(&snake, &field));
+        let new =
+            missing_suffix(view, column, &snake).map_or(snake.clone(), |field| suffixed_name(view, &snake, &field));
         let report =
             findings.report(view.column_source(column), format!("`{name}` is not lower snake_case; call it `{new}`"));
         offer_rename(report, view, column, new);

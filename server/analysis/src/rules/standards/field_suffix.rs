@@ -1,4 +1,4 @@
-use super::naming::{is_snake_case, missing_suffix, offer_rename, with_suffix};
+use super::naming::{is_snake_case, missing_suffix, offer_rename, suffixed_name};
 use crate::definition::QueryView;
 use crate::project::SapVersion;
 use crate::query::SapField;
@@ -31,7 +31,7 @@ fn check(findings: &mut Findings, view: QueryView) {
     for (column, name) in view.query.named_columns().filter(|(_, name)| is_snake_case(name)) {
         let is_written = view.query.name_of(column).is_some_and(|written| !written.is_unknown());
         let Some(field) = missing_suffix(view, column, name).filter(|_| is_written) else { continue };
-        let new = with_suffix(name, &field);
+        let new = suffixed_name(view, name, &field);
         let message = match *name == field.name {
             true => format!("`{name}` does not say what it holds; call it `{new}`"),
             false => format!("`{name}` comes from `{}.{}`, so it should end in `_{1}`", field.table.name, field.name),
@@ -172,5 +172,10 @@ mod tests {
             //- report.sql
             SELECT company_code_bukrs AS company FROM ${product('codes')}",
         );
+    }
+
+    #[test]
+    fn a_field_named_in_plain_words_needs_no_alias() {
+        check_silent(&RULE, "SELECT adrc.po_box, adrc.title FROM ${source('adrc')} AS adrc");
     }
 }

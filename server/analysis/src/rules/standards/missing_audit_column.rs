@@ -1,7 +1,9 @@
+use super::naming::offer_rename;
 use crate::definition::{QueryView, TableView};
 use crate::edits::{audit, columns};
-use crate::query::{RelationKind, SOURCE_STAMP};
+use crate::query::{ColumnId, RelationKind, SOURCE_STAMP};
 use crate::rules::{Check, Findings, Rule, Severity, quoted};
+use crate::text::nearest;
 
 pub(super) static RULE: Rule = Rule {
     name: "missing-audit-column",
@@ -39,15 +41,19 @@ fn check(findings: &mut Findings, table: TableView) {
         return;
     }
 
+    let misspelt = misspelling(view, &missing);
+    let range = misspelt.map_or(view.source(view.tree[select].keyword), |column| view.column_source(column));
     let message = format!("`{}` lacks {}", table.name(), quoted(&missing));
     let report = if breaks_filter {
         let message =
             format!("{message}; the incremental filter reads `{SOURCE_STAMP}`, so every run after the first fails");
-        findings.report(view.source(view.tree[select].keyword), message).severity(Severity::Error)
+        findings.report(range, message).severity(Severity::Error)
     } else {
-        findings.report(view.source(view.tree[select].keyword), message)
+        findings.report(range, message)
     };
-    if audit::add_columns(table, &missing).is_some() {
+    if let Some(column) = misspelt {
+        offer_rename(report, view, column, missing[0].to_owned());
+    } else if audit::add_columns(table, &missing).is_some() {
         let title = format!("Add {}{}", quoted(&missing), table.also_in_annotation());
         report.unsafe_fix(
             title,
@@ -56,6 +62,13 @@ fn check(findings: &mut Findings, table: TableView) {
             }),
         );
     }
+}
+
+/// The column that is meant to be the one missing audit column. One that is annotated has its name on purpose.
+fn misspelling(view: QueryView, missing: &[&str]) -> Option<ColumnId> {
+    let ([missing], Some(annotation)) = (missing, view.annotation()) else { return None };
+    let names = view.query.named_columns().map(|(_, name)| name).filter(|name| annotation.field(name).is_none());
+    view.query.output()?.get(nearest(missing, names)?)
 }
 
 fn reads_own_stamp(view: QueryView) -> bool {
@@ -392,5 +405,26 @@ mod tests {
     fn views_and_unknown_lists_are_exempt() {
         check_silent(&RULE, "//- plants.sql view\nSELECT werks AS plant_werks FROM ${source('t001w')}");
         check_silent(&RULE, "SELECT * FROM ${source('t001w')}");
+    }
+
+    #[test]
+    fn the_commas_of_a_helper_are_not_taken_for_leading_ones() {
+        check_fix(
+            &RULE,
+            "
+            SELECT
+              t001.recordstamp AS source_last_updated_at,
+              ${['a', 'b'].map((name) => 'TRUE AS is_' + name).join(', ')}
+            FROM ${source('t001')} AS t001",
+            expect![[r#"
+                annotations/example.yaml
+                +  - name: bq_loaded_at
+                +    description: BigQuery Loaded At
+                definitions/example.js
+                -  ${['a', 'b'].map((name) => 'TRUE AS is_' + name).join(', ')}
+                +  ${['a', 'b'].map((name) => 'TRUE AS is_' + name).join(', ')},
+                +  CURRENT_TIMESTAMP() AS bq_loaded_at
+            "#]],
+        );
     }
 }

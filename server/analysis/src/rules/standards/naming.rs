@@ -1,5 +1,7 @@
 //! What the two rules on output names share: the name that a column should have, and the fix that gives it.
 
+use itertools::Itertools;
+
 use crate::definition::{QueryView, TableView};
 use crate::edits::rename::rename_output_column;
 use crate::query::{ColumnId, LOAD_STAMP, SOURCE_STAMP, SapField};
@@ -12,8 +14,10 @@ const ECC_NAMES: [(&str, &str); 5] =
 const HIERARCHY_TABLES: [&str; 3] = ["set", "hrrp_", "fagl_011"];
 const HIERARCHY_WORDS: [&str; 6] = ["node", "parent", "child", "level", "leaf", "hierarchy"];
 /// Field names that need no label, whatever theirs says.
-const PLAIN_WORDS: [&str; 10] =
-    ["building", "country", "floor", "level", "location", "region", "status", "text", "type", "version"];
+const PLAIN_WORDS: [&str; 13] = [
+    "building", "country", "floor", "level", "location", "po_box", "region", "source", "status", "text", "title",
+    "type", "version",
+];
 /// A shorter word of a label is found in a cryptic name by chance.
 const SHORTEST_TELLING_WORD: usize = 4;
 
@@ -23,7 +27,9 @@ pub(super) fn is_snake_case(name: &str) -> bool {
 
 /// The field that a column would have to end in, if its name is `name` and does not.
 pub(super) fn missing_suffix(view: QueryView, column: ColumnId, name: &str) -> Option<SapField> {
-    let field = view.query.copied_or_shifted_field(column)?;
+    // A syntax error may have cut the name short.
+    let is_intact = view.query.item_of(column).is_none_or(|(select, _)| !view.tree.is_broken(select));
+    let field = view.query.copied_or_shifted_field(column).filter(|_| is_intact)?;
     let kind = field.known().map(|known| known.kind);
     let is_exempt = matches!(kind, Some(Kind::Technical | Kind::ValidFrom | Kind::ValidTo))
         || [SOURCE_STAMP, LOAD_STAMP].contains(&name);
@@ -31,8 +37,16 @@ pub(super) fn missing_suffix(view: QueryView, column: ColumnId, name: &str) -> O
     (!is_exempt && !is_named).then_some(field)
 }
 
+/// The name for a column that lacks its field's suffix: the one that its annotation expects, or else a new one.
+pub(super) fn suffixed_name(view: QueryView, name: &str, field: &SapField) -> String {
+    let annotated = view.annotation().into_iter().flat_map(|annotation| annotation.fields()).map(|field| field.name());
+    let is_free = |name: &str| view.query.output().is_some_and(|output| !output.has(name));
+    let expected = annotated.filter(|name| is_snake_case(name) && is_free(name) && is_named_after(name, field));
+    expected.filter(|name| *name != field.name).exactly_one().map_or_else(|_| with_suffix(name, field), str::to_owned)
+}
+
 /// `name` with a field's suffix, which replaces that of another field of its table.
-pub(super) fn with_suffix(name: &str, field: &SapField) -> String {
+fn with_suffix(name: &str, field: &SapField) -> String {
     let is_cryptic = |word: &str| {
         field.table.field(word).is_some() && !is_readable(&SapField { name: word.into(), ..field.clone() })
     };
@@ -48,10 +62,13 @@ pub(super) fn offer_rename(report: &mut Report, view: QueryView, column: ColumnI
     let is_free = view.query.output().and_then(|output| output.get(&new)).is_none_or(|other| other == column);
     let is_typed = view.query.name_of(column).is_some_and(|name| view.query.sql.map.to_source(name.range).exact);
     if is_free && is_typed {
+        let is_annotated = |name: &str| view.annotation().is_some_and(|annotation| annotation.field(name).is_some());
+        let restored = (is_annotated(&new) && !is_annotated(&view.query[column].name)).then(|| new.as_str().into());
         let (old, title) = (view.query[column].name.clone(), format!("Rename to `{new}` in every file that uses it"));
         report
             .unsafe_fix(title, TableView::defer(&view, move |table| rename_output_column(table, &old, &new).ok()))
-            .goes_first();
+            .goes_first()
+            .restores(restored);
     }
 }
 

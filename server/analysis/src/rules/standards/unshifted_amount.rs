@@ -4,7 +4,8 @@ use itertools::Itertools;
 use crate::definition::QueryView;
 use crate::edits::Change;
 use crate::edits::sap::Extension;
-use crate::query::{ColumnId, Flow, SapField};
+use crate::query::{ColumnId, Flow, Query, SapField};
+use crate::render::Argument;
 use crate::rules::{Check, Findings, Rule, Severity};
 use crate::syntax::sql::ExprId;
 use crate::text::{TextEdit, TextRange};
@@ -41,13 +42,18 @@ struct Unshifted {
 fn check(findings: &mut Findings, view: QueryView) {
     let query = view.query;
     let mut by_key = IndexMap::<_, Vec<_>>::new();
-    for (column, _) in query.named_columns().filter(|_| view.tree.errors.is_empty()) {
+    for (column, _) in
+        query.named_columns().filter(|(column, _)| view.tree.errors.is_empty() && !is_misspelt(query, *column))
+    {
         for flow in query.amounts().flows(column).iter().filter(|flow| flow.shifts == 0) {
             let Some(field) = query.raw_field(flow.origin) else { continue };
             let key = field.known().and_then(|known| known.currency_keys.first());
             let key = key.map(|key| format!("{}.{}", key.table, key.field));
             if let Some(argument) = flow.reads.and_then(|[_, path]| shift_argument(view, path)) {
-                report_brackets(findings, view, &field, argument);
+                // Anything but a sum is unshifted only if the factor is unknown, which has a finding of its own.
+                if argument.text().is_some_and(|text| text.contains(['+', '-'])) {
+                    report_brackets(findings, view, &field, argument.range);
+                }
                 continue;
             }
             by_key.entry(key).or_default().push(Unshifted { column, flow: *flow, field });
@@ -58,14 +64,18 @@ fn check(findings: &mut Findings, view: QueryView) {
     }
 }
 
-/// The literal in which a path is given to the helper that shifts.
-fn shift_argument(view: QueryView, path: ExprId) -> Option<TextRange> {
+/// Whether a name on a column's way is reported as wrong. It may be the factor's.
+fn is_misspelt(query: &Query, column: ColumnId) -> bool {
+    let has_problem = |expr: ExprId| query.problems.iter().any(|it| query.tree[expr].range.contains_range(it.range));
+    !query.problems.is_empty()
+        && query.ancestors([column]).filter_map(|column| query.expr_of(column)).any(|(_, expr)| has_problem(expr))
+}
+
+/// The argument in which a path is given to the helper that shifts.
+fn shift_argument(view: QueryView<'_>, path: ExprId) -> Option<&Argument> {
     let typed = view.source(view.tree[path].range);
     let calls = view.query.sql.helper_calls.iter().filter(|call| call.function == "amountWithDecimalShift");
-    let mut amounts = calls.filter_map(|call| call.arguments.first());
-    let argument = amounts.find(|argument| argument.range.contains_range(typed))?;
-    // A lone path is unshifted only if the factor is unknown, which has a finding of its own.
-    argument.text().is_some_and(|text| text.contains(['+', '-'])).then_some(argument.range)
+    calls.filter_map(|call| call.arguments.first()).find(|argument| argument.range.contains_range(typed))
 }
 
 fn report_brackets(findings: &mut Findings, view: QueryView, field: &SapField, argument: TextRange) {
@@ -118,6 +128,20 @@ mod tests {
 
     use super::RULE;
     use crate::fixture::{check, check_fix, check_no_fix, check_silent};
+
+    #[test]
+    fn a_factor_that_cannot_be_found_is_not_blamed_twice() {
+        check_silent(
+            &RULE,
+            "
+            SELECT
+              ${currency.amountWithDecimalShift('vbap.netwr', 'currency_decimals')} AS net_value_netwr,
+              ${currency.amountWithDecimalShift('vbap.netpr', 'currency_decimal')} AS net_price_netpr,
+              vbap.wavwr * COALESCE(curency_decimal.currfix, 1) AS cost_wavwr
+            FROM ${source('vbap')} AS vbap
+            LEFT JOIN currency_decimal ON vbap.waerk = currency_decimal.currkey",
+        );
+    }
 
     #[test]
     fn adds_the_require_the_cte_the_join_and_the_manifest_table() {
