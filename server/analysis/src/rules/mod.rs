@@ -61,7 +61,6 @@ pub struct Rule {
 
 /// What a check looks at. The results of the first four are kept until the definition, its build, its annotation,
 /// the includes or an upstream summary changes, so they must read nothing else.
-#[allow(dead_code)]
 enum Check {
     /// Each build of a definition.
     Variant(fn(&mut Findings, VariantView)),
