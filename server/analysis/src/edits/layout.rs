@@ -5,7 +5,7 @@ use crate::text::{TextRange, TextSize};
 
 /// The line break that the file uses first.
 pub fn line_break(text: &str) -> &'static str {
-    match text.find(['\r', '\n']).map(|at| &text[at..]) {
+    match memchr::memchr2(b'\r', b'\n', text.as_bytes()).map(|at| &text[at..]) {
         Some(rest) if rest.starts_with("\r\n") => "\r\n",
         Some(rest) if rest.starts_with('\r') => "\r",
         _ => "\n",

@@ -50,6 +50,17 @@ fn files_as_windows_saves_them_get_the_same_findings_and_keep_their_line_ends() 
 }
 
 #[test]
+fn huge_queries_are_checked_or_refused() {
+    let has = |query: String, rule: &str| Fixture::new(&query).findings(super::by_name(rule).unwrap()).len();
+    let from = "FROM ${source('t001')} AS t001";
+    assert_eq!(has(["SELECT 1 AS a"; 5000].join(" UNION ALL "), "missing-audit-column"), 1);
+    assert_eq!(has(format!("SELECT {} AS a {from}", ["t001.bukrs"; 50_000].join(" || ")), "missing-audit-column"), 1);
+    assert_eq!(has(format!("SELECT 1 AS a {from}{}", ", UNNEST([1])".repeat(1000)), "unreadable-file"), 1);
+    let unknown = (0..1500).map(|number| format!("nope_{number}.a")).join(" + ");
+    assert_eq!(has(format!("SELECT {unknown} AS a {from}"), "unknown-alias"), 1000);
+}
+
+#[test]
 fn the_manual_is_up_to_date() {
     let groups = GROUPS.iter().map(|group| {
         let pages = group.rules.iter().map(|rule| format!("### {}\n\n{}", rule.name, rule.documentation()));

@@ -16,6 +16,9 @@ use crate::text::{TextEdit, TextRange};
 /// Stamps pass through this many CTEs at most, which bounds the recursion.
 const MAX_DEPTH: usize = 200;
 
+/// The plan is made on every keystroke, to know whether there is a fix.
+const MAX_SELECTS: usize = 1000;
+
 pub struct StampPlan<'a> {
     view: QueryView<'a>,
     /// The stored tables whose stamps count.
@@ -79,7 +82,7 @@ impl<'a> StampPlan<'a> {
     pub(super) fn add_to_output(&mut self, columns: &[&str]) -> Option<()> {
         let query = self.view.query;
         let root = query.root()?;
-        let selects = query.selects_of(root);
+        let selects = Some(query.selects_of(root)).filter(|_| query.tree.selects.len() <= MAX_SELECTS)?;
         let is_stored = |kind: &RelationKind| {
             matches!(kind, RelationKind::Sap(_) | RelationKind::Product(_) | RelationKind::Unknown)
         };

@@ -13,6 +13,9 @@ use crate::syntax::sql::{
 };
 use crate::text::{Name, share_line};
 
+/// Nobody reads more, and each costs a search for what was meant.
+const MAX_PROBLEMS: usize = 1000;
+
 pub(super) fn statements(query: &mut Query, tree: &Tree, catalog: &dyn Catalog) {
     let trees = catalog.earlier_statements().iter().map(AsRef::as_ref).chain([tree]);
     let mut resolver = Resolver {
@@ -213,7 +216,7 @@ impl<'a> Resolver<'a> {
         let is_garbled = neighbours.any(|error| share_line(&self.query.sql.text, error.range, name.range));
         // A `USING` list looks each name up on both sides.
         let is_repeat = self.query.problems.last().is_some_and(|last| last.range == name.range);
-        if !name.is_unknown() && !is_garbled && !is_repeat {
+        if !name.is_unknown() && !is_garbled && !is_repeat && self.query.problems.len() < MAX_PROBLEMS {
             self.query.problems.push(Problem { select, name: name.name.clone(), range: name.range, kind });
         }
     }

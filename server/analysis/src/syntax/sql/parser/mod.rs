@@ -33,6 +33,8 @@ use crate::text::{TextRange, TextSize, share_line};
 const MAX_BYTES: usize = 2 << 20;
 /// Brackets, subqueries and operands inside each other. With `MAX_CHAIN`, it bounds the depth of a tree.
 const MAX_NESTING: usize = 150;
+/// In one `FROM` clause, where the work grows with the pairs of tables.
+const MAX_JOINED: usize = 1000;
 /// A longer chain of operators becomes one flat node.
 const MAX_CHAIN: usize = 32;
 
@@ -55,6 +57,13 @@ pub fn parse(text: &str) -> Tree {
     parser.statements();
     if let Some(range) = parser.recovery.too_deep {
         return refusal(range, format!("the SQL is nested deeper than the limit of {MAX_NESTING} levels"));
+    }
+    let mut clauses = parser.tree.selects.iter().flat_map(|select| &select.from);
+    if let Some(surplus) = clauses.find_map(|from| from.tables.get(MAX_JOINED)) {
+        return refusal(
+            parser.tree[*surplus].range,
+            format!("the SQL joins more than the limit of {MAX_JOINED} tables"),
+        );
     }
 
     let Parser { mut tree, lexemes, .. } = parser;
