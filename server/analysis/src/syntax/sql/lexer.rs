@@ -43,8 +43,8 @@ pub(super) struct Lexeme {
 
 pub(super) fn lex(text: &str) -> Lexed {
     let mut lexer = Lexer { text, lexed: Lexed::default(), buffer: Vec::new(), has_holes: text.contains(HOLE_PREFIX) };
-    lexer.lexed.tokens.reserve(text.len() / 8);
-    lexer.lexed.lexemes.reserve(text.len() / 8);
+    lexer.lexed.tokens.reserve(text.len() / 5);
+    lexer.lexed.lexemes.reserve(text.len() / 5);
     let mut at = 0;
     while at < text.len() && lexer.lexed.errors.len() < MAX_ERRORS {
         at = lexer.step(at);

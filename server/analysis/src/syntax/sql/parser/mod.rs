@@ -50,8 +50,8 @@ pub fn parse(text: &str) -> Tree {
         text,
         brackets: Brackets::new(&lexed.tokens),
         cursor: sqlparser::parser::Parser::new(&BigQueryDialect).with_tokens_with_locations(lexed.tokens),
+        tree: Tree { exprs: Vec::with_capacity(lexed.lexemes.len() / 4), ..Tree::default() },
         lexemes: lexed.lexemes,
-        tree: Tree::default(),
         recovery: Recovery::default(),
     };
     parser.statements();
