@@ -58,14 +58,7 @@ impl Report {
         title: impl Into<String>,
         compute: impl Fn(&Snapshot) -> Option<Change> + Send + Sync + 'static,
     ) -> &mut Self {
-        self.fix = Some(Fix {
-            title: title.into(),
-            safe: true,
-            goes_first: false,
-            restores: None,
-            compute: Arc::new(compute),
-        });
-        self
+        self.offer(title.into(), true, Arc::new(compute))
     }
 
     pub(super) fn unsafe_fix(
@@ -73,13 +66,11 @@ impl Report {
         title: impl Into<String>,
         compute: impl Fn(&Snapshot) -> Option<Change> + Send + Sync + 'static,
     ) -> &mut Self {
-        self.fix = Some(Fix {
-            title: title.into(),
-            safe: false,
-            goes_first: false,
-            restores: None,
-            compute: Arc::new(compute),
-        });
+        self.offer(title.into(), false, Arc::new(compute))
+    }
+
+    fn offer(&mut self, title: String, safe: bool, compute: Arc<Compute>) -> &mut Self {
+        self.fix = Some(Fix { title, safe, goes_first: false, restores: None, compute });
         self
     }
 

@@ -13,19 +13,24 @@ use crate::text::{TextEdit, TextRange, TextSize};
 
 /// The ref to a table of the SAP foundation that a query reads. `declare_table` lists it in the manifest.
 pub fn sap_reference(view: QueryView, table: &str) -> Option<Code> {
-    reference(view, &sap_dataset(**view)?, table)
+    reference(view, &sap_dataset(**view, table)?, table)
 }
 
 /// The ref to a table in the module's own dataset, or in that of a dependency.
 pub fn reference(view: QueryView, dataset: &DatasetId, table: &str) -> Option<Code> {
     let (script, instance) = (view.file.script(), &view.build.instance);
     let at = view.source(view.tree.selects.last()?.keyword).start();
-    let mut models = view.query.sql.refs.iter().filter(|found| found.arguments.dataset.as_ref() == Some(&dataset.name));
-    if let Some(text) = models.find_map(|model| copied(view, model, table, at)) {
+    let key = instance.sources.iter().find(|(_, source)| source.dataset == *dataset).map(|(key, _)| key);
+    // Two dependencies may share a dataset here and not elsewhere, so follow a ref through the one that lists the table.
+    let dependency = key.and_then(|key| view.build.module.manifest.dependency(key));
+    let is_listed =
+        |model: &&Ref| dependency.is_some_and(|it| it.tables.iter().any(|(name, _)| *name == model.arguments.name));
+    let models = view.query.sql.refs.iter().filter(|found| found.arguments.dataset.as_ref() == Some(&dataset.name));
+    if let Some(text) = models.sorted_by_key(|model| !is_listed(model)).find_map(|model| copied(view, model, table, at))
+    {
         return Some(Code::ready(text));
     }
 
-    let key = instance.sources.iter().find(|(_, source)| source.dataset == *dataset).map(|(key, _)| key);
     let property = match key {
         _ if instance.target == *dataset && key.is_none() => "targetDatasetId".to_owned(),
         Some(key) if super::is_identifier(key) => format!("sources.{key}.datasetId"),
@@ -88,7 +93,7 @@ pub fn context(file: &File, at: TextSize) -> Option<Code> {
 
 /// Lists a table of the SAP foundation in the manifest, for each version that the definition serves, unless it is listed.
 pub fn declare_table(view: VariantView, table: &str) -> Option<Change> {
-    let dataset = sap_dataset(view)?;
+    let dataset = sap_dataset(view, table)?;
     let key = view.build.instance.sources.iter().find(|(_, source)| source.dataset == dataset)?.0;
     let listed = |version| view.snapshot.foundation_table(&dataset, table, version);
     let is_known = listed(None).is_some();
@@ -98,11 +103,38 @@ pub fn declare_table(view: VariantView, table: &str) -> Option<Change> {
     manifest::add_table(view.snapshot.files(), &view.build.module, key, name, &versions)
 }
 
-/// Of several SAP foundations, the one that the definition already reads.
-fn sap_dataset(view: VariantView) -> Option<DatasetId> {
+/// Of several SAP foundations, one that has the table, and then one that the definition already reads.
+fn sap_dataset(view: VariantView, table: &str) -> Option<DatasetId> {
     let is_sap =
         |source: &&Source| view.snapshot.project().provider(source).is_some_and(|it| it.is_foundation && it.is_sap);
     let refs = || view.rendering.queries().flat_map(|sql| &sql.refs);
     let is_read = |source: &&Source| refs().any(|found| found.printed.dataset.as_ref() == Some(&source.dataset.name));
-    view.build.instance.sources.values().filter(is_sap).find_or_first(is_read).map(|source| source.dataset.clone())
+    let lacks = |source: &Source| view.snapshot.foundation_table(&source.dataset, table, None).is_none();
+    let foundations = view.build.instance.sources.values().filter(is_sap);
+    foundations.min_by_key(|source| (lacks(source), !is_read(source))).map(|source| source.dataset.clone())
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::fixture::Fixture;
+
+    #[test]
+    fn a_new_ref_goes_through_the_dependency_that_will_list_it() {
+        let fixture = Fixture::new(
+            "
+            SELECT 1 AS one
+            FROM ${ctx.ref(moduleConfig.sources.custom.datasetId, 'sflight')} AS sflight, ${source('tcurr')} AS tcurr
+            //- manifest.yaml
+            category: source_aligned_product
+            builder: sap_product
+            dependencies:
+              sapModule: { modulePath: cortex.sap.foundations.sap, supportedVersions: [s4], tables: { common: [tcurr] } }
+              custom: { modulePath: cortex.sap.foundations.sap, supportedVersions: [s4], tables: { common: [sflight] } }
+            //- /config/config.yaml absent",
+        );
+        let definition = fixture.snapshot.definition(&Fixture::path("definitions/example.js")).unwrap();
+        let view = definition.query_views(&fixture.snapshot).next().unwrap();
+        assert!(super::sap_reference(view, "tcurx").unwrap().text.contains("sources.sapModule"));
+        assert!(fixture.diff(&super::declare_table(**view, "tcurx").unwrap()).contains("[tcurr, tcurx]"));
+    }
 }
