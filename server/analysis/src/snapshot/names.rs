@@ -7,6 +7,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Snapshot;
 use crate::definition::Rendered;
+use crate::files::Content;
 use crate::path::FilePath;
 use crate::project::{Dataset, DatasetId, FoundationTable, SapVersion};
 use crate::render::{ActionKind, RefKind, Target};
@@ -162,8 +163,11 @@ impl Snapshot {
         self.state.published.get_or_init(|| {
             let mut published = Published { by_name: FxHashMap::default(), incomplete: FxHashSet::default() };
             for rendered in self.project().definitions().filter_map(|path| self.rendered(path)) {
+                let is_unreadable = matches!(rendered.file.content, Content::Unreadable(_));
                 let cut_short = rendered.builds.iter().filter(|(_, rendering)| {
-                    !rendering.is_complete || rendering.actions.iter().any(|action| !action.has_known_options)
+                    is_unreadable
+                        || !rendering.is_complete
+                        || rendering.actions.iter().any(|action| !action.has_known_options)
                 });
                 published.incomplete.extend(cut_short.map(|(build, _)| build.instance.target.name.clone()));
                 for publication in publications(&rendered) {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::edits::Change;
+use crate::files::Content;
 use crate::fixture::Fixture;
 use crate::query::Query;
 use crate::rules;
@@ -69,4 +70,12 @@ fn a_prepared_definition_gives_the_same_queries_and_findings() {
     };
     assert_eq!(prepared.show_findings(&prepared.all_findings()), fresh.show_findings(&fresh.all_findings()));
     assert_eq!(queries(&prepared), queries(&fresh));
+}
+
+#[test]
+fn an_unreadable_definition_may_publish_what_its_readers_name() {
+    let mut snapshot = Fixture::new(TWO_TABLES).snapshot;
+    snapshot.update(&Fixture::path("definitions/codes.js"), Some(Content::Unreadable("denied".into())));
+    let findings = rules::findings(&snapshot, &Fixture::path("definitions/reader.js"), rules::Reach::Workspace);
+    assert!(findings.is_empty(), "{findings:?}");
 }
