@@ -85,7 +85,12 @@ impl Report {
         }
     }
 
-    /// An unsafe fix whose edits are cheap enough to have been made already.
+    /// A safe fix whose edits are cheap enough to have been made already.
+    pub(super) fn safe_change(&mut self, title: impl Into<String>, change: Change) -> &mut Self {
+        self.safe_fix(title, move |_| Some(change.clone()))
+    }
+
+    /// Likewise, an unsafe one.
     pub(super) fn unsafe_change(&mut self, title: impl Into<String>, change: Change) -> &mut Self {
         self.unsafe_fix(title, move |_| Some(change.clone()))
     }

@@ -55,7 +55,7 @@ fn report_name(findings: &mut Findings, view: VariantView, problem: &Problem, na
         let report = findings.report(problem.range, format!("{}; it needs a `require`", problem.message));
         // A `config` block cannot see what a `js` block declares.
         if !script.is_in_sqlx_config(at) {
-            report.safe_fix(format!("Require `{}`", include.name), move |_| Some(change.clone()));
+            report.safe_change(format!("Require `{}`", include.name), change);
         }
         return;
     }

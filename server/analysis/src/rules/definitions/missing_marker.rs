@@ -37,7 +37,7 @@ fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
             let report = findings.report(range, message);
             if let Some((title, edits)) = fix {
                 let change = Change::of(&file.path, edits);
-                report.safe_fix(title, move |_| Some(change.clone()));
+                report.safe_change(title, change);
             }
         }
     }

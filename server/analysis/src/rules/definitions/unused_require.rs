@@ -41,7 +41,7 @@ fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
             .report(range, format!("nothing uses {}", quoted(names.iter().map(|declaration| &declaration.name))));
         if script.covering(require.statement).is_some_and(|statement| statement.children().count() == 1) {
             let change = Change::of(&file.path, [script::remove_statement(file, require.statement)]);
-            report.safe_fix("Remove the `require`", move |_| Some(change.clone()));
+            report.safe_change("Remove the `require`", change);
         }
     }
 }

@@ -27,9 +27,7 @@ pub(in crate::rules) fn report(findings: &mut Findings, file: &File, suppression
         return;
     }
     let change = Change::of(&file.path, [TextEdit::delete(removal(file, suppression, name))]);
-    findings
-        .report(name, format!("`{rule}` reports nothing here"))
-        .safe_fix("Remove the suppression", move |_| Some(change.clone()));
+    findings.report(name, format!("`{rule}` reports nothing here")).safe_change("Remove the suppression", change);
 }
 
 fn removal(file: &File, suppression: &Suppression, name: TextRange) -> TextRange {

@@ -61,7 +61,7 @@ fn report_if_unused(findings: &mut Findings, view: QueryView, with: &With, posit
         remove(view, with, position).filter(|_| ![before, after].iter().any(|text| text.contains(name.name.as_str())))
     {
         let change = Change::of(view.path(), edits);
-        report.safe_fix(format!("Remove `{}`", name.name), move |_| Some(change.clone()));
+        report.safe_change(format!("Remove `{}`", name.name), change);
     }
 }
 

@@ -146,7 +146,7 @@ fn report_unquoted(findings: &mut Findings, file: &File, node: Node) {
         Change::of(&file.path, [TextEdit::replace(node.range(), yaml::scalar(value, Style::DoubleQuoted, false))]);
     findings
         .report(node.range(), format!("{} must be text, but YAML reads `{value}` as {read_as}", subject(node)))
-        .safe_fix(format!("Quote `{value}`"), move |_| Some(change.clone()));
+        .safe_change(format!("Quote `{value}`"), change);
 }
 
 /// How a message names a node.
