@@ -1,8 +1,13 @@
 #![no_main]
 
-use cortex_analysis::render::Quoting;
+use cortex_fuzz::assert_within;
 
-libfuzzer_sys::fuzz_target!(|sql: &str| {
-    let definition = format!("publish('order_items', {{ type: 'table' }}).query(`{}`);", Quoting::Template.escape(sql));
-    cortex_fuzz::check("definitions/order_items.js", &definition);
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    let tree = cortex_analysis::syntax::sql::parse(text);
+    assert!(tree.tokens.is_sorted_by(|before, after| before.range.end() <= after.range.start()));
+    assert_within(text, tree.tokens.iter().map(|token| token.range));
+    assert_within(text, tree.errors.iter().map(|error| error.range));
+    assert_within(text, tree.selects.iter().map(|select| select.range));
+    assert_within(text, tree.tables.iter().map(|table| table.range));
+    assert_within(text, tree.exprs.iter().map(|expr| expr.range));
 });

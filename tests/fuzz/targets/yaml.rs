@@ -1,11 +1,13 @@
 #![no_main]
 
-const NAMES: [&str; 5] = [
-    "manifest.yaml",
-    "table_settings.default.yaml",
-    "annotations/order_items.yaml",
-    "/workspace/config/config.yaml",
-    "/workspace/cortex-lsp.yaml",
-];
+use cortex_fuzz::assert_within;
 
-libfuzzer_sys::fuzz_target!(|text: &str| NAMES.iter().for_each(|name| cortex_fuzz::check(name, text)));
+libfuzzer_sys::fuzz_target!(|text: &str| {
+    let document = cortex_analysis::syntax::yaml::parse(text.into());
+    assert_within(text, document.errors.iter().map(|error| error.range));
+    assert_within(text, document.comments().iter().copied());
+    for node in document.nodes() {
+        assert_within(text, [node.range(), node.content_range(), node.item_range(), node.short_range()]);
+    }
+    document.root().to_json();
+});
