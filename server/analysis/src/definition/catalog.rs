@@ -105,7 +105,7 @@ fn look_up(snapshot: &Snapshot, build: &Build, table: &Target) -> RelationKind {
 fn summary(snapshot: &Snapshot, build: &Build, publication: &Publication) -> Arc<Summary> {
     let Publication { path, variant, action, target, .. } = publication;
     let is_upstream =
-        snapshot.upstream(&build.definition).contains(path) && !snapshot.depends_on(path, &build.definition);
+        snapshot.upstream(&build.definition).contains(path) && !snapshot.share_circle(&build.definition, path);
     let resolved = || Some(snapshot.definition(path)?.variants.get(*variant)?.tables.get(*action)?.summary.clone());
     is_upstream
         .then(resolved)

@@ -2,6 +2,7 @@
 
 mod aliases;
 mod cache;
+mod dependencies;
 mod names;
 mod shared;
 #[cfg(test)]
@@ -13,6 +14,7 @@ use rayon::prelude::*;
 
 pub use self::aliases::UsualAliases;
 use self::cache::{Cache, Memo};
+use self::dependencies::Circles;
 use self::names::Published;
 pub use self::names::{Publication, Resolution};
 use self::shared::Shared;
@@ -44,6 +46,7 @@ struct State {
     rendered: Memo<Rendered>,
     definitions: Memo<Definition>,
     upstream: Memo<Vec<FilePath>>,
+    circles: Circles,
     published: OnceLock<Published>,
     /// What earlier snapshots worked out.
     cache: Arc<Cache>,
@@ -162,7 +165,7 @@ impl Snapshot {
 
 impl State {
     fn new(root: FilePath, files: Files, shared: Shared, cache: Arc<Cache>) -> Arc<Self> {
-        let (rendered, definitions, upstream, published) = Default::default();
-        Arc::new(Self { root, files, shared, rendered, definitions, upstream, published, cache })
+        let (rendered, definitions, upstream, circles, published) = Default::default();
+        Arc::new(Self { root, files, shared, rendered, definitions, upstream, circles, published, cache })
     }
 }

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
+use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Snapshot;
@@ -10,7 +11,7 @@ use crate::definition::Rendered;
 use crate::files::Content;
 use crate::path::FilePath;
 use crate::project::{Dataset, DatasetId, FoundationTable, SapVersion};
-use crate::render::{ActionKind, RefKind, Target};
+use crate::render::{ActionKind, Target};
 use crate::sap;
 use crate::text::{Name, fold_case};
 
@@ -41,10 +42,15 @@ pub struct Publication {
     pub is_enabled: bool,
 }
 
+type NameInDataset = (Name, Name);
+
+#[derive(Default)]
 pub(super) struct Published {
     by_name: FxHashMap<Name, Vec<Publication>>,
     /// The datasets in which a definition that did not run to its end may publish more.
     incomplete: FxHashSet<Name>,
+    /// Sorted once, as every broken ref looks for a near name.
+    table_names: Mutex<FxHashMap<Option<SapVersion>, Vec<NameInDataset>>>,
 }
 
 impl Snapshot {
@@ -101,43 +107,20 @@ impl Snapshot {
     }
 
     /// The tables that a ref can name, in one dataset or in any, each with its dataset. This renders the whole workspace.
-    pub fn table_names(&self, dataset: Option<&str>, version: Option<SapVersion>) -> Vec<(Name, Name)> {
+    pub fn table_names(&self, dataset: Option<&str>, version: Option<SapVersion>) -> Vec<NameInDataset> {
+        let mut by_version = self.published().table_names.lock();
+        let all = by_version.entry(version).or_insert_with(|| self.sorted_table_names(version));
+        all.iter().filter(|(_, home)| dataset.is_none_or(|dataset| dataset == home)).cloned().collect()
+    }
+
+    fn sorted_table_names(&self, version: Option<SapVersion>) -> Vec<NameInDataset> {
         let listed = self.project().datasets().flat_map(|dataset| {
             let tables = dataset.foundation_tables().filter(move |table| table.exists_in(version));
             tables.map(|table| (&table.name, &dataset.id.name))
         });
         let published = self.publications().filter(|publication| publication.serves(version));
         let published = published.filter_map(|it| Some((&it.target.name, it.target.dataset.as_ref()?)));
-        let wanted = listed.chain(published).filter(|(_, home)| dataset.is_none_or(|dataset| dataset == *home));
-        wanted.sorted().dedup().map(|(name, home)| (name.clone(), home.clone())).collect()
-    }
-
-    /// The definitions that a definition's refs name, in any variant. It may be among them.
-    pub fn upstream(&self, path: &FilePath) -> Arc<Vec<FilePath>> {
-        self.state.upstream.get_or(path, || {
-            let rendered = self.rendered(path);
-            let refs = rendered.iter().flat_map(|rendered| &rendered.builds).flat_map(|(build, rendering)| {
-                let refs = rendering.queries().flat_map(|sql| &sql.refs).filter(|found| found.kind != RefKind::Own);
-                refs.map(|found| (&found.arguments, build.version))
-            });
-            let published = refs.unique().filter_map(|(wanted, version)| match self.resolve(wanted, version) {
-                Resolution::Published(publication) => Some(publication.path),
-                _ => None,
-            });
-            Arc::new(published.unique().collect())
-        })
-    }
-
-    /// Whether refs lead from one definition to another, in any number of steps or none.
-    pub fn depends_on(&self, reader: &FilePath, source: &FilePath) -> bool {
-        let (mut pending, mut seen) = (vec![reader.clone()], FxHashSet::default());
-        while let Some(path) = pending.pop() {
-            if path == *source {
-                return true;
-            }
-            pending.extend(self.upstream(&path).iter().filter(|next| seen.insert((*next).clone())).cloned());
-        }
-        false
+        listed.chain(published).sorted().dedup().map(|(name, home)| (name.clone(), home.clone())).collect()
     }
 
     fn datasets_for(&self, wanted: &Target) -> Vec<&Dataset> {
@@ -161,7 +144,7 @@ impl Snapshot {
     fn published(&self) -> &Published {
         // Not in parallel: a thread that waited here could be handed other work that waits here too.
         self.state.published.get_or_init(|| {
-            let mut published = Published { by_name: FxHashMap::default(), incomplete: FxHashSet::default() };
+            let mut published = Published::default();
             for rendered in self.project().definitions().filter_map(|path| self.rendered(path)) {
                 let is_unreadable = matches!(rendered.file.content, Content::Unreadable(_));
                 let cut_short = rendered.builds.iter().filter(|(_, rendering)| {

@@ -1,7 +1,5 @@
-use std::collections::VecDeque;
-use std::hash::Hash;
-
 use itertools::Itertools;
+use pathfinding::prelude::{bfs, strongly_connected_components};
 use rustc_hash::FxHashMap;
 
 use super::common;
@@ -44,7 +42,7 @@ fn check_modules(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
         let Some(first) = dependencies(&&module.path).into_iter().find(|path: &&Name| *path == node.scalar()) else {
             continue;
         };
-        if let Some(way) = shortest_way(first, &&module.path, dependencies) {
+        if let Some(way) = bfs(&first, dependencies, |path| **path == module.path) {
             findings.report(node.range(), message(&module.path, way));
         }
     }
@@ -55,18 +53,28 @@ type Table = (FilePath, usize, usize, Name);
 
 fn check_tables(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
     let Some(rendered) = snapshot.rendered(&file.path) else { return };
-    if !snapshot.upstream(&file.path).iter().any(|upstream| snapshot.depends_on(upstream, &file.path)) {
+    let may_lead_back = |path: &FilePath| snapshot.share_circle(&file.path, path);
+    if !snapshot.upstream(&file.path).iter().any(may_lead_back) {
         return;
     }
-    for (variant, (_, rendering)) in rendered.builds.iter().enumerate() {
-        for (position, action) in rendering.actions.iter().enumerate() {
-            let own = (file.path.clone(), variant, position, action.target.name.clone());
-            let tables_read_by = |table: &Table| reads(snapshot, table).into_iter().map(|(_, read)| read).collect();
-            for (found, first) in reads(snapshot, &own) {
-                if let Some(way) = shortest_way(first, &own, tables_read_by) {
-                    let advice = if way.len() == 1 { "; read the table itself with `self()`" } else { "" };
-                    findings.report(found.range, message(&own.3, way.iter().map(|table| &table.3)) + advice);
-                }
+    let own_tables = rendered.builds.iter().enumerate().flat_map(|(variant, (_, rendering))| {
+        let actions = rendering.actions.iter().enumerate();
+        actions.map(move |(position, action)| (file.path.clone(), variant, position, action.target.name.clone()))
+    });
+    let own_tables = own_tables.collect_vec();
+    let tables_read_by =
+        |table: &Table| reads(snapshot, table).into_iter().map(|(_, read)| read).filter(|read| may_lead_back(&read.0));
+    // Files in a circle need not put their tables in one.
+    let circles = strongly_connected_components(&own_tables, tables_read_by).into_iter().enumerate();
+    let circle_of: FxHashMap<_, _> =
+        circles.flat_map(|(circle, tables)| tables.into_iter().map(move |table| (table, circle))).collect();
+
+    for own in &own_tables {
+        let in_circle = reads(snapshot, own).into_iter().filter(|(_, read)| circle_of.get(read) == circle_of.get(own));
+        for (found, first) in in_circle {
+            if let Some(way) = bfs(&first, tables_read_by, |table| table == own) {
+                let advice = if way.len() == 1 { "; read the table itself with `self()`" } else { "" };
+                findings.report(found.range, message(&own.3, way.iter().map(|table| &table.3)) + advice);
             }
         }
     }
@@ -84,24 +92,6 @@ fn reads(snapshot: &Snapshot, (path, variant, action, _): &Table) -> Vec<(Ref, T
         _ => None,
     })
     .collect()
-}
-
-/// The steps from `start` to `goal`, both included.
-fn shortest_way<T: Clone + Eq + Hash>(start: T, goal: &T, next: impl Fn(&T) -> Vec<T>) -> Option<Vec<T>> {
-    let mut came_from = FxHashMap::from_iter([(start.clone(), None)]);
-    let mut pending = VecDeque::from([start]);
-    while !came_from.contains_key(goal) {
-        let step = pending.pop_front()?;
-        for following in next(&step) {
-            came_from.entry(following.clone()).or_insert_with(|| {
-                pending.push_back(following);
-                Some(step.clone())
-            });
-        }
-    }
-    let mut way = std::iter::successors(Some(goal.clone()), |step| came_from[step].clone()).collect_vec();
-    way.reverse();
-    Some(way)
 }
 
 fn message<'a>(own: &'a Name, way: impl IntoIterator<Item = &'a Name>) -> String {
@@ -136,6 +126,19 @@ mod tests {
                 b.js: SELECT one FROM ${ctx.ref(moduleConfig.targetDatasetId, 'a')}
                                                                                ^ error: this closes a circle: `b` → `a` → `b`
             "#]],
+        );
+    }
+
+    #[test]
+    fn files_that_read_each_other_need_not_put_their_tables_in_a_circle() {
+        check_silent(
+            &RULE,
+            "
+            //- definitions/a.js
+            publish('a').query('SELECT 1 AS one');
+            publish('c').query((ctx) => `SELECT one FROM ${ctx.ref('b')}`);
+            //- definitions/b.js
+            publish('b').query((ctx) => `SELECT one FROM ${ctx.ref('a')}`);",
         );
     }
 
