@@ -88,7 +88,9 @@ struct Child {
 
 impl Child {
     fn start() -> io::Result<Self> {
-        let mut command = Command::new(std::env::current_exe()?);
+        // Once an upgrade has replaced the running program's file, Linux has only this other name for it.
+        let program = std::env::current_exe()?;
+        let mut command = Command::new(if program.exists() { program } else { "/proc/self/exe".into() });
         command.arg(SUBCOMMAND).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         // Dataform compiles in UTC. Windows cannot start a process without its own folder.
         command.env_clear().env("TZ", "UTC").envs(std::env::var_os("SystemRoot").map(|root| ("SystemRoot", root)));
