@@ -4,6 +4,7 @@
 mod cli;
 mod disk;
 mod graph;
+mod guard;
 mod lsp;
 mod sandbox;
 mod threads;

@@ -15,6 +15,7 @@ use super::diff::diff;
 use super::report::{self, Entry, Format, Summary};
 use super::{FOUND_FAULTS, check_settings, complain, existing, open_all, print, print_styled, rule, write_to};
 use crate::disk::{self, Roots, Watcher};
+use crate::guard;
 
 const CLEAR_SCREEN: &str = "\x1b[2J\x1b[H";
 
@@ -152,10 +153,10 @@ fn fix(arguments: &Arguments, subjects: &[Subject], summary: &mut Summary) -> Re
 }
 
 fn entries(arguments: &Arguments, subject: &Subject) -> Vec<Entry> {
-    rules::prepare_all(&subject.snapshot);
+    guard::guarded(|| rules::prepare_all(&subject.snapshot));
     let files = subject.files.par_iter().filter_map(|path| subject.snapshot.files().get(path));
     let entries = files.flat_map_iter(|file| {
-        let findings = rules::findings(&subject.snapshot, &file.path, Reach::Workspace).into_iter();
+        let findings = guard::findings(&subject.snapshot, &file.path, Reach::Workspace).into_iter();
         findings.filter(|finding| arguments.reports(finding)).map(|finding| Entry::new(finding, file))
     });
     entries.collect()

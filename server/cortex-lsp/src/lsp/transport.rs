@@ -113,3 +113,44 @@ fn spawn_writer() -> (std::sync::mpsc::Sender<Message>, std::thread::JoinHandle<
     });
     (sender, writer)
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+    use tower_lsp::async_trait;
+    use tower_lsp::jsonrpc::Result;
+    use tower_lsp::lsp_types::{InitializeParams, InitializeResult, SymbolInformation, WorkspaceSymbolParams};
+
+    use super::*;
+
+    struct Faulty;
+
+    #[async_trait]
+    impl LanguageServer for Faulty {
+        async fn initialize(&self, _: InitializeParams) -> Result<InitializeResult> {
+            Ok(InitializeResult::default())
+        }
+
+        async fn symbol(&self, params: WorkspaceSymbolParams) -> Result<Option<Vec<SymbolInformation>>> {
+            assert_ne!(params.query, "fault");
+            Ok(None)
+        }
+
+        async fn shutdown(&self) -> Result<()> {
+            Ok(())
+        }
+    }
+
+    #[tokio::test]
+    async fn a_request_that_panics_gets_an_error_and_the_next_is_answered() {
+        let (mut service, _socket) = LspService::new(|_| Faulty);
+        let (answer, mut answers) = unbounded_channel();
+        let mut ask = async |id: i64, method: &'static str, params: Value| {
+            handle(&mut service, Request::build(method).params(params).id(id).finish(), answer.clone()).await;
+            answers.recv().await.unwrap().error().map(|error| error.code)
+        };
+        assert_eq!(ask(1, "initialize", json!({ "capabilities": {} })).await, None);
+        assert_eq!(ask(2, "workspace/symbol", json!({ "query": "fault" })).await, Some(ErrorCode::InternalError));
+        assert_eq!(ask(3, "workspace/symbol", json!({ "query": "orders" })).await, None);
+    }
+}

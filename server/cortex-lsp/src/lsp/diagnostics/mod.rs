@@ -5,7 +5,6 @@
 
 mod publisher;
 
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{Arc, mpsc};
 
 use cortex_analysis::path::FilePath;
@@ -18,6 +17,7 @@ pub use self::publisher::SOURCE;
 use super::progress::Progress;
 use super::server::Server;
 use super::view::View;
+use crate::guard::{self, guarded};
 use crate::threads;
 
 struct Checker {
@@ -76,8 +76,7 @@ impl Checker {
             {
                 progress = Some(Progress::begin(&self.server.client, &self.server.runtime));
             }
-            let outcome = catch_unwind(AssertUnwindSafe(|| pool.install(|| self.check_all(&round, progress.as_ref()))));
-            if !matches!(outcome, Ok(None)) {
+            if pool.install(|| self.check_all(&round, progress.as_ref())).is_some() {
                 (indexed, progress) = (roots.into_iter().collect(), None);
                 self.publisher.finish(round.revision, round.workspaces.iter().flat_map(|(_, files)| files).collect());
             }
@@ -107,7 +106,7 @@ impl Checker {
         let advance = progress.map(|progress| progress.steps(files.len()));
         files.par_iter().try_for_each(|(view, path)| {
             self.if_current(round.revision)?;
-            let _ = catch_unwind(AssertUnwindSafe(|| rules::prepare(&view.snapshot, path)));
+            guarded(|| rules::prepare(&view.snapshot, path));
             advance.iter().for_each(|advance| advance());
             Some(())
         })?;
@@ -123,16 +122,12 @@ impl Checker {
         }
     }
 
-    /// After a panic, which the log shows, the file keeps the diagnostics that it had.
     fn check(&self, view: &View, path: &FilePath, reach: Reach, revision: u64) {
-        let _ = catch_unwind(AssertUnwindSafe(|| {
-            let findings = rules::findings(&view.snapshot, path, reach);
-            let is_edited_since =
-                self.if_current(revision).is_none() && self.server.session.lock().edited.contains(path);
-            if !is_edited_since {
-                self.publisher.publish(view, path, revision, findings);
-            }
-        }));
+        let findings = guard::findings(&view.snapshot, path, reach);
+        let is_edited_since = self.if_current(revision).is_none() && self.server.session.lock().edited.contains(path);
+        if !is_edited_since {
+            self.publisher.publish(view, path, revision, findings);
+        }
     }
 
     fn if_current(&self, revision: u64) -> Option<()> {
