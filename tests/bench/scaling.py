@@ -4,6 +4,7 @@ import shutil
 from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
+from pathlib import Path
 
 import rig
 from generated import RENAMED_COLUMN, Size, Workspace
@@ -50,10 +51,25 @@ def _measure(setup: Setup, workspace: Workspace) -> Iterator[tuple[str, float]]:
         client.settle()
         for name, (method, parameters) in _requests(client).items():
             yield name, median_of(setup.runs, partial(_request_seconds, client, method, parameters))
+        for name, (path, before, text) in _other_files(workspace).items():
+            client.document = client.open(path)
+            client.settle()
+            yield f"Keystroke in {name}", keystroke_seconds(client, setup.keystrokes // 4, before, text)
     for name, words in _COMMANDS.items():
         yield f"`{name}`", command_seconds(runs, workspace.root, rig.BINARY, *words.split())
     yield "`compile`", command_seconds(runs, workspace.root, rig.BINARY, "compile", workspace.definitions[0])
     yield "`check --fix`, one fix for each definition", median_of(runs, partial(_fix_seconds, setup, workspace))
+
+
+def _other_files(workspace: Workspace) -> dict[str, tuple[Path, str, str]]:
+    """Each with what is typed there, and ahead of what."""
+    module = workspace.definitions[0].parent.parent
+    annotation = module / "annotations" / f"{workspace.definitions[0].stem}.yaml"
+    return {
+        "an annotation": (annotation, "  - name: bq_loaded_at", "  - name: note\n    description: Note\n"),
+        "a manifest": (module / "manifest.yaml", "builder:", "description: Sales\n"),
+        "the config": (workspace.root / "config/config.yaml", "  namespaces:", "  # Ours come last.\n"),
+    }
 
 
 def _requests(client: Client) -> dict[str, tuple[str, Json]]:

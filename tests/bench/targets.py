@@ -112,8 +112,8 @@ def server(workspace: Workspace) -> Client:
     return Client([rig.BINARY, "server"], workspace.root, workspace.definitions[0])
 
 
-def keystroke_seconds(client: Client, count: int) -> float:
-    presses = client.keystrokes(TYPED_BEFORE, TYPED_TEXT, count)
+def keystroke_seconds(client: Client, count: int, before: str = TYPED_BEFORE, text: str = TYPED_TEXT) -> float:
+    presses = client.keystrokes(before, text, count)
     return statistics.median(client.seconds_to_diagnostics(press) for press in presses)
 
 

@@ -30,8 +30,13 @@ impl FilePath {
 
     /// `path` as seen from this folder; an absolute one stays as it is.
     pub fn join(&self, path: &str) -> Self {
-        let is_absolute = path.starts_with('/') || !split_root(path).0.is_empty();
-        if is_absolute { Self::new(path) } else { Self::new(&format!("{}/{path}", self.0.trim_end_matches('/'))) }
+        if path.starts_with('/') || !split_root(path).0.is_empty() {
+            return Self::new(path);
+        }
+        let joined = [self.0.trim_end_matches('/'), "/", path].concat();
+        // Loading a project joins thousands of paths, and nearly none needs tidying.
+        let is_tidy = path.split('/').all(|part| !matches!(part, "" | "." | ".."));
+        if is_tidy { Self(joined.into()) } else { Self::new(&joined) }
     }
 
     pub fn parent(&self) -> Option<Self> {

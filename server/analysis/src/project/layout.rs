@@ -104,6 +104,11 @@ impl Inputs {
         Self { places, settings: settings.clone(), table_settings }
     }
 
+    /// Whether both name the same files, given that they come from the same settings.
+    pub fn has_places_of(&self, other: &Self) -> bool {
+        self.places == other.places && self.table_settings == other.table_settings
+    }
+
     /// Whether `path`, a file or a folder, lies in one of the places and in no folder that is skipped.
     pub fn covers(&self, path: &FilePath) -> bool {
         let mut below = self.places.iter().filter_map(|place| path.relative_to(place));

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use cortex_analysis::Workspace;
 use cortex_analysis::files::Content;
 use cortex_analysis::path::FilePath;
 use cortex_analysis::project::layout::{self, Inputs, ReadAs};
 use cortex_analysis::render::Evaluator;
+use cortex_analysis::{Workspace, settings};
 use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -47,7 +47,11 @@ impl Root {
 
     /// Takes the unsaved text of `path`, and tells whether that changed anything.
     pub fn edit(&mut self, unsaved: &Unsaved, path: &FilePath) -> bool {
-        if layout::entry_files(&self.path).contains(path) {
+        // Most keystrokes in the config move no folder, and need not wait for a walk of the disk.
+        let changes_inputs = layout::entry_files(&self.path).contains(path)
+            && (path.file_name() == settings::FILE_NAME
+                || !current_inputs(&self.path, unsaved).has_places_of(&self.inputs));
+        if changes_inputs {
             return self.refresh(unsaved, &[]);
         }
         self.takes_unsaved(path) && self.workspace.set_file(path.clone(), unsaved[path].clone())

@@ -47,6 +47,19 @@ fn a_namespace_outside_the_root_belongs_to_the_workspace_that_names_it() {
 }
 
 #[test]
+fn a_folder_is_read_as_soon_as_the_unsaved_config_names_it() {
+    let folder = Folder::empty();
+    folder.copy("config", "config");
+    folder.copy("src/data_modules/cortex", "src/data_modules/cortex");
+    folder.copy("src/data_modules/acme", "ours");
+    let mut editor = Editor::start(&folder);
+    editor.open(CONFIG);
+    assert_ne!(editor.rules(CONFIG), [""; 0]);
+    editor.replace(CONFIG, "../src/data_modules/acme", "../ours");
+    editor.assert_clean();
+}
+
+#[test]
 fn it_is_silent_outside_cortex() {
     let folder = Folder::empty();
     folder.copy("", "cortex");
