@@ -32,21 +32,25 @@ pub struct Server {
     pub previews: Mutex<Option<TempDir>>,
     /// Runs the file that the user is working on, so that it never queues behind the index.
     own_sandbox: Arc<Sandbox>,
+    /// Runs all other files.
+    pub index_sandbox: Arc<Sandbox>,
     watcher: Waker,
 }
 
 impl Server {
     pub fn start(client: Client, runtime: &Handle) -> Arc<Self> {
         let watcher = Watcher::new();
+        let index_sandbox = Arc::new(Sandbox::new(threads::count()));
         let server = Arc::new(Self {
             client,
             runtime: runtime.clone(),
-            session: Mutex::new(Session::new(Roots::new(Arc::new(Sandbox::new(threads::count()))))),
+            session: Mutex::new(Session::new(Roots::new(index_sandbox.clone()))),
             revision: watch::Sender::new(0),
             settled: watch::Sender::new(0),
             search: tokio::sync::Mutex::new(()),
             previews: Mutex::new(None),
             own_sandbox: Arc::new(Sandbox::new(1)),
+            index_sandbox,
             watcher: watcher.waker(),
         });
         server.own_sandbox.warm_up();

@@ -19,6 +19,8 @@ use self::protocol::{OUT_OF_TIME, Request};
 /// The hidden subcommand that calls `serve`.
 pub const SUBCOMMAND: &str = "sandbox";
 
+const JOBS_WORTH_A_START: usize = 20;
+
 pub struct Sandbox {
     /// One entry for each job that may still start, holding its child if that has been started.
     free: Mutex<Vec<Option<Child>>>,
@@ -35,6 +37,13 @@ impl Sandbox {
     pub fn warm_up(&self) {
         if let Some(next @ None) = self.free.lock().last_mut() {
             *next = Child::start().ok();
+        }
+    }
+
+    /// Ends the idle children that have done enough jobs to be worth starting again, to give their memory back.
+    pub fn rest(&self) {
+        for slot in self.free.lock().iter_mut() {
+            slot.take_if(|child| child.jobs >= JOBS_WORTH_A_START);
         }
     }
 }
@@ -84,6 +93,7 @@ struct Child {
     /// The hashes of what it already has.
     config: Option<u64>,
     includes: Option<u64>,
+    jobs: usize,
 }
 
 impl Child {
@@ -98,7 +108,7 @@ impl Child {
         command.env("MALLOC_TRIM_THRESHOLD_", (16 << 20).to_string());
         let mut process = command.spawn()?;
         let (input, output) = process.stdin.take().zip(process.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
-        Ok(Self { process, input, output: BufReader::new(output), config: None, includes: None })
+        Ok(Self { process, input, output: BufReader::new(output), config: None, includes: None, jobs: 0 })
     }
 
     fn exchange(&mut self, job: &Job, config: &Config, includes: &Includes) -> io::Result<Result<Trace, Failure>> {
@@ -107,6 +117,7 @@ impl Child {
             config: (self.config.replace(config.hash) != Some(config.hash)).then_some(config),
             includes: (self.includes.replace(includes.hash) != Some(includes.hash)).then_some(includes),
         };
+        self.jobs += 1;
         protocol::send(&mut self.input, &request)?;
         protocol::receive(&mut self.output)
     }

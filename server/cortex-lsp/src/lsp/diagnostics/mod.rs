@@ -78,6 +78,7 @@ impl Checker {
             }
             if pool.install(|| self.check_all(&round, progress.as_ref())).is_some() {
                 (indexed, progress) = (roots.into_iter().collect(), None);
+                self.server.index_sandbox.rest();
                 self.publisher.finish(round.revision, round.workspaces.iter().flat_map(|(_, files)| files).collect());
             }
         }
