@@ -9,8 +9,6 @@ use crate::sap::{Join, Kind, Table};
 
 pub const CURRENCY_CTE: &str = "currency_decimal";
 pub const DATE_CTE: &str = "date_dimension";
-/// The table that lists the currencies that do not have two decimals.
-pub const CURRENCY_DECIMALS: &str = "tcurx";
 
 /// One item of a select list, with what its annotation says.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -31,7 +29,7 @@ impl NewColumn {
     }
 }
 
-/// The body of [`CURRENCY_CTE`], given the `ctx.ref(…)` of [`CURRENCY_DECIMALS`].
+/// The body of [`CURRENCY_CTE`], given the `ctx.ref(…)` of [`crate::sap::CURRENCY_DECIMALS`].
 pub fn currency_factors(helper: &str, reference: &str) -> String {
     format!("${{{helper}.currencyDecimalShift({reference})}}")
 }

@@ -102,7 +102,8 @@ impl Query {
     /// The SAP field that a column would be named after: the one that it copies, else the first that feeds it.
     pub fn named_field(&self, column: ColumnId) -> Option<SapField> {
         let is_data = |field: &SapField| {
-            field.table.name != "tcurx" && field.known().is_none_or(|known| known.kind != sap::Kind::Technical)
+            field.table.name != sap::CURRENCY_DECIMALS
+                && field.known().is_none_or(|known| known.kind != sap::Kind::Technical)
         };
         let feeding = || self.sources([column]).filter_map(|(_, source)| self.sap_field(source)).find(is_data);
         self.sap_field(column).filter(is_data).or_else(feeding)

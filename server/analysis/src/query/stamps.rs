@@ -3,7 +3,7 @@
 use rustc_hash::FxHashSet;
 
 use super::{ColumnId, Query, RelationKind};
-use crate::sap::{Kind, RECORD_STAMP};
+use crate::sap::{CURRENCY_DECIMALS, Kind, RECORD_STAMP};
 use crate::syntax::sql::{SelectId, TableId};
 
 /// The audit column that holds the newest change among a row's sources.
@@ -15,7 +15,7 @@ impl Query {
     /// The column that holds a stored table's stamp. The currency factors and the table itself are no sources.
     pub fn stamp_name(&self, table: TableId) -> Option<&'static str> {
         match self.kind(table) {
-            RelationKind::Sap(raw) if raw.name != "tcurx" => raw.field(RECORD_STAMP).map(|_| RECORD_STAMP),
+            RelationKind::Sap(raw) if raw.name != CURRENCY_DECIMALS => raw.field(RECORD_STAMP).map(|_| RECORD_STAMP),
             RelationKind::Product(summary) => {
                 [SOURCE_STAMP, RECORD_STAMP].into_iter().find(|name| summary.column(&(*name).into()).is_some())
             }

@@ -15,7 +15,9 @@ use std::sync::{Arc, OnceLock};
 
 pub use exports::{ExportProblem, export_query};
 use itertools::Itertools;
-pub use names::{CLIENT_NAMES, RECORD_STAMP, alias_for, flatten, has_suffix, is_custom, is_data_aging};
+pub use names::{
+    CLIENT_NAMES, CURRENCY_DECIMALS, RECORD_STAMP, alias_for, flatten, has_suffix, is_custom, is_data_aging,
+};
 pub use table::{CurrencyKey, Field, Join, Kind, Listing, Table};
 
 use self::exports::Exports;

@@ -7,6 +7,9 @@ use crate::text::Name;
 /// The column in which replication notes when a row arrived.
 pub const RECORD_STAMP: &str = "recordstamp";
 
+/// The table that lists the currencies that do not have two decimals.
+pub const CURRENCY_DECIMALS: &str = "tcurx";
+
 /// The usual names of a table's client column.
 pub const CLIENT_NAMES: [&str; 4] = ["mandt", "client", "rclnt", "mandant"];
 

@@ -102,10 +102,7 @@ impl Extension<'_> {
         let (name, body) = match lookup {
             Lookup::Factors => {
                 let helper = self.helper("currency", "currencyDecimalShift")?;
-                (
-                    patterns::CURRENCY_CTE,
-                    patterns::currency_factors(&helper, &self.reference(patterns::CURRENCY_DECIMALS)?),
-                )
+                (patterns::CURRENCY_CTE, patterns::currency_factors(&helper, &self.reference(sap::CURRENCY_DECIMALS)?))
             }
             Lookup::Calendar => (patterns::DATE_CTE, patterns::calendar(&self.helper("date", "getDateDimension")?)),
         };
@@ -119,6 +116,6 @@ impl Extension<'_> {
         let query = self.view.query;
         let bases = || query.selects_of(inner).into_iter().flat_map(|select| query.base_tables_of(select));
         lookup.columns().iter().all(|name| query.output_of(inner).has(name))
-            && bases().all(|base| query.sap_table(base).is_none_or(|raw| raw.name == patterns::CURRENCY_DECIMALS))
+            && bases().all(|base| query.sap_table(base).is_none_or(|raw| raw.name == sap::CURRENCY_DECIMALS))
     }
 }

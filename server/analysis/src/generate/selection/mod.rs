@@ -12,13 +12,13 @@ use super::table::Query;
 use super::unknown;
 use crate::bigquery::{self, Type};
 use crate::edits::audit::AUDIT_COLUMNS;
-use crate::edits::patterns::{self, CURRENCY_CTE, CURRENCY_DECIMALS, DATE_CTE, NewColumn};
+use crate::edits::patterns::{self, CURRENCY_CTE, DATE_CTE, NewColumn};
 use crate::edits::sql::free_name;
 use crate::ide::Refusal;
 use crate::project::SapVersion;
 use crate::query::DATE_PARTS;
 use crate::render::Quoting;
-use crate::sap::{self, Field, Kind};
+use crate::sap::{self, CURRENCY_DECIMALS, Field, Kind};
 use crate::text::Name;
 
 /// The position of the first table among the sources.

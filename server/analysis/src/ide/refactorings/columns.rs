@@ -7,11 +7,10 @@ use super::in_query;
 use crate::bigquery::Type;
 use crate::definition::QueryView;
 use crate::edits;
-use crate::edits::patterns::CURRENCY_DECIMALS;
 use crate::edits::sql::{self, Columns};
 use crate::ide::Action;
 use crate::query::ColumnId;
-use crate::sap::{self, Kind};
+use crate::sap::{self, CURRENCY_DECIMALS, Kind};
 use crate::syntax::sql::{SelectId, TableId};
 use crate::text::{Name, TextSize};
 

@@ -11,7 +11,7 @@ use crate::generate;
 use crate::ide::{Completion, CompletionKind, snippet_literal};
 use crate::path::FilePath;
 use crate::query::DATE_PARTS;
-use crate::sap::Kind;
+use crate::sap::{CURRENCY_DECIMALS, Kind};
 use crate::snapshot::Snapshot;
 use crate::text::{TextEdit, TextRange, TextSize};
 
@@ -28,7 +28,7 @@ const PATTERNS: &[Pattern] = &[
         detail: "The factors for the decimal shift",
         write: |writer| {
             let helper = writer.helper("currency", "currencyDecimalShift")?;
-            let table = writer.keep(script::sap_reference(writer.view, patterns::CURRENCY_DECIMALS)?);
+            let table = writer.keep(script::sap_reference(writer.view, CURRENCY_DECIMALS)?);
             Some(writer.cte(patterns::CURRENCY_CTE, &patterns::currency_factors(&helper, &table)))
         },
     },

@@ -1,11 +1,11 @@
 use itertools::Itertools;
 
 use crate::definition::QueryView;
-use crate::edits::patterns::CURRENCY_DECIMALS;
 use crate::edits::{Change, sql};
 use crate::query::Shift;
 use crate::render::Side;
 use crate::rules::{Check, Findings, Rule, Severity};
+use crate::sap::CURRENCY_DECIMALS;
 use crate::syntax::sql::{ExprId, ExprKind, Join, JoinKind, TableId};
 
 pub(super) static RULE: Rule = Rule {
