@@ -38,9 +38,14 @@ impl Change {
 
     /// Adds edits. One that is already there counts once, as variants often ask for the same.
     pub fn edit(&mut self, path: &FilePath, edits: impl IntoIterator<Item = TextEdit>) {
-        let earlier = self.edits.remove(path).unwrap_or_default();
-        let mut all = earlier.into_iter().chain(edits).unique().collect_vec();
-        all.sort_by_key(|edit| (edit.range.start(), edit.range.end()));
+        let place = |edit: &TextEdit| (edit.range.start(), edit.range.end());
+        let mut all = self.edits.remove(path).unwrap_or_default();
+        for edit in edits.into_iter().sorted_by_key(place) {
+            let position = all.partition_point(|other| place(other) <= place(&edit));
+            if !all[..position].iter().rev().take_while(|other| other.range == edit.range).contains(&edit) {
+                all.insert(position, edit);
+            }
+        }
         if !all.is_empty() {
             self.edits.insert(path.clone(), all);
         }

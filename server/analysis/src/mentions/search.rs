@@ -2,8 +2,10 @@
 
 use std::sync::Arc;
 
+use indexmap::IndexSet;
 use itertools::Itertools;
 use rayon::prelude::*;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::{Local, Product, Stored, Subject, filter_mentions, option_mentions};
 use crate::definition::{Definition, QueryView, VariantView};
@@ -15,13 +17,15 @@ use crate::query::{Occurrence, Referent, Usage};
 use crate::render::RenderedSql;
 use crate::snapshot::Snapshot;
 use crate::syntax::sql::ItemKind;
-use crate::text::{Location, Name, TextRange};
+use crate::text::{Location, Name, TextRange, fold_case};
 
-/// A search for one thing, which may be a different subject in each variant.
+/// A search for one thing, which may be a different subject in each variant, or for several columns of one table.
 pub struct Search<'a> {
     snapshot: &'a Snapshot,
-    /// The one that was asked for comes first. All have the same name.
-    subjects: Vec<Subject>,
+    /// The one that was asked for comes first.
+    subjects: IndexSet<Subject, FxBuildHasher>,
+    /// In lower case.
+    names: FxHashSet<Name>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -50,11 +54,28 @@ impl<'a> Search<'a> {
             Subject::Local(local) => with_alternatives(snapshot, local),
             Subject::Table(Stored::Sap(_)) | Subject::Column(Stored::Sap(_), _) => vec![subject.clone()],
         };
-        Self { snapshot, subjects }
+        Self::of(snapshot, subjects)
     }
 
+    /// One search for at least one column of a table, which costs little more than that for the first.
+    pub fn of_columns<'n>(snapshot: &'a Snapshot, table: &Product, names: impl Iterator<Item = &'n Name>) -> Self {
+        let tables = table.with_siblings(snapshot);
+        let columns = names.cartesian_product(&tables);
+        Self::of(snapshot, columns.map(|(name, table)| Subject::column(Stored::Product(table.clone()), name)).collect())
+    }
+
+    fn of(snapshot: &'a Snapshot, subjects: Vec<Subject>) -> Self {
+        let names = subjects.iter().map(|subject| fold_case(subject.name())).collect();
+        Self { snapshot, subjects: subjects.into_iter().collect(), names }
+    }
+
+    /// Of several columns, that of the first.
     pub fn name(&self) -> &Name {
         self.subjects[0].name()
+    }
+
+    pub fn is_named(&self, name: &str) -> bool {
+        self.names.contains(&fold_case(&name.into()))
     }
 
     pub fn includes(&self, subject: &Subject) -> bool {
@@ -87,7 +108,7 @@ impl<'a> Search<'a> {
     pub fn annotations(&self) -> Vec<Location> {
         let files = self.annotation_files().into_iter().filter_map(|path| self.snapshot.files().get(&path));
         let places = files.flat_map(|file| {
-            let fields = Annotation::new(file).fields().filter(|field| field.name().eq_ignore_ascii_case(self.name()));
+            let fields = Annotation::new(file).fields().filter(|field| self.is_named(field.name()));
             let ranges = match self.subjects[0] {
                 Subject::Table(_) => vec![TextRange::default()],
                 _ => fields.map(|field| field.name_node.content_range()).collect(),
@@ -99,7 +120,7 @@ impl<'a> Search<'a> {
 
     /// The definitions that declare it or read its table. Only those are resolved.
     pub fn definitions(&self) -> Vec<Arc<Definition>> {
-        let tables = self.subjects.iter().filter_map(Subject::table).collect_vec();
+        let tables = self.subjects.iter().filter_map(Subject::table).unique().collect_vec();
         let homes = self.homes().filter_map(|path| self.snapshot.definition(path));
         let readers = tables.iter().flat_map(|table| table.readers(self.snapshot));
         homes.chain(readers).unique_by(|definition| definition.file.path.clone()).collect()
@@ -108,7 +129,7 @@ impl<'a> Search<'a> {
     /// The builds whose annotations and settings are about it.
     pub fn builds(&self) -> Vec<Build> {
         let mut builds = Vec::new();
-        for product in self.subjects.iter().filter_map(Subject::product) {
+        for product in self.subjects.iter().filter_map(Subject::product).unique() {
             let Some(definition) = self.snapshot.definition(&product.path) else { continue };
             let mains = definition.views(self.snapshot).filter_map(VariantView::main_table);
             builds.extend(mains.filter(|main| main.name() == product.name).map(|main| main.build.clone()));
@@ -127,16 +148,20 @@ impl<'a> Search<'a> {
     /// Every occurrence of its name in a query, and whether that means it.
     pub fn namesakes<'v>(&self, view: QueryView<'v>) -> Vec<(Occurrence<'v>, bool)> {
         let is_meant = |referent| Subject::of(view, referent).is_some_and(|subject| self.includes(&subject));
-        let namesakes = view.query.occurrences(|ident| ident.is(self.name())).into_iter();
+        let namesakes = view.query.occurrences(|ident| self.is_named(&ident.name)).into_iter();
         namesakes.map(|occurrence| (occurrence, is_meant(occurrence.referent))).collect()
     }
 
-    /// The star by which a query publishes a stored column as its own, if it is one of the two and not the other.
-    pub fn publishing_star(&self, view: QueryView) -> Option<(TextRange, MentionKind)> {
-        let column = view.published_column(self.name())?;
+    /// The stars by which a query publishes a stored column as its own, if it is one of the two and not the other.
+    pub fn publishing_stars(&self, view: QueryView) -> impl Iterator<Item = (TextRange, MentionKind)> {
+        self.names.iter().filter_map(move |name| self.publishing_star(view, name)).unique()
+    }
+
+    fn publishing_star(&self, view: QueryView, name: &str) -> Option<(TextRange, MentionKind)> {
+        let column = view.published_column(name)?;
         let (_, item) = view.query.item_of(column).filter(|(_, item)| matches!(item.kind, ItemKind::Star(_)))?;
         let is_read = Subject::of(view, Referent::Column(column)).is_some_and(|read| self.includes(&read));
-        match (self.includes(&Subject::output_column(*view, self.name())), is_read) {
+        match (self.includes(&Subject::output_column(*view, name)), is_read) {
             (true, false) => Some((item.range, MentionKind::Declaration)),
             (false, true) => Some((item.range, MentionKind::Use)),
             _ => None,
@@ -158,12 +183,12 @@ impl<'a> Search<'a> {
                 let kind = if usage.is_declaration() { MentionKind::Declaration } else { MentionKind::Use };
                 found.push((view.source_of_name(ident.range), kind));
             }
-            found.extend(self.publishing_star(view).map(|(star, kind)| (view.source(star), kind)));
+            found.extend(self.publishing_stars(view).map(|(star, kind)| (view.source(star), kind)));
         }
         let published = definition.views(self.snapshot).flat_map(VariantView::tables);
         let own = published.filter(|table| self.includes(&Subject::Table(Stored::Product(Product::of(*table)))));
         found.extend(own.map(|table| (table.action.range, MentionKind::Declaration)));
-        found.extend(self.in_script(definition).into_iter().map(|range| (range, MentionKind::Use)));
+        found.extend(self.in_script(definition).into_iter().map(|(range, _)| (range, MentionKind::Use)));
 
         found.sort_by_key(|(range, kind)| (range.start(), *kind != MentionKind::Declaration));
         let distinct = found.into_iter().unique_by(|(range, _)| *range);
@@ -171,11 +196,11 @@ impl<'a> Search<'a> {
     }
 
     /// Where a definition names it outside its SQL, as in the key list.
-    pub fn in_script(&self, definition: &Definition) -> Vec<TextRange> {
+    pub fn in_script(&self, definition: &Definition) -> Vec<(TextRange, Subject)> {
         let is_home = matches!(self.subjects[0], Subject::Column(..)) && self.homes().contains(&definition.file.path);
         let options = is_home.then(|| option_mentions(self.snapshot, definition)).into_iter().flatten();
         let named = options.chain(filter_mentions(self.snapshot, definition));
-        named.filter(|(_, subject)| self.includes(subject)).map(|(range, _)| range).collect()
+        named.filter(|(_, subject)| self.includes(subject)).collect()
     }
 
     fn in_yaml(&self) -> Vec<Mention> {
@@ -185,7 +210,7 @@ impl<'a> Search<'a> {
         let builds = self.builds();
         let entries = builds.iter().flat_map(|build| build.settings_entries(self.snapshot.files()));
         let laid_out = entries.flat_map(|(file, entry)| {
-            let columns = layout_columns(entry.value).filter(|node| node.scalar().eq_ignore_ascii_case(self.name()));
+            let columns = layout_columns(entry.value).filter(|node| self.is_named(node.scalar()));
             columns.map(|node| (Location::new(&file.path, node.content_range()), MentionKind::Use))
         });
         let annotated = self.annotations().into_iter().map(|location| (location, MentionKind::Annotation));

@@ -4,7 +4,9 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
+use super::report::{ColumnRename, Edits};
 use super::{Finding, Fix, Reach, Severity, findings};
+use crate::edits::rename::rename_columns;
 use crate::edits::{self, Change, Draft};
 use crate::path::FilePath;
 use crate::snapshot::Snapshot;
@@ -65,35 +67,63 @@ fn fix_file(
     // What is unused is removed last, as another fix may put it to use.
     let due = open.max_set_by_key(|finding| finding.rule.severity > Severity::Hint);
     let fixes = due.into_iter().filter_map(|finding| Some(((path.clone(), finding.message), finding.fix?)));
-    // Findings often share one fix, which has one title.
-    let fixes = fixes.unique_by(|(_, fix)| fix.title.clone());
-    let fixes = fixes.max_set_by_key(|(_, fix)| fix.goes_first);
-
-    // Rendering the result again is the slow part, so first try it once for all fixes together.
-    let together = combine(snapshot, &fixes);
-    if together.change.is_empty() || edits::is_harmless(snapshot, &together.change) {
-        return together;
-    }
-    let mut alone = Attempt::default();
-    for (key, fix) in fixes {
-        match fix.change(snapshot) {
-            Some(change) => return Attempt { change, ..alone },
-            None => alone.failed.push(key),
-        }
-    }
-    alone
+    let fixes = fixes.collect_vec();
+    // Renames go first, as other fixes would write the names that they change.
+    let renames = fixes.iter().filter_map(|(key, fix)| Some((key.clone(), fix.as_rename()?))).collect_vec();
+    if renames.is_empty() { make_changes(snapshot, fixes) } else { make_renames(snapshot, renames) }
 }
 
-fn combine(snapshot: &Snapshot, fixes: &[(Failure, Fix)]) -> Attempt {
-    let mut attempt = Attempt::default();
+fn make_changes(snapshot: &Snapshot, fixes: Vec<(Failure, Fix)>) -> Attempt {
+    let (mut titles, mut changes, mut failed) = (FxHashSet::default(), Vec::new(), Vec::new());
     for (key, fix) in fixes {
-        match (fix.compute)(snapshot).filter(|change| !change.is_empty()) {
-            Some(change) => {
-                attempt.change.merge_unless_conflicting(change);
-                attempt.restores_name |= fix.restores.is_some();
+        // Findings often share one costly fix, which has one title.
+        if matches!(*fix.edits, Edits::Ready(_)) || titles.insert(fix.title.clone()) {
+            match fix.unverified_change(snapshot) {
+                Some(change) => changes.push((key, change)),
+                None => failed.push(key),
             }
-            None => attempt.failed.push(key.clone()),
         }
     }
+    let merged = |changes: &[(Failure, Change)]| {
+        let mut all = Change::default();
+        changes.iter().for_each(|(_, change)| all.merge_unless_conflicting(change.clone()));
+        Some(all)
+    };
+    let mut attempt = harmless_part(snapshot, &changes, &merged);
+    attempt.failed.extend(failed);
     attempt
+}
+
+/// Takes the columns of one table. Those of another, and a second claim on a name, wait for the next round.
+fn make_renames(snapshot: &Snapshot, renames: Vec<(Failure, &ColumnRename)>) -> Attempt {
+    let table = &renames[0].1.table;
+    let own = renames.into_iter().filter(|(_, rename)| rename.table == *table);
+    let distinct = own.unique_by(|(_, rename)| &rename.old).unique_by(|(_, rename)| &rename.new).collect_vec();
+    let renamed = |renames: &[(Failure, &ColumnRename)]| {
+        let change = rename_columns(snapshot, table, renames.iter().map(|(_, rename)| (&rename.old, &rename.new)));
+        change.ok().filter(|change| !change.is_empty())
+    };
+    let attempt = harmless_part(snapshot, &distinct, &renamed);
+    Attempt { restores_name: !attempt.change.is_empty() && distinct.iter().any(|(_, it)| it.restores), ..attempt }
+}
+
+/// Rendering the result again is the slow part, so this tries all fixes together, and only then each half.
+fn harmless_part<T>(
+    snapshot: &Snapshot,
+    fixes: &[(Failure, T)],
+    combine: &impl Fn(&[(Failure, T)]) -> Option<Change>,
+) -> Attempt {
+    let is_harmless = |change: &Change| change.is_empty() || edits::is_harmless(snapshot, change);
+    if let Some(change) = combine(fixes).filter(is_harmless) {
+        return Attempt { change, ..Attempt::default() };
+    }
+    if let [(key, _)] = fixes {
+        return Attempt { failed: vec![key.clone()], ..Attempt::default() };
+    }
+    let (first, second) = fixes.split_at(fixes.len() / 2);
+    let [mut first, second] = [first, second].map(|half| harmless_part(snapshot, half, combine));
+    first.failed.extend(second.failed);
+    let mut both = first.change.clone();
+    both.merge_unless_conflicting(second.change);
+    if is_harmless(&both) { Attempt { change: both, ..first } } else { first }
 }

@@ -4,7 +4,9 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{Rule, Severity};
+use crate::edits::rename::rename_columns;
 use crate::edits::{self, Change};
+use crate::mentions::Product;
 use crate::snapshot::Snapshot;
 use crate::text::{Name, TextRange};
 
@@ -28,14 +30,25 @@ pub struct Fix {
     pub title: String,
     /// Whether it changes no table's rows or columns.
     pub safe: bool,
-    /// Whether other fixes in its file must wait for it, as they would write a name that it changes.
-    pub(super) goes_first: bool,
-    /// The name that it gives back to a column whose annotation still has it.
-    pub(super) restores: Option<Name>,
-    pub(super) compute: Arc<Compute>,
+    pub(super) edits: Arc<Edits>,
+}
+
+pub(super) enum Edits {
+    Ready(Change),
+    Deferred(Box<Compute>),
+    /// Told apart so that many can be made in one pass.
+    Rename(ColumnRename),
 }
 
 type Compute = dyn Fn(&Snapshot) -> Option<Change> + Send + Sync;
+
+pub(super) struct ColumnRename {
+    pub table: Product,
+    pub old: Name,
+    pub new: Name,
+    /// Whether it gives back a name that the column has lost and its annotation still has.
+    pub restores: bool,
+}
 
 impl Findings {
     /// `range` is in the file being checked; `QueryView::source` leads there from the SQL.
@@ -58,7 +71,7 @@ impl Report {
         title: impl Into<String>,
         compute: impl Fn(&Snapshot) -> Option<Change> + Send + Sync + 'static,
     ) -> &mut Self {
-        self.offer(title.into(), true, Arc::new(compute))
+        self.offer(title.into(), true, Edits::Deferred(Box::new(compute)))
     }
 
     pub(super) fn unsafe_fix(
@@ -66,40 +79,48 @@ impl Report {
         title: impl Into<String>,
         compute: impl Fn(&Snapshot) -> Option<Change> + Send + Sync + 'static,
     ) -> &mut Self {
-        self.offer(title.into(), false, Arc::new(compute))
-    }
-
-    fn offer(&mut self, title: String, safe: bool, compute: Arc<Compute>) -> &mut Self {
-        self.fix = Some(Fix { title, safe, goes_first: false, restores: None, compute });
-        self
-    }
-
-    pub(super) fn goes_first(&mut self) -> &mut Self {
-        self.fix.iter_mut().for_each(|fix| fix.goes_first = true);
-        self
-    }
-
-    pub(super) fn restores(&mut self, name: Option<Name>) {
-        if let Some(fix) = &mut self.fix {
-            fix.restores = name;
-        }
+        self.offer(title.into(), false, Edits::Deferred(Box::new(compute)))
     }
 
     /// A safe fix whose edits are cheap enough to have been made already.
     pub(super) fn safe_change(&mut self, title: impl Into<String>, change: Change) -> &mut Self {
-        self.safe_fix(title, move |_| Some(change.clone()))
+        self.offer(title.into(), true, Edits::Ready(change))
     }
 
     /// Likewise, an unsafe one.
     pub(super) fn unsafe_change(&mut self, title: impl Into<String>, change: Change) -> &mut Self {
-        self.unsafe_fix(title, move |_| Some(change.clone()))
+        self.offer(title.into(), false, Edits::Ready(change))
+    }
+
+    pub(super) fn rename_column(&mut self, rename: ColumnRename) -> &mut Self {
+        self.offer(format!("Rename to `{}` in every file that uses it", rename.new), false, Edits::Rename(rename))
+    }
+
+    fn offer(&mut self, title: String, safe: bool, edits: Edits) -> &mut Self {
+        self.fix = Some(Fix { title, safe, edits: Arc::new(edits) });
+        self
     }
 }
 
 impl Fix {
     /// The edits, unless they cannot be made or would break something. `snapshot` is the one that was checked.
     pub fn change(&self, snapshot: &Snapshot) -> Option<Change> {
-        (self.compute)(snapshot).filter(|change| !change.is_empty() && edits::is_harmless(snapshot, change))
+        self.unverified_change(snapshot).filter(|change| edits::is_harmless(snapshot, change))
+    }
+
+    pub(super) fn unverified_change(&self, snapshot: &Snapshot) -> Option<Change> {
+        let change = match &*self.edits {
+            Edits::Ready(change) => change.clone(),
+            Edits::Deferred(compute) => compute(snapshot)?,
+            Edits::Rename(ColumnRename { table, old, new, .. }) => {
+                rename_columns(snapshot, table, [(old, new)]).ok()?
+            }
+        };
+        (!change.is_empty()).then_some(change)
+    }
+
+    pub(super) fn as_rename(&self) -> Option<&ColumnRename> {
+        if let Edits::Rename(rename) = &*self.edits { Some(rename) } else { None }
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rayon::prelude::*;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 use super::{ALL, Check, Finding, Findings, Report, Rule, Severity, suppression};
 use crate::definition::{Definition, QueryView, TableView};
@@ -39,7 +39,8 @@ pub fn findings(snapshot: &Snapshot, path: &FilePath, reach: Reach) -> Vec<Findi
     suppression::apply(&mut reports, file, definition.as_deref(), reach);
 
     let mut findings = reports.into_iter().filter_map(|report| with_settings(snapshot, path, report)).collect_vec();
-    let misnamed = findings.iter().filter(|it| restored_name(it).is_some()).map(|it| it.location.range).collect_vec();
+    let misnamed: FxHashSet<_> =
+        findings.iter().filter(|it| restored_name(it).is_some()).map(|it| it.location.range).collect();
     findings.retain(|finding| finding.rule.name != "unannotated-column" || !misnamed.contains(&finding.location.range));
     findings.sort_by_key(|finding| (finding.location.range.start(), finding.rule.name));
     findings
@@ -51,7 +52,7 @@ pub(super) fn restored_names(snapshot: &Snapshot, definition: &FilePath) -> Vec<
 }
 
 fn restored_name(finding: &Finding) -> Option<&Name> {
-    finding.fix.as_ref()?.restores.as_ref()
+    finding.fix.as_ref()?.as_rename().filter(|rename| rename.restores).map(|rename| &rename.new)
 }
 
 /// Checks a definition that nobody is editing, ahead of `findings`, and then frees most of its memory.

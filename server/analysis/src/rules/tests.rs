@@ -174,3 +174,29 @@ WITH codes AS (SELECT 1 AS company_code_bukrs) SELECT {item} FROM ${{source('t00
         assert_eq!(fixture.all_findings().iter().map(|finding| finding.rule.name).collect_vec(), [rule], "{item}");
     }
 }
+
+#[test]
+fn a_column_that_cannot_be_renamed_holds_up_no_other() {
+    let items = (0..8).map(|number| format!("t001.zz{number} AS custom_{number}x")).join(", ");
+    let fixture = Fixture::new(&format!(
+        "//- codes.sql incremental custom_0x
+SELECT {items} FROM ${{source('t001')}} AS t001
+//- report.sql view
+SELECT custom_1x, a.${{'custom_' + 5 + 'x'}} AS built
+FROM ${{product('codes')}} AS a JOIN (SELECT '' AS custom_1x, '' AS custom_2x) AS b USING (custom_1x, custom_2x)"
+    ));
+    let change = super::fix_all(&fixture.snapshot, &fixture.paths(), |_, finding| finding.rule.name == "field-suffix");
+    let fixed = fixture.changed(&change);
+    let left = fixed.findings(super::by_name("field-suffix").unwrap()).into_iter().map(|finding| finding.message);
+    assert_eq!(left.collect_vec(), ["`custom_5x` comes from `t001.zz5`, so it should end in `_zz5`"]);
+    fixture.assert_nothing_new(&fixed);
+}
+
+#[test]
+fn more_fixes_of_one_title_than_there_are_rounds_are_all_made() {
+    let items = (0..150).map(|number| format!("bseg.augdt = '00000000' AS is_open_{number}")).join(",\n");
+    let fixture = Fixture::new(&format!("SELECT {items} FROM ${{source('bseg')}} AS bseg"));
+    let rule = super::by_name("dummy-date").unwrap();
+    let change = super::fix_all(&fixture.snapshot, &fixture.paths(), |_, finding| finding.rule == rule);
+    assert_eq!((fixture.findings(rule).len(), fixture.changed(&change).findings(rule).len()), (150, 0));
+}

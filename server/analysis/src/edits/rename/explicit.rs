@@ -22,7 +22,7 @@ pub(super) fn expand_stars(view: QueryView, search: &Search) -> Result<Change, R
             Refusal(format!("`{name}` passes through the `*` at {place}; list its columns first"))
         })
     };
-    merging.map(|item| item.range).chain(search.publishing_star(view).map(|(star, _)| star)).map(expanded).collect()
+    merging.map(|item| item.range).chain(search.publishing_stars(view).map(|(star, _)| star)).map(expanded).collect()
 }
 
 pub(super) fn replace_using_lists(view: QueryView, search: &Search) -> Result<Change, Refusal> {
@@ -39,11 +39,11 @@ pub(super) fn replace_using_lists(view: QueryView, search: &Search) -> Result<Ch
 fn one_sided_joins(view: QueryView, search: &Search) -> Vec<SelectId> {
     let renamed_sides =
         search.namesakes(view).into_iter().filter_map(|(occurrence, is_meant)| match occurrence.usage {
-            Usage::Joins(table) if is_meant => Some(table),
+            Usage::Joins(table) if is_meant => Some((table, occurrence.ident.range)),
             _ => None,
         });
     let one_sided = renamed_sides.dedup_with_count().filter(|(sides, _)| *sides == 1);
-    one_sided.filter_map(|(_, table)| Some(view.query.relation(table)?.select)).unique().collect()
+    one_sided.filter_map(|(_, (table, _))| Some(view.query.relation(table)?.select)).unique().collect()
 }
 
 /// Turns each `USING` list of a select into `ON`, and qualifies the names that the lists had merged.

@@ -10,49 +10,91 @@ mod spelling;
 mod tests;
 mod verify;
 
+use std::fmt;
 use std::sync::Arc;
 
 use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::file::rename_definition;
-use super::{Change, Draft, Refusal, annotation, table_settings};
+use super::{Change, Draft, Refusal, table_settings, yaml};
 use crate::bigquery;
-use crate::definition::{Definition, TableView};
-use crate::mentions::{Search, Stored, Subject};
+use crate::definition::Definition;
+use crate::files::File;
+use crate::mentions::{Product, Search, Stored, Subject};
 use crate::project::annotation::Annotation;
 use crate::snapshot::Snapshot;
-use crate::text::{TextEdit, TextRange, TextSize};
+use crate::text::{Name, TextEdit, TextRange, TextSize, fold_case};
 
 const MAX_NAME_LENGTH: usize = 300;
 const RESERVED_PREFIXES: [&str; 6] =
     ["_TABLE_", "_FILE_", "_PARTITION", "_ROW_TIMESTAMP", "__ROOT__", "_COLIDENTIFIER"];
 
-/// Renames an output column. The tables that read it keep their own output names.
-pub fn rename_output_column(table: TableView, old: &str, new: &str) -> Result<Change, Refusal> {
-    rename(table.snapshot, &Subject::output_column(table, old), new)
-}
+/// The new name for each old one.
+struct NewNames(FxHashMap<Name, Name>);
 
 pub fn rename(snapshot: &Snapshot, subject: &Subject, new: &str) -> Result<Change, Refusal> {
     check_renamable(snapshot, subject)?;
-    check_name(new)?;
-    let paths = Search::new(snapshot, subject).definitions().iter().map(|it| it.file.path.clone()).collect_vec();
+    let names = NewNames::checked([(subject.name(), &new.into())])?;
+    let mut subject = subject.clone();
+    rename_found(snapshot, &names, |snapshot, change| {
+        follow(&mut subject, change);
+        Search::new(snapshot, &subject)
+    })
+}
+
+/// Renames at least one output column of a table, all or none, in one pass. Its readers keep their own output names.
+pub fn rename_columns<'n>(
+    snapshot: &Snapshot,
+    table: &Product,
+    old_and_new: impl IntoIterator<Item = (&'n Name, &'n Name)>,
+) -> Result<Change, Refusal> {
+    let names = NewNames::checked(old_and_new)?;
+    rename_found(snapshot, &names, |snapshot, _| Search::of_columns(snapshot, table, names.0.keys()))
+}
+
+/// `find` gives the search in a snapshot, given the change that led there from the one before.
+fn rename_found(
+    snapshot: &Snapshot,
+    names: &NewNames,
+    mut find: impl for<'s> FnMut(&'s Snapshot, &Change) -> Search<'s>,
+) -> Result<Change, Refusal> {
+    let (mut draft, mut change) = (Draft::new(snapshot), Change::default());
+    let paths = find(snapshot, &change).definitions().iter().map(|it| it.file.path.clone()).collect_vec();
     let definitions = |draft: &Draft| paths.iter().filter_map(|path| draft.snapshot().definition(path)).collect_vec();
-    let (mut draft, mut subject) = (Draft::new(snapshot), subject.clone());
     let mut is_prepared = false;
     for step in [explicit::expand_stars, explicit::replace_using_lists] {
-        let (search, definitions) = (Search::new(draft.snapshot(), &subject), definitions(&draft));
+        let (search, definitions) = (find(draft.snapshot(), &change), definitions(&draft));
         let views = definitions.iter().flat_map(|definition| definition.query_views(draft.snapshot()));
-        let change: Change = views.map(|view| step(view, &search)).try_collect()?;
+        change = views.map(|view| step(view, &search)).try_collect()?;
         draft.apply(&change).ok_or_else(verify::variants_disagree)?;
-        follow(&mut subject, &change);
         is_prepared |= !change.is_empty();
     }
-    let change = respell(draft.snapshot(), &subject, &definitions(&draft), new)?;
+    let change = respell(draft.snapshot(), &find(draft.snapshot(), &change), &definitions(&draft), names)?;
     if !is_prepared {
         return Ok(change);
     }
     draft.apply(&change).ok_or_else(verify::variants_disagree)?;
     Ok(draft.finish())
+}
+
+impl NewNames {
+    fn checked<'n>(old_and_new: impl IntoIterator<Item = (&'n Name, &'n Name)>) -> Result<Self, Refusal> {
+        let valid = old_and_new.into_iter().map(|(old, new)| check_name(new).map(|()| (fold_case(old), new.clone())));
+        valid.try_collect().map(Self)
+    }
+
+    /// Takes the old name in any case.
+    fn get(&self, old: &str) -> Option<&Name> {
+        self.0.get(&fold_case(&old.into()))
+    }
+}
+
+/// The new names, for a message.
+impl fmt::Display for NewNames {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}", self.0.values().format(", "))
+    }
 }
 
 /// The refusals that hold for any new name, and that need no look at other definitions.
@@ -97,32 +139,48 @@ fn check_name(name: &str) -> Result<(), Refusal> {
 
 fn respell(
     snapshot: &Snapshot,
-    subject: &Subject,
+    search: &Search,
     definitions: &[Arc<Definition>],
-    new: &str,
+    new: &NewNames,
 ) -> Result<Change, Refusal> {
-    let search = Search::new(snapshot, subject);
-    let in_definitions = definitions.iter().map(|definition| in_definition(snapshot, definition, &search, new));
-    let change: Change = in_definitions.chain([Ok(in_yaml(snapshot, &search, new))]).try_collect()?;
-    verify::check(snapshot, &change, &search, definitions, new)?;
+    let in_definitions = definitions.iter().map(|definition| in_definition(snapshot, definition, search, new));
+    let change: Change = in_definitions.chain([Ok(in_yaml(snapshot, search, new))]).try_collect()?;
+    verify::check(snapshot, &change, search, definitions, new)?;
     Ok(change)
 }
 
-fn in_definition(snapshot: &Snapshot, definition: &Definition, search: &Search, new: &str) -> Result<Change, Refusal> {
-    let mut edits = search.in_script(definition).into_iter().map(|range| TextEdit::replace(range, new)).collect_vec();
+fn in_definition(
+    snapshot: &Snapshot,
+    definition: &Definition,
+    search: &Search,
+    new: &NewNames,
+) -> Result<Change, Refusal> {
+    let respelt =
+        |(range, subject): (TextRange, Subject)| Some(TextEdit::replace(range, new.get(subject.name())?.as_str()));
+    let mut edits = search.in_script(definition).into_iter().filter_map(respelt).collect_vec();
     for view in definition.query_views(snapshot) {
         edits.extend(spelling::source_edits(view, search, new)?);
     }
     Ok(Change::of(&definition.file.path, edits))
 }
 
-fn in_yaml(snapshot: &Snapshot, search: &Search, new: &str) -> Change {
-    let (files, old) = (snapshot.files(), search.name());
+fn in_yaml(snapshot: &Snapshot, search: &Search, new: &NewNames) -> Change {
+    let (files, builds) = (snapshot.files(), search.builds());
     let annotations = search.annotation_files().into_iter().filter_map(|path| files.get(&path));
-    // An annotation that is ahead of its SQL must not get the name twice.
-    let behind = annotations.filter(|file| old.eq_ignore_ascii_case(new) || Annotation::new(file).field(new).is_none());
-    let settings = table_settings::rename_layout_column(files, &search.builds(), old, new);
-    behind.map(|file| annotation::rename_field(file, old, new)).chain([settings]).collect()
+    let settings = new.0.iter().map(|(old, new)| table_settings::rename_layout_column(files, &builds, old, new));
+    annotations.map(|file| in_annotation(file, new)).chain(settings).collect()
+}
+
+fn in_annotation(file: &File, new: &NewNames) -> Change {
+    let annotation = Annotation::new(file);
+    let listed: FxHashSet<_> = annotation.fields().map(|field| fold_case(&field.name().into())).collect();
+    let edits = annotation.fields().filter_map(|field| {
+        let new = new.get(field.name())?;
+        // An annotation that is ahead of its SQL must not get the name twice.
+        let is_behind = new.eq_ignore_ascii_case(field.name()) || !listed.contains(&fold_case(new));
+        is_behind.then(|| yaml::replace_text(field.name_node, new))
+    });
+    Change::of(&file.path, edits)
 }
 
 /// Moves a local subject to where its declaration is after a change.

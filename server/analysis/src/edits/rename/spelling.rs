@@ -1,8 +1,8 @@
 //! The edits to one query that change a name and nothing else.
 
-use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
+use super::NewNames;
 use super::verify::place;
 use crate::definition::QueryView;
 use crate::edits::Refusal;
@@ -14,23 +14,28 @@ use crate::syntax::sql::{HOLE_PREFIX, TokenKind};
 use crate::text::{TextEdit, TextRange};
 
 /// The edits in the SQL text, in order.
-pub(super) fn sql_edits(view: QueryView, search: &Search, new: &str) -> Vec<TextEdit> {
+pub(super) fn sql_edits(view: QueryView, search: &Search, new: &NewNames) -> Vec<TextEdit> {
     let namesakes = search.namesakes(view);
     let respelt: FxHashSet<_> = respelt(&namesakes).collect();
-    let mut edits = respelt.iter().map(|range| TextEdit::replace(*range, new)).collect_vec();
+    let keyword = in_keyword_case(view, "AS");
+    let mut edits = Vec::new();
     for (Occurrence { ident, usage, .. }, is_renamed) in namesakes {
+        let Some(new) = new.get(&ident.name) else { continue };
+        let is_respelt = respelt.contains(&ident.range);
+        edits.extend(is_respelt.then(|| TextEdit::replace(ident.range, new.as_str())));
         // An item without an alias needs one as soon as its name is not that of what it reads.
-        if let (Usage::Implies { item_end }, true) = (usage, is_renamed != respelt.contains(&ident.range)) {
-            let alias = if is_renamed { new } else { &view.sql()[ident.range] };
-            edits.push(TextEdit::insert(item_end, format!(" {} {alias}", in_keyword_case(view, "AS"))));
+        if let (Usage::Implies { item_end }, true) = (usage, is_renamed != is_respelt) {
+            let alias = if is_renamed { new.as_str() } else { &view.sql()[ident.range] };
+            edits.push(TextEdit::insert(item_end, format!(" {keyword} {alias}")));
         }
     }
     edits.sort_by_key(|edit| (edit.range.start(), edit.range.end()));
+    edits.dedup();
     edits
 }
 
 /// The same edits in the source.
-pub(super) fn source_edits(view: QueryView, search: &Search, new: &str) -> Result<Vec<TextEdit>, Refusal> {
+pub(super) fn source_edits(view: QueryView, search: &Search, new: &NewNames) -> Result<Vec<TextEdit>, Refusal> {
     check_typed(view, search)?;
     check_understood(view, search)?;
     let in_source = |TextEdit { range, text }: TextEdit| {
@@ -64,7 +69,7 @@ fn check_understood(view: QueryView, search: &Search) -> Result<(), Refusal> {
         namesakes.iter().map(|(it, _)| it.ident.range).chain(unknown.map(|problem| problem.range)).collect();
     let is_called = |word: TextRange| token_after(view, word.end()).is_some_and(|next| &view.sql()[next.range] == "(");
     let mut names = view.tree.tokens.iter().filter(|token| token.kind == TokenKind::Name).map(|token| token.range);
-    let is_name = |text: &str| text.eq_ignore_ascii_case(search.name());
+    let is_name = |text: &str| search.is_named(text);
     let may_be_name = |word: TextRange| match view.sql()[word].contains(HOLE_PREFIX) {
         true => view.file.text()[view.source(word)].split(|it: char| !it.is_alphanumeric() && it != '_').any(is_name),
         false => is_name(view.sql()[word].trim_matches('`')) && !understood.contains(&word) && !is_called(word),

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
+use super::NewNames;
 use super::spelling::sql_edits;
 use crate::definition::{Definition, QueryView, TableView, VariantView};
 use crate::edits::change::apply;
@@ -12,14 +13,14 @@ use crate::mentions::{Search, Subject};
 use crate::project::Build;
 use crate::query::{ProblemKind, Query};
 use crate::snapshot::Snapshot;
-use crate::text::TextRange;
+use crate::text::{Name, TextRange};
 
 pub(super) fn check(
     snapshot: &Snapshot,
     change: &Change,
     search: &Search,
     definitions: &[Arc<Definition>],
-    new: &str,
+    new: &NewNames,
 ) -> Result<(), Refusal> {
     let changed = snapshot.with_change(change).ok_or_else(variants_disagree)?;
     let check_definition = |before: &Arc<Definition>| {
@@ -53,7 +54,7 @@ fn tables<'a>(snapshot: &'a Snapshot, definition: &'a Definition) -> impl Iterat
     definition.views(snapshot).flat_map(VariantView::tables)
 }
 
-fn check_query(old: QueryView, now: QueryView, search: &Search, new: &str) -> Result<(), Refusal> {
+fn check_query(old: QueryView, now: QueryView, search: &Search, new: &NewNames) -> Result<(), Refusal> {
     if apply(old.sql(), &sql_edits(old, search, new)).as_deref() != Some(now.sql()) {
         return Err(has_other_uses(search, old.definition));
     }
@@ -65,7 +66,7 @@ fn check_query(old: QueryView, now: QueryView, search: &Search, new: &str) -> Re
         return Err(Refusal(format!("`{new}` is not a valid name at that place in {file}")));
     }
     let names = |view: QueryView| view.query.named_columns().map(|(_, name)| name.clone()).collect::<Vec<_>>();
-    let expected = names(old).into_iter().map(|name| if is_renamed(*old, &name, search) { new.into() } else { name });
+    let expected = names(old).into_iter().map(|name| name_after(*old, name, search, new));
     // A reader that already uses the new name is meant to resolve differently.
     let is_mended = now.query.problems.len() < old.query.problems.len();
     if !is_mended && !now.query.resolves_like(old.query)
@@ -83,11 +84,11 @@ fn repeated_names(query: &Query) -> usize {
     columns.count() + query.problems.iter().filter(|it| matches!(it.kind, ProblemKind::DuplicateAlias)).count()
 }
 
-fn check_keys(old: TableView, now: TableView, search: &Search, new: &str) -> Result<(), Refusal> {
+fn check_keys(old: TableView, now: TableView, search: &Search, new: &NewNames) -> Result<(), Refusal> {
     let keys = |table: TableView| {
         table.action.unique_keys.iter().chain(&table.action.cluster_by).map(|it| it.name.clone()).collect::<Vec<_>>()
     };
-    let expected = keys(old).into_iter().map(|key| if is_renamed(old, &key, search) { new.into() } else { key });
+    let expected = keys(old).into_iter().map(|key| name_after(old, key, search, new));
     if expected.eq(keys(now)) {
         return Ok(());
     }
@@ -112,8 +113,9 @@ fn check_other_settings(snapshot: &Snapshot, changed: &Snapshot, search: &Search
     }
 }
 
-fn is_renamed(table: TableView, column: &str, search: &Search) -> bool {
-    column.eq_ignore_ascii_case(search.name()) && search.includes(&Subject::output_column(table, column))
+/// The name that an output column is meant to have after the change.
+fn name_after(table: TableView, column: Name, search: &Search, new: &NewNames) -> Name {
+    new.get(&column).filter(|_| search.includes(&Subject::output_column(table, &column))).cloned().unwrap_or(column)
 }
 
 fn has_other_uses(search: &Search, definition: &Definition) -> Refusal {

@@ -1,6 +1,6 @@
 use heck::ToSnakeCase;
 
-use super::naming::{is_snake_case, missing_suffix, offer_rename, suffixed_name};
+use super::naming::{Renamer, is_snake_case, missing_suffix};
 use crate::definition::QueryView;
 use crate::rules::{Check, Findings, Rule, Severity};
 
@@ -21,6 +21,7 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(findings: &mut Findings, view: QueryView) {
+    let renamer = Renamer::new(view);
     for (column, name) in view.query.named_columns().filter(|(_, name)| !is_snake_case(name)) {
         // A star passes on the names of another table, and a slash has a rule of its own.
         if view.query.name_of(column).is_none_or(|written| written.is_unknown()) || name.contains('/') {
@@ -32,10 +33,10 @@ fn check(findings: &mut Findings, view: QueryView) {
             name.to_lowercase()
         };
         let new =
-            missing_suffix(view, column, &snake).map_or(snake.clone(), |field| suffixed_name(view, &snake, &field));
+            missing_suffix(view, column, &snake).map_or(snake.clone(), |field| renamer.suffixed_name(&snake, &field));
         let report =
             findings.report(view.column_source(column), format!("`{name}` is not lower snake_case; call it `{new}`"));
-        offer_rename(report, view, column, new);
+        renamer.offer(report, column, &new);
     }
 }
 

@@ -1,4 +1,4 @@
-use super::naming::{is_snake_case, missing_suffix, offer_rename, suffixed_name};
+use super::naming::{Renamer, is_snake_case, missing_suffix};
 use crate::definition::QueryView;
 use crate::project::SapVersion;
 use crate::query::SapField;
@@ -28,10 +28,11 @@ pub(super) static RULE: Rule = Rule {
 const REPLACED_TABLES: [&str; 9] = ["bseg", "bkpf", "mseg", "mkpf", "mbew", "konv", "anep", "anlc", "coep"];
 
 fn check(findings: &mut Findings, view: QueryView) {
+    let renamer = Renamer::new(view);
     for (column, name) in view.query.named_columns().filter(|(_, name)| is_snake_case(name)) {
         let is_written = view.query.name_of(column).is_some_and(|written| !written.is_unknown());
         let Some(field) = missing_suffix(view, column, name).filter(|_| is_written) else { continue };
-        let new = suffixed_name(view, name, &field);
+        let new = renamer.suffixed_name(name, &field);
         let message = match *name == field.name {
             true => format!("`{name}` does not say what it holds; call it `{new}`"),
             false => format!("`{name}` comes from `{}.{}`, so it should end in `_{1}`", field.table.name, field.name),
@@ -40,7 +41,7 @@ fn check(findings: &mut Findings, view: QueryView) {
         if borrows_ecc_name(view, name, &field) {
             report.severity(Severity::Hint);
         } else {
-            offer_rename(report, view, column, new);
+            renamer.offer(report, column, &new);
         }
     }
 }

@@ -1,4 +1,4 @@
-use super::naming::offer_rename;
+use super::naming::Renamer;
 use crate::definition::{QueryView, TableView};
 use crate::edits::{audit, columns};
 use crate::query::{ColumnId, RelationKind, SOURCE_STAMP};
@@ -52,7 +52,7 @@ fn check(findings: &mut Findings, table: TableView) {
         findings.report(range, message)
     };
     if let Some(column) = misspelt {
-        offer_rename(report, view, column, missing[0].to_owned());
+        Renamer::new(view).offer(report, column, missing[0]);
     } else if audit::add_columns(table, &missing).is_some() {
         let title = format!("Add {}{}", quoted(&missing), table.also_in_annotation());
         report.unsafe_fix(

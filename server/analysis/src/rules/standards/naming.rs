@@ -1,12 +1,18 @@
 //! What the two rules on output names share: the name that a column should have, and the fix that gives it.
 
-use itertools::Itertools;
+use std::cell::OnceCell;
 
-use crate::definition::{QueryView, TableView};
-use crate::edits::rename::rename_output_column;
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
+use crate::definition::QueryView;
+use crate::mentions::Product;
+use crate::project::annotation::{Annotation, Field};
 use crate::query::{ColumnId, LOAD_STAMP, SOURCE_STAMP, SapField};
 use crate::rules::Report;
+use crate::rules::report::ColumnRename;
 use crate::sap::{self, CLIENT_NAMES, Kind, has_suffix};
+use crate::text::{Name, fold_case};
 
 /// S/4 fields, each with the ECC field after which it may be named so that both versions of a table agree.
 const ECC_NAMES: [(&str, &str); 5] =
@@ -37,12 +43,53 @@ pub(super) fn missing_suffix(view: QueryView, column: ColumnId, name: &str) -> O
     (!is_exempt && !is_named).then_some(field)
 }
 
-/// The name for a column that lacks its field's suffix: the one that its annotation expects, or else a new one.
-pub(super) fn suffixed_name(view: QueryView, name: &str, field: &SapField) -> String {
-    let annotated = view.annotation().into_iter().flat_map(|annotation| annotation.fields()).map(|field| field.name());
-    let is_free = |name: &str| view.query.output().is_some_and(|output| !output.has(name));
-    let expected = annotated.filter(|name| is_snake_case(name) && is_free(name) && is_named_after(name, field));
-    expected.filter(|name| *name != field.name).exactly_one().map_or_else(|_| with_suffix(name, field), str::to_owned)
+/// Finds and offers new names for the output columns of one query.
+pub(super) struct Renamer<'a> {
+    view: QueryView<'a>,
+    annotated: OnceCell<AnnotatedNames<'a>>,
+}
+
+struct AnnotatedNames<'a> {
+    /// In lower case.
+    all: FxHashSet<Name>,
+    /// Those in snake_case that no column has.
+    unclaimed: Vec<&'a str>,
+}
+
+impl<'a> Renamer<'a> {
+    pub fn new(view: QueryView<'a>) -> Self {
+        Self { view, annotated: OnceCell::new() }
+    }
+
+    /// The name for a column that lacks its field's suffix: the one that its annotation expects, or else a new one.
+    pub fn suffixed_name(&self, name: &str, field: &SapField) -> String {
+        let expected =
+            self.annotated().unclaimed.iter().filter(|name| **name != field.name && is_named_after(name, field));
+        expected.exactly_one().map_or_else(|_| with_suffix(name, field), |name| (*name).to_owned())
+    }
+
+    pub fn offer(&self, report: &mut Report, column: ColumnId, new: &str) {
+        let query = self.view.query;
+        let is_free = query.output().and_then(|output| output.get(new)).is_none_or(|other| other == column);
+        let is_typed = query.name_of(column).is_some_and(|name| query.sql.map.to_source(name.range).exact);
+        if is_free && is_typed {
+            let is_annotated = |name: &Name| self.annotated().all.contains(&fold_case(name));
+            let (old, new) = (query[column].name.clone(), Name::from(new));
+            let restores = is_annotated(&new) && !is_annotated(&old);
+            report.rename_column(ColumnRename { table: Product::of(*self.view), old, new, restores });
+        }
+    }
+
+    fn annotated(&self) -> &AnnotatedNames<'a> {
+        self.annotated.get_or_init(|| {
+            let names = || self.view.annotation().into_iter().flat_map(Annotation::fields).map(Field::name);
+            let is_free = |name: &str| self.view.query.output().is_some_and(|output| !output.has(name));
+            AnnotatedNames {
+                all: names().map(|name| fold_case(&name.into())).collect(),
+                unclaimed: names().filter(|name| is_snake_case(name) && is_free(name)).collect(),
+            }
+        })
+    }
 }
 
 /// `name` with a field's suffix, which replaces that of another field of its table.
@@ -56,20 +103,6 @@ fn with_suffix(name: &str, field: &SapField) -> String {
     }
     let is_namespaced = field.known().is_some_and(|known| known.is_namespaced);
     format!("{stem}{}{}", if is_namespaced { "__" } else { "_" }, sap::flatten(&field.name))
-}
-
-pub(super) fn offer_rename(report: &mut Report, view: QueryView, column: ColumnId, new: String) {
-    let is_free = view.query.output().and_then(|output| output.get(&new)).is_none_or(|other| other == column);
-    let is_typed = view.query.name_of(column).is_some_and(|name| view.query.sql.map.to_source(name.range).exact);
-    if is_free && is_typed {
-        let is_annotated = |name: &str| view.annotation().is_some_and(|annotation| annotation.field(name).is_some());
-        let restored = (is_annotated(&new) && !is_annotated(&view.query[column].name)).then(|| new.as_str().into());
-        let (old, title) = (view.query[column].name.clone(), format!("Rename to `{new}` in every file that uses it"));
-        report
-            .unsafe_fix(title, TableView::defer(&view, move |table| rename_output_column(table, &old, &new).ok()))
-            .goes_first()
-            .restores(restored);
-    }
 }
 
 fn is_named_after(name: &str, field: &SapField) -> bool {
