@@ -20,7 +20,7 @@ use crate::project::{Build, SapVersion};
 use crate::query::Query;
 use crate::render::{RefKind, Rendering, Target};
 use crate::rules::Report;
-use crate::snapshot::{Resolution, Snapshot};
+use crate::snapshot::{Resolution, Snapshot, new_generation};
 
 pub struct Definition {
     pub file: Arc<File>,
@@ -28,6 +28,8 @@ pub struct Definition {
     pub variants: Vec<Variant>,
     /// What the rules have found in it, which holds for as long as it does.
     pub(crate) reports: OnceLock<Vec<Report>>,
+    /// Differs for each time that a file is resolved anew.
+    pub(crate) generation: u64,
     rendered: Arc<Rendered>,
 }
 
@@ -64,7 +66,13 @@ impl Definition {
             let tables = tables.collect();
             variants.push(Variant { build: build.clone(), rendering, tables, resolutions });
         }
-        Arc::new(Self { file: rendered.file.clone(), variants, reports: OnceLock::new(), rendered })
+        Arc::new(Self {
+            file: rendered.file.clone(),
+            variants,
+            reports: OnceLock::new(),
+            generation: new_generation(),
+            rendered,
+        })
     }
 
     /// Each distinct resolved text.
@@ -98,6 +106,7 @@ impl Definition {
             variants: variants.collect(),
             file: self.file.clone(),
             reports: self.reports.clone(),
+            generation: self.generation,
             rendered: self.rendered.clone(),
         }
     }

@@ -70,7 +70,7 @@ enum Check {
     Query(fn(&mut Findings, QueryView)),
     /// Each distinct main query of a table, view or incremental that the modelling standards apply to.
     Standard(fn(&mut Findings, QueryView)),
-    /// Any file.
+    /// Any file. For an annotation, it may read only the project, the dictionary and the definitions described.
     File(fn(&mut Findings, &Snapshot, &File)),
     /// Any file, once the whole workspace is indexed.
     Workspace(fn(&mut Findings, &Snapshot, &File)),

@@ -11,6 +11,7 @@ use super::{ALL, Check, Finding, Findings, Report, Rule, Severity, suppression};
 use crate::definition::{Definition, QueryView, TableView};
 use crate::files::{Content, File};
 use crate::path::FilePath;
+use crate::project::YamlRole;
 use crate::render::{ProblemKind, Role};
 use crate::settings::Level;
 use crate::snapshot::Snapshot;
@@ -79,13 +80,23 @@ fn collect(rule: &'static Rule, check: impl FnOnce(&mut Findings)) -> Vec<Report
 }
 
 fn check_file(snapshot: &Snapshot, file: &File, reach: Reach) -> impl Iterator<Item = Report> {
-    let reports = checks().flat_map(move |(rule, check)| match (check, reach) {
-        (Check::File(check), _) | (Check::Workspace(check), Reach::Workspace) => {
-            collect(rule, |findings| check(findings, snapshot, file))
-        }
-        _ => Vec::new(),
-    });
-    reports.unique_by(identity)
+    let check_within = |wanted: Reach| {
+        let reports = checks().flat_map(|(rule, check)| match (check, wanted) {
+            (Check::File(check), Reach::File) | (Check::Workspace(check), Reach::Workspace) => {
+                collect(rule, |findings| check(findings, snapshot, file))
+            }
+            _ => Vec::new(),
+        });
+        reports.collect_vec()
+    };
+    let mut reports = match snapshot.project().yaml_role(&file.path) {
+        Some(YamlRole::Annotation) => snapshot.annotation_reports(file, || check_within(Reach::File)),
+        _ => check_within(Reach::File),
+    };
+    if reach == Reach::Workspace {
+        reports.extend(check_within(Reach::Workspace));
+    }
+    reports.into_iter().unique_by(identity)
 }
 
 fn identity(report: &Report) -> (&'static str, TextRange, String) {

@@ -1,5 +1,6 @@
 //! Two kinds of memory: results that hold for one snapshot, and results that a later one may find still valid.
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
@@ -10,6 +11,12 @@ use crate::definition::{Definition, Rendered};
 use crate::path::FilePath;
 
 type ByPath<T> = Mutex<FxHashMap<FilePath, Arc<T>>>;
+
+/// A number that stands for a result in the keys of others, without keeping it in memory.
+pub(crate) fn new_generation() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
 
 /// Works out each file's value once; other threads that ask meanwhile wait for it.
 pub(super) struct Memo<T>(ByPath<OnceLock<Arc<T>>>);

@@ -13,6 +13,7 @@ use std::sync::{Arc, OnceLock};
 use rayon::prelude::*;
 
 pub use self::aliases::UsualAliases;
+pub(crate) use self::cache::new_generation;
 use self::cache::{Cache, Memo};
 use self::dependencies::Circles;
 use self::names::Published;

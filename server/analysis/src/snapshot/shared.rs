@@ -1,17 +1,18 @@
 //! What all definitions of a snapshot share, each part kept until a file that it reads changes.
 
-use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use itertools::Itertools;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::Snapshot;
+use super::{Snapshot, new_generation};
+use crate::files::File;
 use crate::path::FilePath;
 use crate::project::Project;
 use crate::project::annotation::Annotation;
 use crate::render::{Config, Includes};
+use crate::rules::Report;
 use crate::sap::{self, Dictionary, Labels};
 use crate::settings::{self, Settings};
 use crate::text::Name;
@@ -22,6 +23,8 @@ pub(super) struct Shared {
     layout: OnceLock<Arc<Layout>>,
     includes: OnceLock<Arc<Includes>>,
     knowledge: OnceLock<Arc<Knowledge>>,
+    /// Good for as long as the layout and the knowledge are.
+    annotation_reports: Arc<Mutex<FxHashMap<FilePath, AnnotationReports>>>,
 }
 
 /// The project, and what follows from it alone.
@@ -41,6 +44,12 @@ struct Knowledge {
 
 type MergedTable = (Option<u64>, Arc<sap::Table>);
 
+struct AnnotationReports {
+    /// The hash of its text, and the generations of the definitions that it describes.
+    key: (u64, Vec<u64>),
+    reports: Vec<Report>,
+}
+
 impl Shared {
     pub(super) fn after_change(&self, root: &FilePath, path: &FilePath, is_added_or_removed: bool) -> Self {
         let Some(settings) = self.settings.get().filter(|_| *path != root.join(settings::FILE_NAME)) else {
@@ -49,10 +58,12 @@ impl Shared {
         let mut kept = self.clone();
         if settings.is_dictionary(path) {
             kept.knowledge.take();
+            kept.annotation_reports = Arc::default();
         }
         let project = self.layout.get().map(|layout| &layout.project);
         if project.is_none_or(|project| is_added_or_removed || project.depends_on(path)) {
             kept.layout.take();
+            kept.annotation_reports = Arc::default();
             kept.includes.take();
         } else if project.is_some_and(|project| project.includes.all().any(|(_, include)| include == path)) {
             kept.includes.take();
@@ -107,8 +118,20 @@ impl Snapshot {
         table
     }
 
+    /// What `check` finds in an annotation. They are most of a workspace's text, and few edits concern more than one.
+    pub(crate) fn annotation_reports(&self, file: &File, check: impl FnOnce() -> Vec<Report>) -> Vec<Report> {
+        let described = self.project().annotated_by(&file.path).iter().filter_map(|path| self.definition(path));
+        let key = (file.hash(), described.map(|definition| definition.generation).collect());
+        let all = &self.state.shared.annotation_reports;
+        if let Some(kept) = all.lock().get(&file.path).filter(|kept| kept.key == key) {
+            return kept.reports.clone();
+        }
+        let reports = check();
+        all.lock().insert(file.path.clone(), AnnotationReports { key, reports: reports.clone() });
+        reports
+    }
+
     pub(crate) fn layout(&self) -> &Layout {
-        static GENERATION: AtomicU64 = AtomicU64::new(0);
         self.state.shared.layout.get_or_init(|| {
             let project = Project::load(self.root(), self.files(), self.settings());
             let projects = project.datasets().map(|dataset| (dataset.id.name.clone(), dataset.id.project.clone()));
@@ -117,7 +140,7 @@ impl Snapshot {
                 definitions_by_stem.entry(path.stem().into()).or_default().push(path.clone());
             }
             Arc::new(Layout {
-                generation: GENERATION.fetch_add(1, Ordering::Relaxed),
+                generation: new_generation(),
                 config: Arc::new(Config::new(&project.injected_config(), projects)),
                 definitions_by_stem,
                 project,

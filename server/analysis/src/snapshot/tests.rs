@@ -79,3 +79,28 @@ fn an_unreadable_definition_may_publish_what_its_readers_name() {
     let findings = rules::findings(&snapshot, &Fixture::path("definitions/reader.js"), rules::Reach::Workspace);
     assert!(findings.is_empty(), "{findings:?}");
 }
+
+#[test]
+fn an_annotation_is_checked_again_only_after_an_edit_that_concerns_it() {
+    let fixture = Fixture::new(TWO_TABLES);
+    let is_checked_again = |fixture: &Fixture| {
+        let mut is_checked = false;
+        let file = fixture.snapshot.files().get(&Fixture::path("annotations/reader.yaml")).unwrap();
+        fixture.snapshot.annotation_reports(file, || {
+            is_checked = true;
+            Vec::new()
+        });
+        is_checked
+    };
+    for (name, old, new, is_concerned) in [
+        ("definitions/codes.js", "'DE'", "'FR'", false),
+        ("annotations/codes.yaml", "\n", "\n\n", false),
+        ("definitions/codes.js", "AS company_code_bukrs", "AS code_bukrs", true),
+        ("definitions/reader.js", "SELECT", "SELECT DISTINCT", true),
+        ("annotations/reader.yaml", "\n", "\n\n", true),
+        ("manifest.yaml", "\n", "\n\n", true),
+    ] {
+        is_checked_again(&fixture);
+        assert_eq!(is_checked_again(&edited(&fixture, name, old, new)), is_concerned, "{name}: {new}");
+    }
+}
