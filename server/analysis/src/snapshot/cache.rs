@@ -22,6 +22,10 @@ pub(crate) fn new_generation() -> u64 {
 pub(super) struct Memo<T>(ByPath<OnceLock<Arc<T>>>);
 
 impl<T> Memo<T> {
+    pub(super) fn get(&self, path: &FilePath) -> Option<Arc<T>> {
+        self.0.lock().get(path)?.get().cloned()
+    }
+
     pub(super) fn get_or(&self, path: &FilePath, compute: impl FnOnce() -> Arc<T>) -> Arc<T> {
         let slot = self.0.lock().entry(path.clone()).or_default().clone();
         slot.get_or_init(compute).clone()

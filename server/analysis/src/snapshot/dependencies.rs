@@ -36,14 +36,22 @@ impl Snapshot {
         self.circle_of(first) == self.circle_of(second)
     }
 
+    /// A definition and those upstream of it that are wanted, grouped by circle. Each comes after all that it reads.
+    pub(super) fn circles_upstream(
+        &self,
+        path: &FilePath,
+        is_wanted: impl Fn(&FilePath) -> bool,
+    ) -> Vec<Vec<FilePath>> {
+        let wanted_upstream =
+            |path: &FilePath| self.upstream(path).iter().filter(|path| is_wanted(path)).cloned().collect_vec();
+        strongly_connected_components_from(path, wanted_upstream)
+    }
+
     fn circle_of(&self, path: &FilePath) -> FilePath {
         let known = |path: &FilePath| self.state.circles.lock().get(path).cloned();
         known(path).unwrap_or_else(|| {
             // Rendering must not hold the lock. Where another thread was quicker, its answer is whole, and stays.
-            let unknown_upstream = |path: &FilePath| {
-                self.upstream(path).iter().filter(|next| known(next).is_none()).cloned().collect_vec()
-            };
-            let found = strongly_connected_components_from(path, unknown_upstream);
+            let found = self.circles_upstream(path, |path| known(path).is_none());
             let mut circles = self.state.circles.lock();
             for circle in &found {
                 for member in circle {

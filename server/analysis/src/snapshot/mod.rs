@@ -114,11 +114,13 @@ impl Snapshot {
 
     /// The definition in a file, if the build would see one there.
     pub fn definition(&self, path: &FilePath) -> Option<Arc<Definition>> {
-        let rendered = self.rendered(path)?;
-        let cached = &self.state.cache;
-        Some(self.state.definitions.get_or(path, || {
-            cached.refresh(path, |cache| &cache.definitions, |earlier| Definition::resolve(self, rendered, earlier))
-        }))
+        self.state.definitions.get(path).or_else(|| {
+            self.rendered(path)?;
+            // Left to their readers to resolve, a long chain of tables would overflow the stack.
+            let unresolved = self.circles_upstream(path, |path| self.state.definitions.get(path).is_none());
+            unresolved.iter().flatten().for_each(|path| drop(self.resolve_definition(path)));
+            self.state.definitions.get(path)
+        })
     }
 
     /// Every definition, in order of path, worked out on all cores.
@@ -146,6 +148,14 @@ impl Snapshot {
         let cached = &self.state.cache;
         Some(self.state.rendered.get_or(path, || {
             cached.refresh(path, |cache| &cache.rendered, |earlier| Rendered::render(self, file, earlier))
+        }))
+    }
+
+    fn resolve_definition(&self, path: &FilePath) -> Option<Arc<Definition>> {
+        let rendered = self.rendered(path)?;
+        let cached = &self.state.cache;
+        Some(self.state.definitions.get_or(path, || {
+            cached.refresh(path, |cache| &cache.definitions, |earlier| Definition::resolve(self, rendered, earlier))
         }))
     }
 

@@ -104,3 +104,17 @@ fn an_annotation_is_checked_again_only_after_an_edit_that_concerns_it() {
         assert_eq!(is_checked_again(&edited(&fixture, name, old, new)), is_concerned, "{name}: {new}");
     }
 }
+
+#[test]
+fn a_long_chain_of_tables_needs_no_more_stack_than_one() {
+    const LENGTH: usize = 500;
+    let mut snapshot = Fixture::new("//- t0.sql view\nSELECT 1 AS one").snapshot;
+    let path = |number: usize| Fixture::path(&format!("definitions/t{number}.js"));
+    for number in 1..=LENGTH {
+        let query = format!("(ctx) => `SELECT * FROM ${{ctx.ref('products', 't{}')}}`", number - 1);
+        let text = format!("publish('t{number}', {{ schema: 'products' }}).query({query});");
+        snapshot.update(&path(number), Some(text.as_str().into()));
+    }
+    let last = snapshot.definition(&path(LENGTH)).unwrap();
+    assert!(last.variants[0].tables[0].summary.column(&"one".into()).is_some());
+}
