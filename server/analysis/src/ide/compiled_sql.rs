@@ -12,7 +12,8 @@ use crate::path::FilePath;
 use crate::project::SapVersion;
 use crate::render::{Action, ActionKind, ProblemKind, Role};
 use crate::snapshot::Snapshot;
-use crate::text::Name;
+use crate::syntax::sql::HOLE_PREFIX;
+use crate::text::{Name, range};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SqlVariant {
@@ -27,6 +28,8 @@ pub struct CompiledSql {
     pub statements: Vec<Statement>,
     /// Why Dataform would not get this far. The statements then hold placeholders.
     pub problem: Option<String>,
+    /// Where a placeholder stands for what only the built Dataform project knows, such as one of its variables.
+    pub unknown_part: Option<String>,
 }
 
 #[derive(Debug, Serialize)]
@@ -56,6 +59,7 @@ pub fn compiled_sql(
         variant: SqlVariant { sap_version: variant.build.version, incremental: incremental && is_incremental(variant) },
         statements: variant.rendering.actions.iter().flat_map(|action| statements(action, incremental)).collect(),
         problem: problem(&definition, variant),
+        unknown_part: unknown_part(&definition, variant),
     })
 }
 
@@ -119,4 +123,13 @@ fn problem(definition: &Definition, variant: &Variant) -> Option<String> {
     let syntax_errors = file.script().errors.iter().map(|error| (error.range, &error.message));
     let (range, message) = syntax_errors.chain(failures.map(|problem| (problem.range, &problem.message))).next()?;
     Some(format!("line {}: {message}", file.lines().line_of(range.start()) + 1))
+}
+
+fn unknown_part(definition: &Definition, variant: &Variant) -> Option<String> {
+    let source = variant.rendering.queries().find_map(|sql| {
+        let start = sql.text.find(HOLE_PREFIX)?;
+        Some(sql.map.to_source(range(start..start + HOLE_PREFIX.len())).range)
+    })?;
+    let line = definition.file.lines().line_of(source.start()) + 1;
+    Some(format!("line {line}: only the built Dataform project has this value, so `{HOLE_PREFIX}` stands for it"))
 }

@@ -8,7 +8,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use cortex_analysis::ide;
 use cortex_analysis::project::SapVersion;
 
-use super::{existing, open, print, shown};
+use super::{existing, open, print, remark, shown};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -31,6 +31,7 @@ pub fn run(arguments: &Arguments) -> Result<()> {
     if let Some(problem) = compiled.problem {
         bail!("cannot compile {}: {problem}", shown(&path));
     }
+    compiled.unknown_part.iter().try_for_each(|note| remark(note))?;
     if arguments.json {
         return print(&format!("{:#}\n", serde_json::json!(compiled.statements)));
     }

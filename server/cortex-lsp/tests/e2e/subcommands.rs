@@ -23,6 +23,16 @@ fn compile_lists_the_statements_of_a_run_in_order() {
 }
 
 #[test]
+fn compile_points_out_a_value_that_it_cannot_know() {
+    let folder = Folder::workspace();
+    assert_eq!(folder.run(&["compile", ORDERS]).stderr, "");
+    folder.replace(ORDERS, "vbak.kunnr AS", "'${dataform.projectConfig.vars.customer}' AS");
+    let output = folder.run(&["compile", ORDERS]);
+    assert_eq!(output.code, 0);
+    assert_contains(&output.stderr, "note: line 19: only the built Dataform project has this value");
+}
+
+#[test]
 fn compile_says_why_it_cannot() {
     let folder = Folder::workspace();
     folder.run(&["compile", MANIFEST]).assert_failed_with("not a definition");
