@@ -164,7 +164,7 @@ impl Query {
 
     /// The tables of a select's `FROM` clause.
     pub fn tables_of(&self, select: SelectId) -> &[TableId] {
-        self.tree[select].from.as_ref().map_or(&[], |from| &from.tables)
+        self.tree[select].tables()
     }
 
     /// The query behind a CTE or subquery.

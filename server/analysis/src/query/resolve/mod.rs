@@ -26,6 +26,8 @@ pub(super) fn statements(query: &mut Query, tree: &Tree, catalog: &dyn Catalog) 
         frames: Vec::new(),
         stored: FxHashMap::default(),
         variables: Vec::new(),
+        parameters: Vec::new(),
+        is_script: tree.statements.iter().any(|statement| matches!(statement.kind, StatementKind::Other)),
         // Text that the parser had to skip may define CTEs.
         may_lack_tables: !tree.errors.is_empty(),
         may_lack_variables: false,
@@ -54,7 +56,12 @@ struct Resolver<'a> {
     /// The selects that enclose the current expression, from the outermost in.
     frames: Vec<Frame<'a>>,
     stored: FxHashMap<(TableId, Name), ColumnId>,
+    /// The variables of a script, which a column of the same name hides.
     variables: Vec<Name>,
+    /// The names that the enclosing lambdas and `WITH` expressions bind, which hide columns.
+    parameters: Vec<Name>,
+    /// Whether a query may stand in a loop or a procedure, whose rows and structs look like tables.
+    is_script: bool,
     may_lack_tables: bool,
     may_lack_variables: bool,
 }
@@ -64,6 +71,8 @@ struct Frame<'a> {
     place: Place,
     /// The tables in scope, which inside the `FROM` clause are not all of them.
     tables: &'a [TableId],
+    /// Whether the names of the select's own items are in scope.
+    sees_aliases: bool,
     /// Whether something that we could not read may bring more names into scope.
     is_open: bool,
 }
@@ -142,8 +151,11 @@ impl<'a> Resolver<'a> {
         self.query.scopes[id.index()] = Some(Scope { outer, query });
         self.from(id);
         self.within(self.frame(id, Part::Items), |resolver| resolver.items(id));
-        let group_keys = select.group_by.as_ref().map_or(&[][..], |group_by| &group_by.keys);
-        self.within(self.frame(id, Part::GroupBy), |resolver| resolver.keys(id, group_keys));
+        for &key in select.group_by.iter().flat_map(|group_by| &group_by.keys) {
+            // Only a whole key can name an item: in `UPPER(a) AS a … GROUP BY UPPER(a)`, both read the column.
+            let sees_aliases = matches!(self.tree[self.tree.unnested(key)].kind, ExprKind::Path(_));
+            self.within(Frame { sees_aliases, ..self.frame(id, Part::GroupBy) }, |resolver| resolver.key(id, key));
+        }
         let clauses = [(Part::Where, select.filter), (Part::Having, select.having), (Part::Qualify, select.qualify)];
         let conditions = clauses.into_iter().filter_map(|(part, clause)| Some((part, clause?.condition)));
         for (part, expr) in conditions.chain(select.windows.iter().map(|expr| (Part::Window, *expr))) {
@@ -161,40 +173,42 @@ impl<'a> Resolver<'a> {
         if !matches!(query.body, Body::Select(_)) {
             frame = Frame { tables: &[], is_open: !self.query.output_of(id).complete, ..frame };
         }
-        self.within(frame, |resolver| resolver.keys(select, &query.order_by));
+        self.within(frame, |resolver| query.order_by.iter().for_each(|key| resolver.key(select, *key)));
     }
 
-    /// The keys of `GROUP BY` or `ORDER BY`, where a number is the position of an item.
-    fn keys(&mut self, select: SelectId, keys: &[ExprId]) {
-        for &key in keys {
-            self.expr(key);
-            let output = self.query.select_output(select);
-            if let (ExprKind::Literal(Literal::Number(number)), true) = (&self.tree[key].kind, output.complete) {
-                let position = number.parse::<usize>().ok().and_then(|position| position.checked_sub(1));
-                let column = position.and_then(|position| output.columns.get(position));
-                self.query.bindings[key.index()] = column.map_or(Binding::None, |column| Binding::Alias(*column));
-            }
+    /// A key of `GROUP BY` or `ORDER BY`, where a number is the position of an item.
+    fn key(&mut self, select: SelectId, key: ExprId) {
+        self.expr(key);
+        let output = self.query.select_output(select);
+        if let (ExprKind::Literal(Literal::Number(number)), true) = (&self.tree[key].kind, output.complete) {
+            let position = number.parse::<usize>().ok().and_then(|position| position.checked_sub(1));
+            let column = position.and_then(|position| output.columns.get(position));
+            self.query.bindings[key.index()] = column.map_or(Binding::None, |column| Binding::Alias(*column));
         }
     }
 
     fn expr(&mut self, id: ExprId) {
         let expr = &self.tree[id];
         self.query.places[id.index()] = self.frames.last().map(|frame| frame.place);
-        let variables = self.variables.len();
+        let parameters = self.parameters.len();
         match &expr.kind {
             ExprKind::Path(parts) => self.query.bindings[id.index()] = self.path(parts),
             ExprKind::Subquery { query, .. } => self.query(*query),
-            ExprKind::Binds(names) => self.variables.extend(names.iter().map(Ident::key)),
+            ExprKind::Binds(names) => self.parameters.extend(names.iter().map(Ident::key)),
             _ => {}
         }
         expr.operands.iter().for_each(|operand| self.expr(*operand));
-        self.variables.truncate(variables);
+        self.parameters.truncate(parameters);
         self.query.types[id.index()] = types::infer(self.query, id);
     }
 
     fn frame(&self, select: SelectId, part: Part) -> Frame<'a> {
-        let tables = self.tree[select].from.as_ref().map_or(&[][..], |from| &from.tables);
-        Frame { place: Place { select, part }, tables, is_open: self.tree[select].incomplete }
+        Frame {
+            place: Place { select, part },
+            tables: self.tree[select].tables(),
+            sees_aliases: part.sees_aliases(),
+            is_open: self.tree[select].incomplete,
+        }
     }
 
     fn within<T>(&mut self, frame: Frame<'a>, resolve: impl FnOnce(&mut Self) -> T) -> T {

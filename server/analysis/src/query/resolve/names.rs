@@ -12,7 +12,7 @@ const PSEUDO_COLUMNS: [&str; 4] = ["_partitiontime", "_partitiondate", "_table_s
 impl<'a> Resolver<'a> {
     pub(super) fn path(&mut self, parts: &[Ident]) -> Binding {
         let (Some(first), Some(&innermost)) = (parts.first(), self.frames.last()) else { return Binding::None };
-        if first.is_unknown() {
+        if first.is_unknown() || self.parameters.iter().any(|parameter| first.is(parameter)) {
             return Binding::None;
         }
         let select = innermost.place.select;
@@ -27,13 +27,14 @@ impl<'a> Resolver<'a> {
             if let Some(table) = table {
                 return self.qualified(select, table, parts);
             }
-            if let Some(binding) = self.unqualified(select, &frame, parts, &mut uncertain) {
-                // A nearer relation of unknown columns may hide it.
-                let is_hidden = uncertain.iter().any(|table| !frame.tables.contains(table));
-                return if is_hidden { Binding::None } else { binding };
+            // A nearer relation of unknown columns may have one of this name too.
+            let may_be_hidden = !uncertain.is_empty();
+            let found = self.columns_named(&frame, first, &mut uncertain);
+            if !found.is_empty() {
+                return if may_be_hidden { Binding::None } else { self.unqualified(select, first, &found) };
             }
             is_open |= frame.is_open
-                || frame.place.part.sees_aliases() && self.has_unknown_items(frame.place.select)
+                || frame.sees_aliases && self.has_unknown_items(frame.place.select)
                 || frame.tables.iter().any(|table| self.tree[*table].alias.as_ref().is_some_and(Ident::is_unknown));
         }
 
@@ -43,7 +44,7 @@ impl<'a> Resolver<'a> {
         }
         if parts.len() > 1 {
             // The first part could be a struct column, but SAP tables have none.
-            if uncertain.iter().all(|table| self.is_flat(*table)) {
+            if !self.is_script && uncertain.iter().all(|table| self.is_flat(*table)) {
                 self.report(select, first, ProblemKind::UnknownAlias);
             }
             return Binding::None;
@@ -58,7 +59,7 @@ impl<'a> Resolver<'a> {
     }
 
     fn item_named(&self, frame: &Frame<'a>, name: &Ident) -> Option<ColumnId> {
-        frame.place.part.sees_aliases().then(|| self.query.select_output(frame.place.select).get(&name.name))?
+        frame.sees_aliases.then(|| self.query.select_output(frame.place.select).get(&name.name))?
     }
 
     fn qualified(&mut self, select: SelectId, table: TableId, parts: &[Ident]) -> Binding {
@@ -84,17 +85,15 @@ impl<'a> Resolver<'a> {
         Binding::Column { table, column, part: 1 }
     }
 
-    /// The column of one of the frame's tables. Tables that may have it are added to `uncertain`.
-    fn unqualified(
+    /// The columns of this name in the frame's tables. Tables that may have one are added to `uncertain`.
+    fn columns_named(
         &mut self,
-        select: SelectId,
         frame: &Frame<'a>,
-        parts: &[Ident],
+        name: &Ident,
         uncertain: &mut SmallVec<[TableId; 2]>,
-    ) -> Option<Binding> {
-        let name = &parts[0];
+    ) -> SmallVec<[(TableId, ColumnId); 2]> {
         let key = name.key();
-        let mut found = SmallVec::<[(TableId, ColumnId); 2]>::new();
+        let mut found = SmallVec::new();
         for (position, &table) in frame.tables.iter().enumerate() {
             let mut using = self.tree[table].join.iter().flat_map(|join| &join.using);
             let is_merged = position > 0 && using.any(|merged| merged.is(&key));
@@ -105,13 +104,18 @@ impl<'a> Resolver<'a> {
                 Offer::Lacks => {}
             }
         }
-        let &(table, column) = found.first()?;
-        if found.len() > 1 || self.is_repeated(table, column) {
-            let tables = found.iter().map(|(table, _)| *table).collect();
-            self.report(select, name, ProblemKind::AmbiguousColumn { tables });
-            return Some(Binding::None);
+        found
+    }
+
+    fn unqualified(&mut self, select: SelectId, name: &Ident, found: &[(TableId, ColumnId)]) -> Binding {
+        match *found {
+            [(table, column)] if !self.is_repeated(table, column) => Binding::Column { table, column, part: 0 },
+            _ => {
+                let tables = found.iter().map(|(table, _)| *table).collect();
+                self.report(select, name, ProblemKind::AmbiguousColumn { tables });
+                Binding::None
+            }
         }
-        Some(Binding::Column { table, column, part: 0 })
     }
 
     fn is_repeated(&self, table: TableId, column: ColumnId) -> bool {

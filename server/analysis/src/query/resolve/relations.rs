@@ -88,14 +88,15 @@ impl<'a> Resolver<'a> {
     fn join(&mut self, whole: Frame<'a>, position: usize) {
         let id = whole.tables[position];
         let Some(join) = &self.tree[id].join else { return };
+        // The right side is several tables if it is a join in brackets.
+        let end = whole.tables.partition_point(|table| self.tree[*table].range.start() < join.range.end());
+        let right_side = &whole.tables[position..end.max(position + 1)];
         if let Some(on) = join.on {
-            // After a bracketed join, the condition also sees the tables that follow this one.
-            let visible = whole.tables.partition_point(|table| self.tree[*table].range.start() < on.range.start());
-            self.within(Frame { tables: &whole.tables[..visible], ..whole }, |resolver| resolver.expr(on.condition));
+            self.within(Frame { tables: &whole.tables[..end], ..whole }, |resolver| resolver.expr(on.condition));
         }
         for name in &join.using {
-            let left = self.using_side(Frame { tables: &whole.tables[..position], ..whole }, name);
-            let right = self.using_side(Frame { tables: &whole.tables[position..=position], ..whole }, name);
+            let left = self.using_side(Frame { tables: &whole.tables[join.left_start..position], ..whole }, name);
+            let right = self.using_side(Frame { tables: right_side, ..whole }, name);
             self.query.using_columns[id.index()].push(UsingColumn { name: name.clone(), left, right });
         }
     }

@@ -129,4 +129,24 @@ mod tests {
             "WITH c AS (SELECT 1 AS n, 2 AS m) SELECT n, a.m FROM c AS a JOIN c AS b USING (n) ORDER BY m",
         );
     }
+
+    #[test]
+    fn a_nearer_name_hides_the_columns_around_it() {
+        check_silent(
+            &RULE,
+            "
+            WITH c AS (SELECT 1 AS n)
+            SELECT ARRAY_FILTER([1], n -> n > 1) AS large, (SELECT MAX(n) FROM crm.leads) AS most
+            FROM c AS a, c AS b",
+        );
+    }
+
+    #[test]
+    fn a_join_in_brackets_has_its_own_sides() {
+        let query = "
+            WITH c AS (SELECT 1 AS n, 2 AS m), d AS (SELECT 1 AS n, 3 AS k), e AS (SELECT 1 AS n, 2 AS m)
+            SELECT k FROM c JOIN (d JOIN e USING (n)) USING (m)";
+        check_silent(&RULE, query);
+        check_silent(&crate::rules::sql::unknown_column::RULE, query);
+    }
 }

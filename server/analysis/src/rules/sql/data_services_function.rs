@@ -1,6 +1,6 @@
 use itertools::Itertools;
 
-use super::unknown_function::calls_of_built_ins;
+use super::calls_of_built_ins;
 use crate::bigquery::Type;
 use crate::data_services::{self, Function};
 use crate::definition::QueryView;

@@ -14,10 +14,14 @@ mod unknown_function;
 mod unnamed_column;
 mod unused_cte;
 
-use super::Rule;
+use super::{Report, Rule};
+use crate::bigquery::identifier;
 use crate::definition::QueryView;
+use crate::edits::{Change, sql};
 use crate::query::Output;
 use crate::render::Role;
+use crate::syntax::sql::{Call, ExprId, HOLE_PREFIX, StatementKind};
+use crate::text::TextRange;
 
 #[rustfmt::skip]
 pub(super) static RULES: &[&Rule] = &[
@@ -39,4 +43,32 @@ pub(super) static RULES: &[&Rule] = &[
 /// The output of a query that becomes a table or a view, as an assertion's does too.
 fn stored_output<'a>(view: QueryView<'a>) -> Option<&'a Output> {
     view.query.output().filter(|_| view.query.sql.role == Role::Query)
+}
+
+/// Offers to write `name` in place of each of `ranges`.
+fn offer_name(report: &mut Report, view: QueryView, ranges: &[TextRange], name: Option<&str>) {
+    let Some(name) = name else { return };
+    let edits: Option<Vec<_>> = ranges.iter().map(|range| sql::replace(view, *range, &identifier(name))).collect();
+    if let Some(change) = edits.map(|edits| Change::of(view.path(), edits)) {
+        report.unsafe_change(format!("Change to `{name}`"), change);
+    }
+}
+
+/// The calls that only BigQuery itself can answer, as they name no dataset and no temporary function.
+fn calls_of_built_ins<'a>(view: QueryView<'a>) -> impl Iterator<Item = (ExprId, &'a Call)> {
+    let scripts = || view.queries().filter(|script| script.query.sql.role != Role::Query);
+    let statements = scripts().flat_map(|script| &script.tree.statements);
+    let temporary: Vec<_> = statements
+        .filter_map(
+            |statement| if let StatementKind::CreateFunction(name) = &statement.kind { Some(name) } else { None },
+        )
+        .collect();
+    let may_create_more = scripts().any(|script| script.sql().contains(HOLE_PREFIX) || !script.tree.errors.is_empty());
+    view.tree.all_exprs().filter_map(move |(expr, _)| {
+        let (call, _) = view.tree.builtin_call(expr)?;
+        let is_broken =
+            view.query.place(expr).map_or(!view.tree.errors.is_empty(), |place| view.tree.is_broken(place.select));
+        let is_temporary = may_create_more || temporary.iter().any(|name| name.is(&call.name.name));
+        (!is_broken && !is_temporary && !call.name.is_unknown()).then_some((expr, call))
+    })
 }

@@ -7,10 +7,10 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use crate::bigquery;
 use crate::definition::QueryView;
 use crate::edits::{Change, sql};
-use crate::query::{Binding, Origin};
+use crate::query::{Binding, Origin, RelationKind};
 use crate::render::Side;
 use crate::rules::{Check, Findings, Rule, Severity, quoted_few};
-use crate::syntax::sql::{Body, ExprId, ExprKind, Item, SelectId};
+use crate::syntax::sql::{Body, ExprId, ExprKind, Item, SelectId, TableId};
 use crate::text::TextEdit;
 
 pub(super) static RULE: Rule = Rule {
@@ -56,6 +56,8 @@ struct Grouping<'a> {
     ignores_tables: bool,
     fingerprints: FxHashMap<ExprId, u64>,
     keys: FxHashSet<u64>,
+    /// The arrays that a key reads. A field of their elements has several spellings, which we cannot compare.
+    grouped_arrays: Vec<TableId>,
 }
 
 impl<'a> Grouping<'a> {
@@ -86,8 +88,16 @@ impl<'a> Grouping<'a> {
             |part: ExprId| matches!(tree[part].kind, ExprKind::Path(_)) && query.binding(part) == Binding::None;
         let has_using = query.tables_of(select).iter().any(|table| !query.using_columns(*table).is_empty());
         let ignores_tables = has_using || parts().chain(tree.late_exprs(select)).any(is_unbound);
-        let mut grouping =
-            Self { view, select, ignores_tables, fingerprints: FxHashMap::default(), keys: FxHashSet::default() };
+        let tables = parts().filter_map(|part| query.binding(part).table());
+        let grouped_arrays = tables.filter(|table| matches!(query.kind(*table), RelationKind::Array(None))).collect();
+        let mut grouping = Self {
+            view,
+            select,
+            ignores_tables,
+            fingerprints: FxHashMap::default(),
+            keys: FxHashSet::default(),
+            grouped_arrays,
+        };
         grouping.keys = keys.iter().map(|key| grouping.fingerprint(*key)).collect();
         Some(grouping)
     }
@@ -113,7 +123,8 @@ impl<'a> Grouping<'a> {
                 continue;
             }
             let is_own = |table| query.relation(table).is_some_and(|relation| relation.select == self.select);
-            if matches!(query.binding(expr), Binding::Column { table, .. } if is_own(table)) {
+            if matches!(query.binding(expr), Binding::Column { table, .. } if is_own(table) && !self.grouped_arrays.contains(&table))
+            {
                 found.push(expr);
             }
             pending.extend(&tree[expr].operands);
@@ -124,8 +135,8 @@ impl<'a> Grouping<'a> {
 
     /// A function that we do not know may be an aggregate.
     fn may_aggregate(&self, expr: ExprId) -> bool {
-        let is_unknown = matches!(&self.view.tree[expr].kind, ExprKind::Call(call) if call.qualified || bigquery::function(&call.name.name).is_none());
-        is_unknown || self.view.tree.is_aggregate(expr)
+        let ExprKind::Call(call) = &self.view.tree[expr].kind else { return false };
+        call.qualified || bigquery::function(&call.name.name).is_none() || self.view.tree.is_aggregate(expr)
     }
 
     fn fingerprint(&mut self, id: ExprId) -> u64 {
@@ -168,8 +179,9 @@ fn meant_by(view: QueryView, key: ExprId) -> Option<ExprId> {
 
 /// Whether `GROUP BY` would read a bare name as an item that computes something else.
 fn is_shadowed(view: QueryView, select: SelectId, column: ExprId) -> bool {
-    let item = view.query.select_output(select).get(&view.sql()[view.tree[column].range]);
-    item.is_some_and(|item| !matches!(view.query[item].origin, Origin::Item { expr, .. } if view.query.plain_column(expr) == view.query.plain_column(column)))
+    let query = view.query;
+    let Some(item) = query.select_output(select).get(&view.sql()[view.tree[column].range]) else { return false };
+    query.expr_of(item).is_none_or(|(_, expr)| query.plain_column(expr) != query.plain_column(column))
 }
 
 fn add_keys(view: QueryView, id: SelectId, keys: &[String]) -> Option<Vec<TextEdit>> {
@@ -278,6 +290,27 @@ mod tests {
               unknown AS (SELECT a.zzone FROM ${source('vbap')} AS a, ${source('vbak')} AS b GROUP BY zzone || '', zzone)
             SELECT (SELECT MAX(inner_row.n) + outer_row.n FROM by_all AS inner_row) AS total, SUM(n) OVER () AS running
             FROM by_all AS outer_row",
+        );
+    }
+
+    #[test]
+    fn a_name_inside_a_key_is_the_column_even_if_an_item_has_it() {
+        check_silent(
+            &RULE,
+            "SELECT UPPER(matnr) AS matnr, IF(v.zzflag = '', 'N', 'Y') AS zzflag, COUNT(*) AS n
+            FROM ${source('vbap')} AS v GROUP BY UPPER(matnr), IF(zzflag = '', 'N', 'Y')",
+        );
+    }
+
+    #[test]
+    fn fields_of_elements_and_bound_names_are_no_columns_to_group() {
+        check_silent(
+            &RULE,
+            "
+            WITH t AS (SELECT 1 AS a, 2 AS b, [STRUCT(1 AS k)] AS items),
+              by_path AS (SELECT k FROM t, UNNEST(items) AS item GROUP BY item.k),
+              by_field AS (SELECT item.k + 1 AS n FROM t, UNNEST(items) AS item GROUP BY k)
+            SELECT WITH(a AS b + 1, a * 2) AS doubled FROM t GROUP BY b",
         );
     }
 }

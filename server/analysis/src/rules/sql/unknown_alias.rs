@@ -1,11 +1,10 @@
 use itertools::Itertools;
 
-use crate::bigquery::identifier;
+use super::offer_name;
 use crate::definition::QueryView;
 use crate::edits::sap::{Extension, add_standard_join};
-use crate::edits::{Change, sql};
 use crate::query::{Problem, ProblemKind};
-use crate::rules::{Check, Findings, Report, Rule, Severity, did_you_mean, quoted};
+use crate::rules::{Check, Findings, Rule, Severity, did_you_mean, quoted};
 use crate::text::{TextRange, fold_case, nearest};
 
 pub(super) static RULE: Rule = Rule {
@@ -93,15 +92,6 @@ fn with_factors<'a>(view: QueryView<'a>, uses: &[TextRange]) -> Option<Extension
 fn is_in_full_run(view: QueryView, name: TextRange) -> bool {
     let is_same = |full: QueryView| full.query.problems.iter().any(|it| full.source(it.range) == view.source(name));
     view.main_query(false).is_some_and(is_same)
-}
-
-/// Offers to write `name` in place of each of `ranges`.
-pub(super) fn offer_name(report: &mut Report, view: QueryView, ranges: &[TextRange], name: Option<&str>) {
-    let Some(name) = name else { return };
-    let edits: Option<Vec<_>> = ranges.iter().map(|range| sql::replace(view, *range, &identifier(name))).collect();
-    if let Some(change) = edits.map(|edits| Change::of(view.path(), edits)) {
-        report.unsafe_change(format!("Change to `{name}`"), change);
-    }
 }
 
 #[cfg(test)]
@@ -254,6 +244,16 @@ mod tests {
                 manifest.yaml
                 +        - tcurx
             "#]],
+        );
+    }
+
+    #[test]
+    fn the_row_of_a_loop_is_no_table() {
+        check_silent(
+            &RULE,
+            "
+            //- definitions/each.js
+            operate('each').queries('FOR r IN (SELECT 1 AS a) DO SELECT 1; SELECT r.a; END FOR');",
         );
     }
 }

@@ -1,6 +1,6 @@
 use itertools::Itertools;
 
-use super::unknown_alias::offer_name;
+use super::offer_name;
 use crate::definition::QueryView;
 use crate::query::{Problem, ProblemKind, RelationKind};
 use crate::rules::{Check, Findings, Rule, Severity, did_you_mean, quoted};
@@ -41,7 +41,8 @@ fn check(findings: &mut Findings, view: QueryView) {
         });
         let advice = match near {
             None if is_own_item => {
-                "; only GROUP BY, HAVING, QUALIFY and ORDER BY can read this select's own names".to_owned()
+                "; only HAVING, QUALIFY, ORDER BY and a whole key of GROUP BY can read this select's own names"
+                    .to_owned()
             }
             _ => did_you_mean(near.as_ref()),
         };
@@ -143,10 +144,13 @@ mod tests {
             &RULE,
             "
             WITH numbers AS (SELECT 1 AS n)
-            SELECT n + 1 AS following FROM numbers
-            WHERE following > 0
-            GROUP BY following HAVING following > 1 ORDER BY following",
-            expect![[""]],
+            SELECT n + 1 AS successor FROM numbers
+            WHERE successor > 0
+            GROUP BY successor HAVING successor > 1 ORDER BY successor",
+            expect![[r#"
+                example.js: WHERE successor > 0
+                                  ^^^^^^^^^ error: `numbers` has no column `successor`; only HAVING, QUALIFY, ORDER BY and a whole key of GROUP BY can read this select's own names
+            "#]],
         );
     }
 

@@ -1,8 +1,6 @@
-use super::unknown_alias::offer_name;
+use super::{calls_of_built_ins, offer_name};
 use crate::definition::QueryView;
-use crate::render::Role;
 use crate::rules::{Check, Findings, Rule, Severity, did_you_mean};
-use crate::syntax::sql::{Call, ExprId, HOLE_PREFIX, StatementKind};
 use crate::text::nearest;
 use crate::{bigquery, data_services};
 
@@ -61,25 +59,6 @@ fn check(findings: &mut Findings, view: QueryView) {
     }
 }
 
-/// The calls that only BigQuery itself can answer, as they name no dataset and no temporary function.
-pub(super) fn calls_of_built_ins<'a>(view: QueryView<'a>) -> impl Iterator<Item = (ExprId, &'a Call)> {
-    let scripts = || view.queries().filter(|script| script.query.sql.role != Role::Query);
-    let statements = scripts().flat_map(|script| &script.tree.statements);
-    let temporary: Vec<_> = statements
-        .filter_map(
-            |statement| if let StatementKind::CreateFunction(name) = &statement.kind { Some(name) } else { None },
-        )
-        .collect();
-    let may_create_more = scripts().any(|script| script.sql().contains(HOLE_PREFIX) || !script.tree.errors.is_empty());
-    view.tree.all_exprs().filter_map(move |(expr, _)| {
-        let (call, _) = view.tree.builtin_call(expr)?;
-        let is_broken =
-            view.query.place(expr).map_or(!view.tree.errors.is_empty(), |place| view.tree.is_broken(place.select));
-        let is_temporary = may_create_more || temporary.iter().any(|name| name.is(&call.name.name));
-        (!is_broken && !is_temporary && !call.name.is_unknown()).then_some((expr, call))
-    })
-}
-
 #[cfg(test)]
 mod tests {
     use expect_test::expect;
@@ -121,6 +100,16 @@ mod tests {
             example.js: SELECT amount (amount + 1) AS more FROM (SELECT 1 AS amount)
                                ^^^^^^ warning: `amount` is a column, not a function; is a comma missing after it?
         "#]],
+        );
+    }
+
+    #[test]
+    fn a_block_may_start_with_a_temporary_function() {
+        check_silent(
+            &RULE,
+            "
+            //- definitions/block.js
+            operate('block').queries('BEGIN CREATE TEMP FUNCTION same(n INT64) AS (n); SELECT same(1); END');",
         );
     }
 

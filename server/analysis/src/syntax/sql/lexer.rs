@@ -29,8 +29,8 @@ pub(super) struct Lexed {
     pub(super) lexemes: Vec<Lexeme>,
     pub(super) comments: Vec<Token>,
     pub(super) errors: Vec<SyntaxError>,
-    /// Which of the errors is the first unclosed quote or comment, and where its line starts.
-    pub(super) first_unclosed: Option<(usize, TextSize)>,
+    /// The error for the first unclosed quote or comment, and where its line starts.
+    pub(super) first_unclosed: Option<(SyntaxError, TextSize)>,
 }
 
 #[derive(Clone, Copy)]
@@ -146,7 +146,9 @@ impl Lexer<'_> {
             let end = quote + word.filter(|_| !quoted::is_triple(rest)).unwrap_or(rest.len());
             self.unclosed(start..end, if is_name { "name in backticks" } else { "string" });
             self.push(T::make_word("", Some('`')), start..end);
-            self.lexed.lexemes.last_mut().into_iter().for_each(|lexeme| lexeme.is_opaque = true);
+            if let Some(lexeme) = self.lexed.lexemes.last_mut() {
+                lexeme.is_opaque = true;
+            }
             return end;
         };
         let (content, end) = (&rest[quoted.content], quote + quoted.end);
@@ -217,8 +219,10 @@ impl Lexer<'_> {
 
     fn unclosed(&mut self, indices: Range<usize>, what: &str) {
         self.error(indices.clone(), format!("this {what} is never closed"));
-        let line_start = self.text[..indices.start].rfind(['\n', '\r']).unwrap_or(0);
-        self.lexed.first_unclosed.get_or_insert((self.lexed.errors.len() - 1, offset(line_start)));
+        if self.lexed.first_unclosed.is_none() {
+            let line_start = self.text[..indices.start].rfind(['\n', '\r']).unwrap_or(0);
+            self.lexed.first_unclosed = self.lexed.errors.last().map(|error| (error.clone(), offset(line_start)));
+        }
     }
 
     fn error(&mut self, indices: Range<usize>, message: String) {

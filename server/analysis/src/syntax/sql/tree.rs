@@ -299,6 +299,8 @@ pub struct Join {
     pub kind: JoinKind,
     pub on: Option<Clause>,
     pub using: Vec<Ident>,
+    /// Where its left side starts among the tables of the clause, which is at 0 unless the join is in brackets.
+    pub left_start: usize,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

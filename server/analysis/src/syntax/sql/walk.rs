@@ -1,6 +1,8 @@
 //! Questions about a SQL tree that need no name resolution.
 
-use super::{Call, ExprId, ExprKind, Ident, Item, ItemKind, Operator, SelectId, Table, TableSource, Tree};
+use super::{
+    Call, ExprId, ExprKind, Ident, Item, ItemKind, Operator, Select, SelectId, Table, TableId, TableSource, Tree,
+};
 use crate::bigquery;
 
 impl Tree {
@@ -75,6 +77,13 @@ impl Tree {
             ExprKind::Field(field) => Some(field),
             _ => None,
         }
+    }
+}
+
+impl Select {
+    /// The tables of its `FROM` clause.
+    pub fn tables(&self) -> &[TableId] {
+        self.from.as_ref().map_or(&[], |from| &from.tables)
     }
 }
 

@@ -46,13 +46,16 @@ impl Parser<'_> {
 
     fn argument(&mut self, call: &Call, operands: &mut Operands) {
         if self.is_name(0) && !call.qualified {
-            match keyword_argument(&call.name.name) {
-                Some((position, true)) if position == operands.len() => return drop(self.date_part()),
-                Some((position, false)) if position == operands.len() => {
+            match bare_word(&call.name, operands.len()) {
+                Some(BareWord::DatePart) => {
+                    self.date_part();
+                    return;
+                }
+                Some(BareWord::NormalForm) => {
                     self.advance_keyword();
                     return;
                 }
-                _ => {}
+                None => {}
             }
         }
         if self.token(1) == &T::RArrow && !self.word(0).is_empty() {
@@ -122,14 +125,17 @@ impl Parser<'_> {
     }
 }
 
-/// The position of a function's argument that is a bare word and no column, and whether that word is a date part.
-fn keyword_argument(function: &str) -> Option<(usize, bool)> {
-    let is_any = |names: &[&str]| names.iter().any(|name| name.eq_ignore_ascii_case(function));
-    if is_any(&["DATE_TRUNC", "DATETIME_TRUNC", "TIME_TRUNC", "TIMESTAMP_TRUNC", "LAST_DAY"]) {
-        Some((1, true))
-    } else if is_any(&["DATE_DIFF", "DATETIME_DIFF", "TIME_DIFF", "TIMESTAMP_DIFF"]) {
-        Some((2, true))
-    } else {
-        is_any(&["NORMALIZE", "NORMALIZE_AND_CASEFOLD"]).then_some((1, false))
+/// An argument that is a word and no column.
+enum BareWord {
+    DatePart,
+    NormalForm,
+}
+
+fn bare_word(function: &Ident, position: usize) -> Option<BareWord> {
+    match (function.key().as_str(), position) {
+        ("date_trunc" | "datetime_trunc" | "time_trunc" | "timestamp_trunc" | "last_day", 1)
+        | ("date_diff" | "datetime_diff" | "time_diff" | "timestamp_diff", 2) => Some(BareWord::DatePart),
+        ("normalize" | "normalize_and_casefold", 1) => Some(BareWord::NormalForm),
+        _ => None,
     }
 }

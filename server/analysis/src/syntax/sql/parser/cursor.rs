@@ -91,7 +91,9 @@ impl<'a> Parser<'a> {
     /// Takes a word that acts as a keyword here, although it may not be reserved.
     pub(super) fn advance_keyword(&mut self) -> TextRange {
         let position = self.position();
-        self.lexemes.get_mut(position).into_iter().for_each(|lexeme| lexeme.kind = TokenKind::Keyword);
+        if let Some(lexeme) = self.lexemes.get_mut(position) {
+            lexeme.kind = TokenKind::Keyword;
+        }
         self.advance()
     }
 

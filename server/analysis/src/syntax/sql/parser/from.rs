@@ -10,17 +10,18 @@ impl Parser<'_> {
         while !self.at_clause() && !self.at_select_end() {
             self.expected("a join, the next clause or the end of the query");
             self.skip_until(|parser| parser.at_join_keyword() || parser.at_clause() || parser.at_select_end());
-            self.joins(&mut tables);
+            self.joins(&mut tables, 0);
         }
         From { range: self.range_from(start), tables }
     }
 
     fn joined_tables(&mut self, tables: &mut Vec<TableId>) {
+        let left_start = tables.len();
         self.tables(tables);
-        self.joins(tables);
+        self.joins(tables, left_start);
     }
 
-    fn joins(&mut self, tables: &mut Vec<TableId>) {
+    fn joins(&mut self, tables: &mut Vec<TableId>, left_start: usize) {
         // In `a JOIN b JOIN c ON … ON …`, each condition belongs to the latest join that lacks one.
         let mut without_condition = Vec::new();
         while self.at(&T::Comma) || self.at_join_keyword() {
@@ -28,7 +29,14 @@ impl Parser<'_> {
             let (kind, keywords) = self.join_keywords();
             let first = tables.len();
             self.tables(tables);
-            let join = Join { range: self.range_from(keywords.start()), keywords, kind, on: None, using: Vec::new() };
+            let join = Join {
+                range: self.range_from(keywords.start()),
+                keywords,
+                kind,
+                on: None,
+                using: Vec::new(),
+                left_start,
+            };
             self.tree.tables[tables[first].index()].join = Some(join);
             if kind != JoinKind::Cross {
                 without_condition.push(tables[first]);
@@ -87,10 +95,12 @@ impl Parser<'_> {
 
     /// Only an array can be joined without a condition, and a path that is not all in backticks may name one.
     fn check_needs_no_condition(&mut self, table: TableId) {
-        if let Table { source: TableSource::Path { parts, range }, join: Some(join), .. } = &self.tree[table]
-            && (parts.len() == 1
-                || !self.text[*range].trim_matches('`').contains('`') && self.text[*range].starts_with('`'))
-        {
+        let Table { source: TableSource::Path { parts, range }, join: Some(join), .. } = &self.tree[table] else {
+            return;
+        };
+        let path = &self.text[*range];
+        let is_all_in_backticks = path.starts_with('`') && !path.trim_matches('`').contains('`');
+        if parts.len() == 1 || is_all_in_backticks {
             self.error(join.keywords, "this join needs `ON` or `USING`");
         }
     }

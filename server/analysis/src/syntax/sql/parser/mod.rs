@@ -1,4 +1,4 @@
-//! Tokens to a tree, by driving sqlparser's `Parser` one construct at a time.
+//! Tokens to a tree, by recursive descent over sqlparser's token cursor.
 //!
 //! sqlparser's own tree lacks exact ranges, stops at the first error, and takes other dialects' syntax. So the
 //! grammar's outline is here, and sqlparser parses the leaves that it has right: types, window frames, sort orders.
@@ -69,10 +69,9 @@ pub fn parse(text: &str) -> Tree {
     let Parser { mut tree, lexemes, .. } = parser;
     let tokens = lexemes.iter().map(|lexeme| Token { kind: lexeme.kind, range: lexeme.range });
     tree.tokens = tokens.merge_by(lexed.comments, |left, right| left.range.start() < right.range.start()).collect();
-    let unclosed = lexed.first_unclosed.map(|(index, line_start)| (lexed.errors[index].clone(), line_start));
     tree.errors.extend(lexed.errors);
     // Any quote on that line may be the one at fault, and what follows it may be meant as a string.
-    if let Some((error, line_start)) = unclosed {
+    if let Some((error, line_start)) = lexed.first_unclosed {
         tree.errors.retain(|other| other.range.end() < line_start);
         tree.errors.push(error);
     }

@@ -26,6 +26,12 @@ impl Parser<'_> {
         self.missing_name(what)
     }
 
+    /// A dot that ends its line awaits a name, if the next line starts with a path or a call of its own.
+    pub(super) fn name_after_dot(&mut self) -> Ident {
+        let starts_next_item = self.is_name(0) && matches!(self.token(1), T::Period | T::LParen) && self.at_new_line();
+        if starts_next_item { self.missing_name("a column name") } else { self.name("a column name") }
+    }
+
     pub(super) fn any_word(&mut self) -> Ident {
         Ident { name: Name::new(self.word(0)), range: self.advance() }
     }

@@ -91,7 +91,7 @@ impl Parser<'_> {
         let mut path = Vec::with_capacity(2);
         path.push(if self.at_reserved_function() { self.any_word() } else { self.name("a name") });
         while self.eat_dot() {
-            path.push(self.name("a column name"));
+            path.push(self.name_after_dot());
         }
         match &path[..] {
             [.., last] if self.at(&T::LParen) && !last.name.is_empty() => self.call(start, path),

@@ -222,7 +222,6 @@ impl Parser<'_> {
     pub(super) fn group_by(&mut self) -> GroupBy {
         let range = self.advance();
         self.skip_hint();
-
         self.expect_keyword(K::BY);
         let mut group_by = GroupBy { range, all: self.eat_keyword(K::ALL), has_sets: false, keys: Vec::new() };
         if !group_by.all {

@@ -42,6 +42,10 @@ impl Parser<'_> {
     }
 
     fn declaration(&mut self) -> Option<StatementKind> {
+        // No semicolon stands between `BEGIN` and the first statement of its block.
+        if self.keyword(1) == K::CREATE {
+            self.eat_keyword(K::BEGIN);
+        }
         if self.eat_keyword(K::DECLARE) {
             let mut names = Vec::new();
             self.comma_separated(|parser| names.push(parser.name("a variable name")));

@@ -85,6 +85,12 @@ fn half_typed_names_keep_the_rest() {
         .: expected a column name after `.`"#]],
     );
     check(
+        "SELECT t.\n t.b AS c FROM t",
+        expect![[r#"
+        t. | t.b AS c FROM t
+        .: expected a column name after `.`"#]],
+    );
+    check(
         "SELECT t.a AS\n t.b AS c FROM t",
         expect![[r#"
         t.a AS | t.b AS c FROM t

@@ -16,7 +16,9 @@ impl Parser<'_> {
                 self.nested(|parser| parser.element_types(outer))
             }
             Some(_) if self.token(1) == &T::LParen => self.delegate("type", |cursor| cursor.parse_data_type()),
-            Some(_) => drop(self.advance_keyword()),
+            Some(_) => {
+                self.advance_keyword();
+            }
             None if self.is_name(0) => {
                 let range = self.lexeme(0).range;
                 let advice = type_for(self.word(0)).map(|name| format!("; use `{name}`")).unwrap_or_default();
@@ -64,9 +66,12 @@ impl Parser<'_> {
             self.advance_keyword();
         }
         if part == "WEEK" && self.at(&T::LParen) {
-            self.parenthesized(|parser| match parser.is_word_among(0, WEEKDAYS) {
-                true => drop(parser.advance_keyword()),
-                false => parser.expected("a day of the week"),
+            self.parenthesized(|parser| {
+                if parser.is_word_among(0, WEEKDAYS) {
+                    parser.advance_keyword();
+                } else {
+                    parser.expected("a day of the week");
+                }
             });
         }
         part
