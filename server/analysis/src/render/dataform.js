@@ -34,19 +34,76 @@ let site = 0;
 let latestSite = 0;
 /** How many of the definition's own `try` blocks are running. They get their errors. */
 let tryDepth = 0;
+/** The outermost loop that is running, and the place that was running when a limit was reached. */
+let loopSite = 0;
+let fatalSite = 0;
+
+host.culprit = () => fatalSite || loopSite || site;
 
 /**
  * @param {number} at
  * @param {any} error
  */
 function report(at, error) {
+  if (host.isFatal(error)) fatalSite = host.culprit();
   if (host.isFatal(error) || tryDepth > 0) throw error;
   host.fault(at, error);
 }
 
+/**
+ * An error for which the host has a message of its own.
+ * @param {"NotAFunction" | "MisplacedPublishArguments"} ownCause
+ */
+const errorOf = (ownCause) => Object.assign(new TypeError(ownCause), { ownCause });
+
+/**
+ * `getPublishConfig` checks nothing, so arguments out of order give options with no dataset, or with no type.
+ * @param {any[]} values
+ * @param {any} options
+ */
+function hasMisplacedArguments(values, options) {
+  if (values.includes(unknown)) return false;
+  const modulePosition = values.findLastIndex((value) => value?.targetDatasetId);
+  const lacksDataset = !options?.schema && !options?.dataset;
+  return typeof options?.type === "object" || (lacksDataset && modulePosition >= 0 && modulePosition !== 2);
+}
+
+/**
+ * Cuts a text into what a call of `replace` or `replaceAll` keeps and what it replaces, in turn.
+ * @param {Function} callee
+ * @param {unknown} text
+ * @param {unknown} pattern
+ * @returns {string[]} Nothing for any other call.
+ */
+function replacedPieces(callee, text, pattern) {
+  if (callee !== String.prototype.replace && callee !== String.prototype.replaceAll) return [];
+  // A sticky pattern would not match the same text twice.
+  const isRepeatable = typeof pattern === "string" || (pattern instanceof RegExp && !pattern.sticky);
+  return typeof text === "string" && isRepeatable ? callee.call(text, pattern, "\0$&\0").split("\0") : [];
+}
+
 const hooks = {
   unknown,
-  report,
+
+  /**
+   * @param {number} at
+   * @param {any} error
+   */
+  statementFailed(at, error) {
+    // A script that checks a value which we cannot know, and throws, may well be content with the real one.
+    const isVerdict = error?.constructor === Error && unknownUses > 0;
+    if (!isVerdict) report(at, error);
+  },
+
+  /** @param {number} at */
+  loopStarts(at) {
+    loopSite ||= at;
+  },
+
+  /** @param {number} at */
+  loopEnds(at) {
+    if (loopSite === at) loopSite = 0;
+  },
 
   /** @param {number} step */
   trying(step) {
@@ -60,7 +117,8 @@ const hooks = {
    * @returns {any}
    */
   guard(at, action) {
-    const outer = site;
+    const outerSite = site;
+    const outerLoop = loopSite;
     const uses = unknownUses;
     site = latestSite = at;
     try {
@@ -71,7 +129,8 @@ const hooks = {
       unknownUses++;
       return unknown;
     } finally {
-      site = outer;
+      site = outerSite;
+      loopSite = outerLoop;
     }
   },
 
@@ -85,9 +144,11 @@ const hooks = {
     let isNothing = false;
     const shown = hooks.guard(at, () => {
       const value = expression();
+      // Arithmetic on an unknown value gives `NaN`.
+      if (Number.isNaN(value) && unknownUses > 0) return unknown;
       const text = `${value}`;
       const isObject = typeof value === "function" || (typeof value === "object" && text.includes("[object Object]"));
-      isNothing = value === undefined || value === null || (isObject && value !== unknown);
+      isNothing = value === undefined || value === null || Number.isNaN(value) || (isObject && value !== unknown);
       return text;
     });
     const text = `${shown}`;
@@ -107,7 +168,7 @@ const hooks = {
       const values = operands();
       const subject = values.shift();
       const callee = method === null ? subject : subject[method];
-      if (typeof callee !== "function") throw Object.assign(new TypeError("not a function"), { isCallee: true });
+      if (typeof callee !== "function") throw errorOf("NotAFunction");
       if (values.some(isUnknown)) unknownUses++;
 
       const result = callee.apply(method === null ? undefined : subject, values);
@@ -115,7 +176,12 @@ const hooks = {
       if (helper) {
         const lacksArgument = values.length < callee.length || values.includes(undefined);
         host.helperCalled(at, first, [helper.include, method ?? helper.name], values, result, lacksArgument);
+        if (helper.name === "getPublishConfig" && hasMisplacedArguments(values, result)) {
+          throw errorOf("MisplacedPublishArguments");
+        }
       }
+      const pieces = replacedPieces(callee, subject, values[0]);
+      if (pieces.length > 1) host.replaced(at, first, pieces, result);
       return result;
     });
   },
@@ -353,7 +419,7 @@ function renderActions() {
 function statementsOf(value) {
   const statements = [value].flat();
   const wrong = statements.findIndex((statement) => typeof statement !== "string" && statement !== unknown);
-  if (wrong >= 0) throw new TypeError(`The SQL must be a string, but it is ${typeof statements[wrong]}`);
+  if (wrong >= 0) throw new TypeError(`the SQL must be a string, but it is ${typeof statements[wrong]}`);
   return statements.map(String);
 }
 

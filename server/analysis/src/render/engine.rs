@@ -7,7 +7,7 @@ use std::sync::{Arc, LazyLock};
 use parking_lot::Mutex;
 use rquickjs::context::intrinsic::{Date, Eval, Json, MapSet, Promise, Proxy, RegExp, RegExpCompiler};
 use rquickjs::convert::List;
-use rquickjs::function::Opt;
+use rquickjs::function::{Func, Opt};
 use rquickjs::{Context, Ctx, Function, Object, Runtime, Value};
 use rustc_hash::FxHashMap;
 
@@ -48,11 +48,16 @@ impl Evaluator for InProcess {
         let recorder = Rc::new(RefCell::new(Recorder::new(job, config, includes)));
         context.with(|context| {
             let program = quickjs::compile_function(&context, DEFINITION, program::PARAMETERS, &job.program)
-                .map_err(|_| failure_of(&context.catch(), Failure::Syntax))?;
-            run(&context, &program, job, &recorder).map_err(|error| match error {
-                _ if polls.get() > POLL_LIMIT => Failure::Time,
-                rquickjs::Error::Exception => failure_of(&context.catch(), Failure::Crash),
-                error => crash(error),
+                .map_err(|_| failure_of(&context.catch(), None, Failure::Syntax))?;
+            let host = Object::new(context.clone()).map_err(crash)?;
+            run(&context, &host, &program, job, &recorder).map_err(|error| {
+                let thrown = context.catch();
+                let culprit = host.get::<_, Function>("culprit").and_then(|culprit| culprit.call(())).ok();
+                match error {
+                    _ if polls.get() > POLL_LIMIT => Failure::Time(culprit),
+                    rquickjs::Error::Exception => failure_of(&thrown, culprit, Failure::Crash),
+                    error => crash(error),
+                }
             })
         })?;
         recorder.borrow_mut().finish()
@@ -61,106 +66,100 @@ impl Evaluator for InProcess {
 
 fn run<'js>(
     context: &Ctx<'js>,
+    host: &Object<'js>,
     program: &Value<'js>,
     job: &Job,
     recorder: &Rc<RefCell<Recorder>>,
 ) -> rquickjs::Result<()> {
-    let host = Object::new(context.clone())?;
     host.set("hole", HOLE_PREFIX)?;
     for (name, json) in [("moduleContext", &job.module_context), ("tableConfig", &job.table_config)] {
         host.set(name, if json.is_empty() { "{}" } else { json })?;
     }
-    let (config, includes) = (recorder.borrow().config.clone(), recorder.borrow().includes.clone());
-    host.set("globals", includes.global_names().collect::<Vec<_>>())?;
     host.set("texts", &job.texts[..])?;
     host.set("program", quickjs::run(program)?)?;
+    provide_workspace(host, &recorder.borrow().config, &recorder.borrow().includes)?;
+    provide_recorder(host, recorder)?;
+    let dataform = cached_function(context, 0, "dataform", "host", include_str!("dataform.js"))?;
+    dataform.get::<Function>()?.call((host.clone(),))
+}
 
-    /// Gives the script a function whose body can use the recorder. The body must not run JavaScript.
-    macro_rules! provide {
-        ($name:literal, |$recorder:ident $(, $parameter:ident: $type:ty)*| $body:expr) => {{
-            let shared = recorder.clone();
-            let function = move |$($parameter: $type),*| {
-                let $recorder = &mut *shared.borrow_mut();
-                $body
-            };
-            host.set($name, Function::new(context.clone(), function)?)?;
-        }};
-    }
-    provide!("resolve", |recorder, path: String, from: Opt<Option<String>>| recorder
-        .resolve(&path, from.0.flatten().as_deref()));
-    provide!("mark", |recorder| recorder.mark());
-    provide!("interpolated", |recorder, site: SiteId, first: usize, text: rquickjs::String<'js>, is_nothing: bool| {
-        text.to_string_lossy().map(|text| recorder.interpolated(site, first, text.into(), is_nothing))
-    });
-    provide!("referred", |recorder,
-                          site: SiteId,
-                          kind: String,
-                          path: Vec<Option<String>>,
-                          guess: Vec<Option<String>>| {
-        recorder.referred(site, &kind, &path, &guess)
-    });
-    provide!("action", |recorder, options: String| recorder.action(&options));
-    provide!("rendered", |recorder,
-                          site: SiteId,
-                          first: usize,
-                          role: String,
-                          incremental: bool,
-                          statements: Vec<rquickjs::String<'js>>| {
-        let statements: rquickjs::Result<_> = statements.iter().map(rquickjs::String::to_string_lossy).collect();
-        statements.map(|statements| recorder.rendered(site, first, &role, incremental, statements))
-    });
+/// The members of `host` that read the config and the includes. `host.d.ts` describes them all.
+fn provide_workspace<'js>(host: &Object<'js>, config: &Arc<Config>, includes: &Arc<Includes>) -> rquickjs::Result<()> {
+    host.set("globals", includes.global_names().collect::<Vec<_>>())?;
+    let shared = config.clone();
+    host.set("module", Func::from(move |section: String, id: String| shared.module(&section, &id).map(str::to_owned)))?;
+    let shared = config.clone();
+    let module_ids = move |section: String| shared.module_ids(&section).map(str::to_owned).collect::<Vec<_>>();
+    host.set("moduleIds", Func::from(module_ids))?;
+    let shared = includes.clone();
+    host.set("compile", Func::from(move |context: Ctx<'js>, name: String| compile_include(&context, &shared, &name)))
+}
 
-    // Reading a value that the script made may run its getters, so these take the recorder only afterwards.
-    let shared = recorder.clone();
+/// The members of `host` that record. Reading a value that the script made may run its getters, which may call the
+/// host again, so each reads its values before it takes the recorder.
+fn provide_recorder<'js>(host: &Object<'js>, shared: &Rc<RefCell<Recorder>>) -> rquickjs::Result<()> {
+    type Path = Vec<Option<String>>;
+
+    let recorder = shared.clone();
+    let resolve = move |path: String, from: Opt<Option<String>>| {
+        recorder.borrow_mut().resolve(&path, from.0.flatten().as_deref())
+    };
+    host.set("resolve", Func::from(resolve))?;
+
+    let recorder = shared.clone();
+    host.set("mark", Func::from(move || recorder.borrow().mark()))?;
+
+    let recorder = shared.clone();
+    let interpolated = move |site, first, text: rquickjs::String<'js>, is_nothing| {
+        text.to_string_lossy().map(|text| recorder.borrow_mut().interpolated(site, first, text.into(), is_nothing))
+    };
+    host.set("interpolated", Func::from(interpolated))?;
+
+    let recorder = shared.clone();
     let helper_called =
         move |site, first, name: List<(String, String)>, values: Value<'js>, result: Value<'js>, lacks_argument| {
             let (values, result) = (Recorder::read(&values), Recorder::read(&result));
-            shared.borrow_mut().helper_called(site, first, name.0, values, result, lacks_argument);
+            recorder.borrow_mut().helper_called(site, first, name.0, values, result, lacks_argument);
         };
-    host.set("helperCalled", Function::new(context.clone(), helper_called)?)?;
-    let (shared, known) = (recorder.clone(), includes.clone());
-    let fault = move |site, error: Value<'js>| {
-        let cause = Recorder::cause_of(&error, &known);
-        shared.borrow_mut().fault(site, cause);
+    host.set("helperCalled", Func::from(helper_called))?;
+
+    let recorder = shared.clone();
+    let replaced = move |site, first, pieces: Value<'js>, result: Value<'js>| {
+        let (pieces, result) = (Recorder::read(&pieces), Recorder::read(&result));
+        recorder.borrow_mut().replaced(site, first, pieces, result);
     };
-    host.set("fault", Function::new(context.clone(), fault)?)?;
+    host.set("replaced", Func::from(replaced))?;
 
-    let sections = config.clone();
-    host.set(
-        "module",
-        Function::new(context.clone(), move |section: String, id: String| {
-            sections.module(&section, &id).map(str::to_owned)
-        })?,
-    )?;
-    host.set(
-        "moduleIds",
-        Function::new(context.clone(), move |section: String| {
-            config.module_ids(&section).map(str::to_owned).collect::<Vec<_>>()
-        })?,
-    )?;
-    host.set("isFatal", Function::new(context.clone(), |error: Value<'js>| limit_of(&error).is_some())?)?;
-    host.set(
-        "compile",
-        Function::new(context.clone(), move |context: Ctx<'js>, name: String| {
-            compile_include(&context, &includes, &name)
-        })?,
-    )?;
+    let recorder = shared.clone();
+    let referred =
+        move |site, kind: String, path: Path, guess: Path| recorder.borrow_mut().referred(site, &kind, &path, &guess);
+    host.set("referred", Func::from(referred))?;
 
-    let dataform = cached_function(context, 0, "dataform", "host", include_str!("dataform.js"))?;
-    dataform.get::<Function>()?.call((host,))
+    let (recorder, includes) = (shared.clone(), shared.borrow().includes.clone());
+    let fault = move |site, error: Value<'js>| {
+        let cause = Recorder::cause_of(&error, &includes);
+        recorder.borrow_mut().fault(site, cause);
+    };
+    host.set("fault", Func::from(fault))?;
+    host.set("isFatal", Func::from(|error: Value<'js>| limit_of(&error).is_some()))?;
+
+    let recorder = shared.clone();
+    host.set("action", Func::from(move |options: String| recorder.borrow_mut().action(&options)))?;
+
+    let recorder = shared.clone();
+    let rendered = move |site, first, role: String, incremental, statements: Vec<rquickjs::String<'js>>| {
+        let statements: rquickjs::Result<_> = statements.iter().map(rquickjs::String::to_string_lossy).collect();
+        statements.map(|statements| recorder.borrow_mut().rendered(site, first, &role, incremental, statements))
+    };
+    host.set("rendered", Func::from(rendered))
 }
 
 fn compile_include<'js>(context: &Ctx<'js>, includes: &Includes, name: &str) -> rquickjs::Result<Value<'js>> {
     let include = includes.get(name).ok_or(rquickjs::Error::Unknown)?;
     let key = xxhash_rust::xxh3::xxh3_64_with_seed(name.as_bytes(), include.hash);
     let as_script = name.ends_with(".json").then(|| format!("module.exports = {}", include.text));
-    cached_function(
-        context,
-        key,
-        &format!("includes/{name}"),
-        "exports, require, module",
-        as_script.as_deref().unwrap_or(&include.text),
-    )
+    let body = as_script.as_deref().unwrap_or(&include.text);
+    cached_function(context, key, &format!("includes/{name}"), "exports, require, module", body)
 }
 
 fn cached_function<'js>(
@@ -188,11 +187,11 @@ fn cached_function<'js>(
     quickjs::run(&bytecode.load(context)?)
 }
 
-fn failure_of(error: &Value, otherwise: fn(String) -> Failure) -> Failure {
-    limit_of(error).unwrap_or_else(|| otherwise(Thrown::from(error).message))
+fn failure_of(error: &Value, culprit: Option<SiteId>, otherwise: fn(String) -> Failure) -> Failure {
+    limit_of(error).map_or_else(|| otherwise(Thrown::from(error).message), |limit| limit(culprit))
 }
 
-fn limit_of(error: &Value) -> Option<Failure> {
+fn limit_of(error: &Value) -> Option<fn(Option<SiteId>) -> Failure> {
     // Without the memory for an error, QuickJS throws null.
     if error.is_null() {
         return Some(Failure::Memory);

@@ -22,17 +22,17 @@ pub struct Job {
     pub resolved_refs: Vec<(Target, Target)>,
 }
 
-/// Why an evaluation gave nothing at all.
+/// Why an evaluation gave nothing at all. A limit comes with the place that was running, where that is known.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
 pub enum Failure {
     #[error("invalid JavaScript: {0}")]
     Syntax(String),
     #[error("the JavaScript ran past its time limit; look for an endless loop")]
-    Time,
+    Time(Option<SiteId>),
     #[error("the JavaScript used more than {} MB of memory", MEMORY_LIMIT >> 20)]
-    Memory,
+    Memory(Option<SiteId>),
     #[error("the JavaScript nests or recurses too deeply")]
-    Stack,
+    Stack(Option<SiteId>),
     #[error("the rendered SQL is larger than {} MB", OUTPUT_LIMIT >> 20)]
     Output,
     #[error("the JavaScript could not be evaluated: {0}")]
@@ -43,7 +43,7 @@ pub const MEMORY_LIMIT: usize = 64 << 20;
 pub const OUTPUT_LIMIT: usize = 4 << 20;
 
 /// An index into the program's sites: the places in the source that report.
-pub(super) type SiteId = u32;
+pub type SiteId = u32;
 
 /// What a program did.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -66,9 +66,24 @@ pub(super) struct Event {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(super) enum EventKind {
-    Interpolation { is_nothing: bool },
-    Helper { include: Name, function: Name, arguments: Vec<Value>, lacks_argument: bool },
-    Ref { kind: RefKind, arguments: Target, printed: Target },
+    Interpolation {
+        is_nothing: bool,
+    },
+    Helper {
+        include: Name,
+        function: Name,
+        arguments: Vec<Value>,
+        lacks_argument: bool,
+    },
+    Ref {
+        kind: RefKind,
+        arguments: Target,
+        printed: Target,
+    },
+    /// A call of `replace` or `replaceAll`, with its receiver cut into what was kept and what was replaced, in turn.
+    Replacement {
+        pieces: Vec<Arc<str>>,
+    },
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -127,4 +142,5 @@ pub(super) enum Cause {
         from: Option<Name>,
     },
     NotAFunction,
+    MisplacedPublishArguments,
 }

@@ -16,10 +16,14 @@ declare const host: {
   mark(): number;
   interpolated(site: number, mark: number, text: string, isNothing: boolean): void;
   helperCalled(site: number, mark: number, name: string[], values: unknown[], result: unknown, lacksArgument: boolean): void;
+  replaced(site: number, mark: number, pieces: string[], result: unknown): void;
   /** Returns the quoted table name. */
   referred(site: number, kind: string, path: (string | undefined)[], guess: (string | undefined)[]): string;
   isFatal(error: unknown): boolean;
   fault(site: number, error: unknown): void;
   action(optionsJson: string): void;
   rendered(site: number, mark: number, role: string, incremental: boolean, statements: string[]): void;
+
+  /** Set by dataform.js, and asked after a limit has ended the run. */
+  culprit(): number;
 };

@@ -1,12 +1,14 @@
 //! Lays the events of a trace over the SQL that they led to.
 
 use std::ops::Range;
+use std::sync::Arc;
 
 use rustc_hash::FxHashSet;
 
 use super::evaluator::{EventKind, Value};
 use super::origins::{Candidate, Origin, Origins, Scope, occurrences};
 use super::program::Site;
+use super::replacement::Replacement;
 use super::source_map::{Piece, PieceKind, Run};
 use super::{Argument, ArgumentValue, HelperCall, Problem, ProblemKind, Ref};
 use crate::syntax::script::{Literal, Node, PartKind};
@@ -91,6 +93,7 @@ impl<'a> Placement<'a> {
                 Vec::new()
             }
             EventKind::Helper { lacks_argument, .. } => self.helper(sql, index, *lacks_argument),
+            EventKind::Replacement { pieces } => self.replacement(sql, skipped, index, pieces),
         }
     }
 
@@ -124,7 +127,7 @@ impl<'a> Placement<'a> {
         let (text, scope) = (&self.sql[sql.clone()], self.origins.scope_of(index));
         if let EventKind::Interpolation { is_nothing: true } = self.origins.events[index].kind {
             let what = match text {
-                "undefined" | "null" => format!("`{text}`"),
+                "undefined" | "null" | "NaN" => format!("`{text}`"),
                 _ if text.contains("[object Object]") => "`[object Object]`".to_owned(),
                 _ => "the code of a function, which is not called,".to_owned(),
             };
@@ -133,12 +136,10 @@ impl<'a> Placement<'a> {
         }
         // Any blank literal in reach would match a blank value, but a helper that gave nothing still has its place.
         if text.trim_ascii().is_empty() {
-            let last = scope
-                .events
-                .clone()
-                .next_back()
-                .filter(|&last| self.origins.events[last].text.as_deref() == Some(text));
-            last.into_iter().for_each(|last| self.note(last, Some(range(sql.clone()))));
+            let last = scope.events.clone().next_back();
+            if let Some(last) = last.filter(|&last| self.origins.events[last].text.as_deref() == Some(text)) {
+                self.note(last, Some(range(sql)));
+            }
             return Vec::new();
         }
         self.fill(sql, &scope)
@@ -184,6 +185,36 @@ impl<'a> Placement<'a> {
         self.place_all(sql, &occurrences(text, &candidates))
     }
 
+    /// Places the text as it was before a call of `replace`, then moves all that was found to where it is now.
+    fn replacement(&mut self, sql: Range<usize>, skipped: usize, index: usize, pieces: &[Arc<str>]) -> Vec<Run> {
+        let (Site::Call(call), Some(result)) = (self.origins.site_of(index), &self.origins.events[index].text) else {
+            return Vec::new();
+        };
+        let receiver = call.field("function").and_then(|method| method.field("object"));
+        let Some((receiver, substitute)) = receiver.zip(call.arguments().nth(1)) else { return Vec::new() };
+        let scope_of = |node: Node| Scope { source: node.range(), ..self.origins.scope_of(index) };
+        let (receiver, substitute) = (scope_of(receiver), scope_of(substitute));
+
+        let original = pieces.concat();
+        let mut before = Placement { depth: self.depth, ..Placement::new(self.origins, &original) };
+        let runs = before.fill(0..original.len(), &receiver);
+        let replacement = Replacement::new(pieces, result, offset(skipped), range(sql));
+        let moved = |sql: Option<TextRange>| sql.map(|sql| replacement.moved_range(sql));
+        let (first_ref, first_call) = (self.refs.len(), self.helper_calls.len());
+        self.placed.extend(before.placed);
+        self.problems.extend(before.problems);
+        self.refs.extend(before.refs.into_iter().map(|found| Ref { sql: moved(found.sql), ..found }));
+        self.helper_calls
+            .extend(before.helper_calls.into_iter().map(|call| HelperCall { sql: moved(call.sql), ..call }));
+
+        let runs = replacement.moved_runs(runs, &mut |new| {
+            if self.sql[new].trim_ascii().is_empty() { Vec::new() } else { self.fill(new.into(), &substitute) }
+        });
+        self.refs[first_ref..].sort_by_key(|found| found.sql.map(TextRange::start));
+        self.helper_calls[first_call..].sort_by_key(|call| call.sql.map(TextRange::start));
+        runs
+    }
+
     fn report_nothing(&mut self, range: TextRange, message: String) {
         self.problems.push(Problem { kind: ProblemKind::UndefinedInSql, message, range });
     }
@@ -193,7 +224,7 @@ impl<'a> Placement<'a> {
         let (event, site) = (&self.origins.events[index], self.origins.site_of(index));
         self.placed.insert(index);
         match &event.kind {
-            EventKind::Interpolation { .. } => {}
+            EventKind::Interpolation { .. } | EventKind::Replacement { .. } => {}
             EventKind::Ref { kind, arguments, printed } => {
                 let literal = self.origins.literal_of(&arguments.name, &self.origins.scope_of(index));
                 let literal = literal.filter(|_| *kind != super::RefKind::Own);

@@ -1,13 +1,14 @@
 //! Turns what a script threw into a message about the very name at fault.
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::evaluator::{Cause, Failure, Fault};
 use super::origins::Origins;
-use super::program::{SQLX_NAMES, Site};
+use super::program::{ACTION_FUNCTIONS, Program, SQLX_NAMES, Site};
 use super::{Action, ActionKind, Includes, Problem, ProblemKind};
 use crate::syntax::script::{BlockKind, Node, Script, Sqlx};
-use crate::text::{Name, TextRange};
+use crate::text::TextRange;
 
 pub(super) fn of_fault(fault: &Fault, origins: &Origins, includes: &Includes) -> Problem {
     let (script, site) = (origins.script, origins.program.site(fault.site));
@@ -24,6 +25,9 @@ pub(super) fn of_fault(fault: &Fault, origins: &Origins, includes: &Includes) ->
         }
         Cause::NotAFunction => unknown_helper(site, script, includes)
             .unwrap_or_else(|| exception(format!("`{}` is not a function", &script.javascript()[site.name_range()]))),
+        Cause::MisplacedPublishArguments => exception(
+            "`getPublishConfig` takes the materialization type, `tableConfig`, `moduleConfig` and the keys, in that order".to_owned(),
+        ),
         Cause::Thrown { message, origin: Some((include, line)) } => {
             exception(format!("`includes/{include}` failed in line {line}: {message}"))
         }
@@ -93,30 +97,34 @@ fn access(node: Node<'_>) -> Option<(Node<'_>, &str, TextRange)> {
     }
 }
 
-pub(super) fn of_failure(failure: &Failure, script: &Script) -> Problem {
+pub(super) fn of_failure(failure: &Failure, script: &Script, program: &Program) -> Problem {
     if let Failure::Syntax(_) = failure
         && let Some(error) = script.engine_error()
     {
         return Problem { kind: ProblemKind::Syntax, message: error.message, range: error.range };
     }
-    let call = script
-        .root()
-        .into_iter()
-        .flat_map(Node::descendants)
-        .find(|node| node.calls(&["publish", "operate", "assert"]));
-    let config = script.sqlx.as_ref().and_then(|sqlx| sqlx.block(BlockKind::Config)).map(|block| block.keyword);
-    let range = config.or_else(|| Some(call?.callee_name()?.range())).unwrap_or_default();
+    let culprit = match *failure {
+        Failure::Time(site) | Failure::Memory(site) | Failure::Stack(site) => site,
+        Failure::Syntax(_) | Failure::Output | Failure::Crash(_) => None,
+    };
+    let range = culprit.map(|site| program.site(site).name_range()).filter(|range| !range.is_empty());
+    let range = range.or_else(|| first_action(script)).unwrap_or_default();
     let kind = if matches!(failure, Failure::Syntax(_)) { ProblemKind::Syntax } else { ProblemKind::Limit };
     Problem { kind, message: failure.to_string(), range }
+}
+
+/// The word `config` of a SQLX file, or the first `publish` or the like.
+fn first_action(script: &Script) -> Option<TextRange> {
+    if let Some(config) = script.sqlx.as_ref().and_then(|sqlx| sqlx.block(BlockKind::Config)) {
+        return Some(config.keyword);
+    }
+    Some(script.root()?.descendants().find(|node| node.calls(ACTION_FUNCTIONS))?.callee_name()?.range())
 }
 
 /// What Dataform refuses in a SQLX file, though it parses.
 pub(super) fn of_sqlx(sqlx: &Sqlx, script: &Script, action: &Action) -> Vec<Problem> {
     let mut found = Vec::new();
-    let whole = script.root().map(Node::range);
-    for declaration in
-        script.declarations().filter(|it| Some(it.scope) == whole && SQLX_NAMES.contains(&it.name.as_str()))
-    {
+    for declaration in script.top_level_declarations().filter(|it| SQLX_NAMES.contains(&it.name.as_str())) {
         found.push((declaration.range, format!("SQLX declares `{}` itself; choose another name", declaration.name)));
     }
     if action.has_known_options {
@@ -144,10 +152,14 @@ pub(super) fn of_sqlx(sqlx: &Sqlx, script: &Script, action: &Action) -> Vec<Prob
 }
 
 /// One mistake gives one problem, however often its code ran or its name is used.
-pub(super) fn distinct(mut problems: Vec<Problem>) -> Vec<Problem> {
+pub(super) fn distinct(mut problems: Vec<Problem>, script: &Script) -> Vec<Problem> {
     problems.sort_by_key(|problem| problem.range.start());
-    let key = |problem: &Problem| -> Result<Name, TextRange> {
-        if let ProblemKind::UndefinedName(name) = &problem.kind { Ok(name.clone()) } else { Err(problem.range) }
+    let mut causes = FxHashSet::default();
+    let is_new = |problem: &Problem| match problem.kind {
+        ProblemKind::UndefinedName(_) | ProblemKind::UnknownInstance(_) | ProblemKind::Exception => {
+            causes.insert((problem.message.clone(), &script.source()[problem.range]))
+        }
+        _ => true,
     };
-    problems.into_iter().unique_by(key).collect()
+    problems.into_iter().unique_by(|problem| problem.range).filter(is_new).collect()
 }

@@ -77,9 +77,15 @@ impl Recorder {
     ) {
         let size = arguments.size();
         let Value::List(arguments) = arguments else { return };
-        let text = if let Value::Text(text) = result { Some(text) } else { None };
         let kind = EventKind::Helper { include: name.0.into(), function: name.1.into(), arguments, lacks_argument };
-        self.push(size, Event { site, first, text, kind });
+        self.push(size, Event { site, first, text: result.into_text(), kind });
+    }
+
+    pub fn replaced(&mut self, site: SiteId, first: usize, pieces: Value, result: Value) {
+        let size = pieces.size();
+        let (Value::List(pieces), Some(text)) = (pieces, result.into_text()) else { return };
+        let pieces = pieces.into_iter().map_while(Value::into_text).collect();
+        self.push(size, Event { site, first, text: Some(text), kind: EventKind::Replacement { pieces } });
     }
 
     /// Prints a ref. `path` is its project, dataset and name; `guess` has a project and dataset for a bare name.
@@ -171,8 +177,10 @@ impl Recorder {
         if let Some(path) = property("missingPath") {
             return Cause::UnresolvedInclude { path, from: property("missingFrom") };
         }
-        if error.as_object().is_some_and(|error| error.contains_key("isCallee").unwrap_or(false)) {
-            return Cause::NotAFunction;
+        match property("ownCause").as_deref() {
+            Some("NotAFunction") => return Cause::NotAFunction,
+            Some("MisplacedPublishArguments") => return Cause::MisplacedPublishArguments,
+            _ => {}
         }
         let thrown = Thrown::from(error);
         let innermost = thrown.frames().find(|frame| frame.file == DEFINITION || frame.file.starts_with("includes/"));
@@ -197,6 +205,10 @@ fn read(value: &rquickjs::Value, depth: usize, room: &mut usize) -> Value {
 }
 
 impl Value {
+    fn into_text(self) -> Option<Arc<str>> {
+        if let Self::Text(text) = self { Some(text) } else { None }
+    }
+
     fn size(&self) -> usize {
         size_of::<Self>()
             + match self {

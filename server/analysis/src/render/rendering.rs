@@ -214,6 +214,6 @@ pub enum ProblemKind {
     UnknownDependency(Name),
     /// The module id after `config.product.` or `config.foundation.`.
     UnknownInstance(Name),
-    /// `undefined`, `null` or `[object Object]` reached the SQL. The text keeps it, as Dataform's does.
+    /// `undefined`, `null`, `NaN` or `[object Object]` reached the SQL. The text keeps it, as Dataform's does.
     UndefinedInSql,
 }

@@ -33,6 +33,7 @@ pub(super) enum PieceKind {
     Text,
     /// An escape sequence or a CRLF, of which only the ends correspond.
     Escape,
+    /// A `${…}`, or text that a call of `replace` swapped for another.
     Interpolation(Vec<Run>),
 }
 

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::*;
 use crate::path::FilePath;
-use crate::text::{offset, range};
+use crate::text::{TextRange, offset, range};
 
 const OWN_INCLUDES: &[(&str, &str)] = &[
     ("circle_a.js", "exports.a = 'a'; exports.b = require('./deep/circle_b').b;"),
@@ -187,7 +187,8 @@ fn rewriting_keeps_the_meaning_of_the_language() {
         let a; try { require('includes/lost.js') } catch { a = 'caught' }
         function* two() { yield `${yield 1}` }
         class A { #p() { return 'p' } q() { return this.#p() } } class B extends A { q() { return super.q() } }
-        if (a) a += '!'; else a = ''";
+        outer: for (let i = 0; i < 2; i++) while (true) continue outer
+        if (a) do a += '!'; while (false); else for (;;) break // Done.";
     assert_eq!(
         of_js(code, "${a} ${[...two()].length} ${new B().q()} ${tableConfig.x?.y.z() ?? 0} ${String.raw`\\d${1}`}"),
         r"Query: caught! 2 p 0 \d1"
@@ -211,20 +212,25 @@ fn evaluations_are_deterministic_and_share_nothing() {
 }
 
 #[test]
-fn a_script_past_a_limit_gets_one_problem() {
-    for (code, message) in [
-        ("while (true) { try { } finally { } }", Failure::Time),
-        ("const f = () => f() + f(); f();", Failure::Stack),
-        ("const all = []; while (true) all.push(new Array(100000).fill(1));", Failure::Memory),
-        ("publish('big').query('x'.repeat(5e6));", Failure::Output),
+fn a_limit_is_reported_on_what_ran_away() {
+    for (code, culprit, message) in [
+        ("while (true) { try { } finally { } }", "while", Failure::Time(None)),
+        ("const f = () => { for (let i = 0; i < 2; i++); }; f(); do f(); while (true)", "do", Failure::Time(None)),
+        ("const f = () => { while (true) return 1; }; f(); for (;;);", "for", Failure::Time(None)),
+        ("const f = () => f() + f(); f();", "f", Failure::Stack(None)),
+        ("const all = []; while (true) all.push(new Array(100000).fill(1));", "while", Failure::Memory(None)),
+        ("publish('big').query('x'.repeat(5e6));", "publish", Failure::Output),
     ] {
-        assert_eq!(of_js(code, "1"), format!("[publish] {message}"));
+        assert_eq!(of_js(code, "1"), format!("[{culprit}] {message}"));
     }
 }
 
 #[test]
-fn the_engine_finds_what_the_tree_accepts() {
-    expect!["[a] `a` is declared twice"].assert_eq(&of_js("const a = 1, a = 2;", "1"));
+fn a_faulty_declaration_spares_the_rest() {
+    for twice in ["const a = 1, a = 2;", "let a = 1; const { a } = {};", "const a = 1; function a() {}"] {
+        assert_eq!(of_js(twice, "${a}"), "Query: 1\n[a] `a` is declared twice");
+    }
+    assert_eq!(of_js("const half\nconst a = 1;", "${a}"), "Query: 1\n[half] `half` needs a value");
 }
 
 #[test]
@@ -260,6 +266,8 @@ fn exact_ranges_hold_the_same_text_on_both_sides() {
         "${ctx.when(ctx.incremental(), ` in ${word} `, 'full')}",
         "${currency.amountWithDecimalShift('a.b', `s${1}`)}",
         "${a.}",
+        "${` a ${word}ä, b `.replace(/[aw]/g, '<$&>').replaceAll(', ', '').trim()}",
+        "${block.replace(/^/gm, '  ').replace('x\\n', word)}",
     ];
     let mut random = fastrand::Rng::with_seed(3);
     for round in 0..120 {
@@ -323,4 +331,44 @@ fn every_range_is_in_the_file_however_it_is_mangled() {
             |problem: &Problem| problem.message.starts_with("invalid") && file.script().engine_error().is_none();
         assert!(!rendering.problems.iter().any(is_ours), "{text:?} {:?}", rendering.problems);
     }
+}
+
+#[test]
+fn replaced_text_maps_to_its_substitute_and_the_rest_stays_exact() {
+    let code = "const base = `\n    SELECT @t.one, @t.two${1} FROM @table LIMIT 1`;";
+    let sql = r"${base.replace('@table', ctx.ref('raw', 'x')).replaceAll('@t', 'alias').replace(/^ +/gm, '').trim()}";
+    for needle in ["SELECT", "one", "two", "LIMIT"] {
+        assert_eq!(sources(code, sql, needle), [needle]);
+    }
+    assert_eq!(sources(code, sql, "alias"), ["alias", "alias"]);
+    assert_eq!(sources(code, sql, "alias.one"), ["~@t.one"]);
+    assert_eq!(sources(code, sql, "raw"), ["~@table"]);
+
+    let rendering = rendering("t.js", &definition(code, sql));
+    let query = rendering.actions[0].query(false).unwrap();
+    assert_eq!(&query.text[query.refs[0].sql.unwrap()], "`source.raw.x`");
+}
+
+#[test]
+fn a_query_survives_a_mistake_in_the_arguments_of_publish() {
+    let text = "publish(tableConfig.a.b, optoins).query(() => `SELECT 1`);";
+    expect![[r#"
+        Query: SELECT 1
+        [a] `tableConfig.a` is undefined, so it has no `b`
+        [optoins] `optoins` is not defined"#]]
+    .assert_eq(&summary("t.js", text));
+}
+
+#[test]
+fn one_wrong_value_is_reported_at_its_first_use() {
+    expect![[r#"
+        Query: __cortex_hole __cortex_hole __cortex_hole
+        [filters] `tableConfig.filters` is undefined, so it has no `a`"#]]
+    .assert_eq(&of_js("", "${tableConfig.filters.a} ${tableConfig.filters.a} ${tableConfig.n * 2}"));
+}
+
+#[test]
+fn what_follows_from_a_workflow_variable_is_unknown() {
+    let code = "const { env, days } = dataform.projectConfig.vars; if (env !== 'dev') throw new Error('no');";
+    assert_eq!(of_js(code, "${parseInt(days) * 2}"), "Query: __cortex_hole");
 }

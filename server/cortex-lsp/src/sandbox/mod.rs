@@ -73,13 +73,13 @@ fn evaluate_in(slot: &mut Option<Child>, job: &Job, config: &Config, includes: &
     let mut child = slot.take().map_or_else(Child::start, Ok).map_err(crash)?;
     match child.exchange(job, config, includes) {
         // A new child gives that memory back.
-        Ok(result @ Err(Failure::Memory | Failure::Output)) => result,
+        Ok(result @ Err(Failure::Memory(_) | Failure::Output)) => result,
         Ok(result) => {
             *slot = Some(child);
             result
         }
         Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => match child.process.wait().map_err(crash)? {
-            status if status.code() == Some(OUT_OF_TIME) => Err(Failure::Time),
+            status if status.code() == Some(OUT_OF_TIME) => Err(Failure::Time(None)),
             status => Err(Failure::Crash(format!("the sandbox process ended with {status}"))),
         },
         Err(error) => Err(crash(error)),

@@ -17,6 +17,9 @@ pub(super) const PARAMETERS: &str = "__hooks, __texts, require, module, exports,
 /// The members of `ctx` that SQLX declares as constants.
 pub const SQLX_NAMES: [&str; 8] = ["self", "ref", "resolve", "name", "when", "incremental", "schema", "database"];
 
+pub(super) const ACTION_FUNCTIONS: &[&str] = &["publish", "operate", "assert"];
+
+/// From this many bytes on, a stretch of a template goes into `Program::texts`.
 const LONG_TEXT: u32 = 100;
 
 pub(super) struct Program<'a> {
@@ -26,6 +29,14 @@ pub(super) struct Program<'a> {
     sites: Vec<Site<'a>>,
     /// Where the arguments of `ref` and `require` start, which are names and not SQL.
     pub name_arguments: FxHashSet<TextSize>,
+}
+
+/// Which mistakes to mend, among those that the tree accepts and the engine refuses.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Leniency {
+    None,
+    /// A name that is declared twice, or a constant without a value.
+    Declarations,
 }
 
 #[derive(Clone, Copy)]
@@ -62,7 +73,7 @@ impl Site<'_> {
 }
 
 impl<'a> Program<'a> {
-    pub fn new(script: &'a Script, root: Node<'a>, stem: &str) -> Self {
+    pub fn new(script: &'a Script, root: Node<'a>, stem: &str, leniency: Leniency) -> Self {
         let program = Program {
             text: String::new(),
             texts: Vec::new(),
@@ -76,6 +87,9 @@ impl<'a> Program<'a> {
             .for_each(|statement| writer.guard_statement(statement));
         writer.rewrite_code(root);
         writer.rewrite_templates();
+        if leniency == Leniency::Declarations {
+            writer.mend_declarations();
+        }
         writer.edits.sort_by_key(|(order, edit)| (edit.range.start(), edit.range.end(), *order));
 
         // The inner function lets a file declare the parameters' names itself.
@@ -120,6 +134,7 @@ impl<'a> Writer<'a> {
             }
             match kind {
                 "call_expression" if node.is_whole() => self.rewrite_call(node, depth),
+                "while_statement" | "do_statement" | "for_statement" if node.is_whole() => self.watch_loop(node, depth),
                 "try_statement" => {
                     let body = node.field("body").unwrap_or(node).range();
                     self.wrap(
@@ -139,8 +154,7 @@ impl<'a> Writer<'a> {
             "lexical_declaration" | "variable_declaration" => {
                 let values = statement.children().filter_map(|declarator| declarator.field("value"));
                 for value in values.filter(|value| !value.is_function() && !value.calls(&["require"])) {
-                    let site = self.site(Site::Code(value.range()));
-                    self.wrap(value.range(), 2, format!("__hooks.guard({site},()=>("), "))".to_owned());
+                    self.guard_value(value, 2);
                 }
             }
             "expression_statement"
@@ -153,10 +167,48 @@ impl<'a> Writer<'a> {
                 if !is_directive {
                     let range = self.script.as_typed(statement.range());
                     let site = self.site(Site::Code(range));
-                    self.wrap(range, 1, ";try{".to_owned(), format!("}}catch(error){{__hooks.report({site},error)}}"));
+                    self.wrap(
+                        range,
+                        1,
+                        ";try{".to_owned(),
+                        format!("}}catch(error){{__hooks.statementFailed({site},error)}}"),
+                    );
                 }
             }
             _ => {}
+        }
+    }
+
+    fn guard_value(&mut self, value: Node<'a>, depth: usize) {
+        let site = self.site(Site::Code(value.range()));
+        self.wrap(value.range(), depth, format!("__hooks.guard({site},()=>("), "))".to_owned());
+    }
+
+    /// Lets a loop take the blame for a limit that is reached while it runs.
+    fn watch_loop(&mut self, statement: Node<'a>, depth: usize) {
+        // `continue name` needs its label right before the loop.
+        let has_label = statement.parent().is_some_and(|parent| parent.is("labeled_statement"));
+        let Some(keyword) = statement.all_children().next().filter(|_| !has_label) else { return };
+        let site = self.site(Site::Code(keyword.range()));
+        let range = self.script.as_typed(statement.range());
+        self.wrap(range, depth + 1, format!("{{__hooks.loopStarts({site});"), format!(";__hooks.loopEnds({site})}}"));
+    }
+
+    /// Gives a second declaration a name of its own, and a constant without a value an unknown one.
+    fn mend_declarations(&mut self) {
+        let script = self.script;
+        for (index, declaration) in script.declarations().enumerate() {
+            let Some(name) = script.covering(declaration.range) else { continue };
+            let mut suffix = String::new();
+            if script.is_redeclaration(declaration) {
+                let colon = if name.is("shorthand_property_identifier_pattern") { ":" } else { "" };
+                suffix = format!("{colon}__again{index}");
+            }
+            let statement = name.parent().filter(|parent| parent.is("variable_declarator")).and_then(Node::parent);
+            if declaration.value.is_none() && statement.is_some_and(|it| it.text().starts_with("const")) {
+                suffix.push_str("=__hooks.unknown");
+            }
+            self.edits.push((i64::MIN, TextEdit::insert(declaration.range.end(), suffix)));
         }
     }
 
@@ -173,6 +225,12 @@ impl<'a> Writer<'a> {
         };
         if matches!(method.unwrap_or(callee).text(), "ref" | "resolve" | "require") {
             self.program.name_arguments.extend(arguments.children().map(|argument| argument.range().start()));
+        }
+        // The query that is chained to an action outlives a mistake in its name or its options.
+        if method.is_none() && call.calls(ACTION_FUNCTIONS) {
+            for argument in arguments.children().filter(|argument| !argument.is("spread_element")) {
+                self.guard_value(argument, depth + 1);
+            }
         }
 
         let site = self.site(Site::Call(call));

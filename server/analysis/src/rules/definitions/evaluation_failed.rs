@@ -13,7 +13,9 @@ pub(super) static RULE: Rule = Rule {
     summary: "JavaScript that throws, uses an undefined name, or runs past a limit on time, memory or size.",
     explanation: "
         Dataform would refuse the whole project. Each file directly in `includes/` is a global named after it, and needs
-        no `require`. Where an undefined name is an include or one of its functions, the fix requires it.",
+        no `require`. Where an undefined name is an include or one of its functions, the fix requires it.
+
+        Arguments of `getPublishConfig` that are out of order count too, as they leave the table without a type or a dataset.",
     wrong: "
         WITH calendar AS (${getDateDimension()})
         SELECT calendar.cal_year FROM calendar",
@@ -39,7 +41,9 @@ fn check(findings: &mut Findings, view: VariantView) {
                 let advice = did_you_mean(near.filter(|near| *near != id));
                 findings.report(problem.range, format!("the config enables no module with the id `{id}`{advice}"));
             }
-            ProblemKind::Exception | ProblemKind::Limit => drop(findings.report(problem.range, &problem.message)),
+            ProblemKind::Exception | ProblemKind::Limit => {
+                findings.report(problem.range, &problem.message);
+            }
             _ => {}
         }
     }
@@ -75,7 +79,8 @@ mod tests {
     use expect_test::expect;
 
     use super::RULE;
-    use crate::fixture::{check, check_fix, check_silent};
+    use crate::fixture::{Fixture, check, check_fix, check_silent};
+    use crate::rules::Finding;
 
     #[test]
     fn points_at_the_name_that_failed() {
@@ -108,9 +113,9 @@ mod tests {
             &RULE,
             "SELECT ${(() => { for (;;); })()} AS a",
             expect![[r#"
-            example.js: publish("example", publishConfig).query(
-                        ^^^^^^^ error: the JavaScript ran past its time limit; look for an endless loop
-        "#]],
+                example.js: SELECT ${(() => { for (;;); })()} AS a
+                                              ^^^ error: the JavaScript ran past its time limit; look for an endless loop
+            "#]],
         );
     }
 
@@ -156,5 +161,16 @@ mod tests {
                                                                                            ^^^^^^^^^ error: `config.product[moduleContext.moduleId].sources.sapModule` has no `datasetID`, so the ref is given `undefined`
             "#]],
         );
+    }
+
+    #[test]
+    fn misplaced_publish_arguments_are_the_only_finding() {
+        let clean = Fixture::new("//- codes.sql view\nSELECT 1 AS one");
+        for wrong in [r#""view", moduleConfig, tableConfig"#, "tableConfig, moduleConfig"] {
+            let broken = clean.saved_as(|text| text.replace(r#""view", tableConfig, moduleConfig"#, wrong));
+            let findings = broken.all_findings();
+            let is_it = |finding: &Finding| *finding.rule == RULE && finding.message.ends_with("in that order");
+            assert!(matches!(&findings[..], [only] if is_it(only)), "{}", broken.show_findings(&findings));
+        }
     }
 }

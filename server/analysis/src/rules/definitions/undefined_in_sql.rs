@@ -7,7 +7,7 @@ use crate::text::TextRange;
 pub(super) static RULE: Rule = Rule {
     name: "undefined-in-sql",
     severity: Severity::Error,
-    summary: "`undefined`, `null`, `[object Object]` or a function's code written into the SQL.",
+    summary: "`undefined`, `null`, `NaN`, `[object Object]` or a function's code written into the SQL.",
     explanation: "
         JavaScript prints a missing value as a word. BigQuery then fails on an unknown column or, inside quotes, quietly
         compares with `'undefined'`. The client and the module settings, for one, are not in `moduleConfig`.

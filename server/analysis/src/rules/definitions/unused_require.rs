@@ -32,7 +32,8 @@ fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
         let Some(range) = names.iter().map(|declaration| declaration.range).reduce(|all, next| all.cover(next)) else {
             continue;
         };
-        if names.iter().any(|declaration| script.uses_of(declaration).next().is_some())
+        // `js-syntax` reports a name that is declared twice.
+        if names.iter().any(|name| script.uses_of(name).next().is_some() || script.is_redeclaration(name))
             || has_broken_sql(snapshot, file)
         {
             continue;

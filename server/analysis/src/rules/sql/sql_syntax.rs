@@ -240,4 +240,22 @@ mod tests {
             );
         }
     }
+
+    #[test]
+    fn adds_the_comma_in_text_that_passes_through_replace() {
+        check_fix(
+            &RULE,
+            "
+            //- definitions/a.js
+            const sql = `SELECT
+              @n AS one
+              @n + 1 AS two`;
+            publish('a').query(sql.replaceAll('@n', '1'));",
+            expect![[r#"
+                definitions/a.js
+                -  @n AS one
+                +  @n AS one,
+            "#]],
+        );
+    }
 }

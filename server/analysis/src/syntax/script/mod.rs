@@ -210,16 +210,17 @@ impl Script {
     /// What the engine says of a text that the tree accepts, such as one that declares a name twice.
     pub fn engine_error(&self) -> Option<SyntaxError> {
         let error = repair::first_error(self.javascript())?;
-        // The engine notices a second declaration only at the token after its name.
-        let before = TextSize::of(self.javascript()[..error.range.start().into()].trim_end());
-        let declared =
-            self.declarations().find(|it| it.range.end() == before && error.message.contains("redefinition"));
-        Some(
-            declared.map_or(error, |it| SyntaxError {
-                range: it.range,
-                message: format!("`{}` is declared twice", it.name),
-            }),
-        )
+        // The engine notices a faulty declaration only at the token after its name.
+        let earlier = self.declarations().filter(|declaration| declaration.range.start() <= error.range.start());
+        let Some(declaration) = earlier.max_by_key(|declaration| declaration.range.start()) else { return Some(error) };
+        let complaint = if error.message.contains("redefinition") {
+            "is declared twice"
+        } else if error.message.contains("missing initializer") {
+            "needs a value"
+        } else {
+            return Some(error);
+        };
+        Some(SyntaxError { range: declaration.range, message: format!("`{}` {complaint}", declaration.name) })
     }
 
     pub fn trees(&self) -> &Trees {
@@ -267,8 +268,28 @@ mod tests {
     }
 
     #[test]
+    fn a_mistake_in_a_statement_of_several_lines_spares_the_query() {
+        let query = "publish(name, options).query(\n  () => `\nSELECT 1\n`\n);";
+        for options in ["const options = helper.(\n  'a',\n  ['b']\n);", "const options f(\n  'a',\n  ['b']\n);"] {
+            let text = format!("const name = 'a';\n{options}\n\n{query}");
+            assert_eq!((gaps(&text), parse(&text).errors.len()), (vec![options], 1));
+        }
+        let text = query.replace("name,", "name +,");
+        assert_eq!((gaps(&text), parse(&text).errors.len()), (vec!["name +, options"], 1));
+    }
+
+    #[test]
+    fn the_other_half_of_a_lost_bracket_is_no_second_error() {
+        assert_eq!(parse("publish('t').(\n  () => `SELECT 1`\n);").errors.len(), 1);
+    }
+
+    #[test]
     fn a_missing_end_is_supplied() {
-        for text in ["publish('t').query(() => `\nSELECT 1\n);\n", "publish('t').query(() => `SELECT 1`\n"] {
+        for text in [
+            "publish('t').query(\n  () => `SELECT 1`\n;\n",
+            "publish('t').query(() => `\nSELECT 1\n);\n",
+            "publish('t').query(() => `SELECT 1`\n",
+        ] {
             assert_eq!(gaps(text), [""; 0]);
             assert_eq!(parse(text).errors.len(), 1);
         }

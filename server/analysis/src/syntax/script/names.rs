@@ -130,10 +130,21 @@ impl Script {
         self.names.declarations.values().flatten()
     }
 
+    pub fn top_level_declarations(&self) -> impl Iterator<Item = &Declaration> {
+        let whole = self.root().map(Node::range);
+        self.declarations().filter(move |declaration| Some(declaration.scope) == whole)
+    }
+
     /// The top-level names that take their value straight from a require.
     pub fn declared_by(&self, require: &Require) -> impl Iterator<Item = &Declaration> {
-        let (whole, call) = (self.root().map(Node::range), require.range);
-        self.declarations().filter(move |it| it.value == Some(call) && Some(it.scope) == whole)
+        let call = require.range;
+        self.top_level_declarations().filter(move |declaration| declaration.value == Some(call))
+    }
+
+    /// Whether an earlier declaration has the same name and scope.
+    pub fn is_redeclaration(&self, declaration: &Declaration) -> bool {
+        let first = self.resolve(&declaration.name, declaration.range.start());
+        first.is_some_and(|first| first.scope == declaration.scope && first.range != declaration.range)
     }
 
     /// The declaration that `name` means at `offset`.

@@ -23,8 +23,15 @@ pub(super) struct Repair {
 
 enum Attempt {
     Blank(TextRange),
-    /// Puts a missing end in place of white space, or after the text.
+    /// Puts a missing end in place of white space or a semicolon, or after the text.
     Close(TextRange, &'static str),
+}
+
+/// What an attempt made of the text.
+struct Outcome {
+    text: String,
+    gap: Option<TextRange>,
+    next_error: Option<SyntaxError>,
 }
 
 impl Repair {
@@ -39,31 +46,21 @@ impl Repair {
         let mut error = error_in(&engine, &self.text);
         let known = self.errors.len();
         let length = TextSize::of(&self.text);
+        // Once half a pair of brackets is blanked out, the other half is an error of our own making.
+        let mut has_split_brackets = false;
         for _ in 0..MISTAKES {
-            let Some(current) = error else { return true };
+            let Some(current) = error.take() else { return true };
             let at = current.range.start();
-            self.errors.push(SyntaxError { range: range_within(current.range, length), ..current });
-
-            // Getting past this error is enough for a lone `${…}`. Elsewhere, it may only be a shifted backtick.
-            let mut best = None;
-            for attempt in attempts(&self.text, at, sqlx).take(budget) {
-                budget -= 1;
-                let text = attempt.applied_to(&self.text);
-                let next = error_in(&engine, &text);
-                let passed = attempt
-                    .gap()
-                    .filter(|gap| next.as_ref().is_some_and(|next| next.range.start() > gap.end().max(at)));
-                let is_good = next.is_none() || passed.is_some_and(|gap| is_interpolation(&self.text[gap]));
-                if is_good || (best.is_none() && passed.is_some()) {
-                    best = Some((attempt, text, next));
-                }
-                if is_good {
-                    break;
-                }
+            if !has_split_brackets {
+                self.errors.push(SyntaxError { range: range_within(current.range, length), ..current });
             }
-            let Some((attempt, text, next)) = best else { break };
-            self.gaps.extend(attempt.gap().map(|gap| range_within(gap, length)));
-            (self.text, error) = (text, next);
+            let attempts = attempts(&self.text, at, sqlx).take(budget).inspect(|_| budget -= 1);
+            let Some(outcome) = best_outcome(&engine, &self.text, at, attempts) else { break };
+            if let Some(gap) = outcome.gap {
+                has_split_brackets |= !is_interpolation(&self.text[gap]) && !has_paired_brackets(&self.text[gap]);
+                self.gaps.push(range_within(gap, length));
+            }
+            (self.text, error) = (outcome.text, outcome.next_error);
             if error.is_none() {
                 return true;
             }
@@ -72,6 +69,28 @@ impl Repair {
         self.errors.truncate(known + 1);
         false
     }
+}
+
+/// The first attempt that cures the error at `at`, or else the first that gets past it.
+fn best_outcome(
+    engine: &Context,
+    text: &str,
+    at: TextSize,
+    attempts: impl Iterator<Item = Attempt>,
+) -> Option<Outcome> {
+    let mut fallback = None;
+    for attempt in attempts {
+        let repaired = attempt.applied_to(text);
+        let outcome = Outcome { gap: attempt.gap(), next_error: error_in(engine, &repaired), text: repaired };
+        let Some(next) = &outcome.next_error else { return Some(outcome) };
+        let Some(gap) = outcome.gap.filter(|gap| next.range.start() > gap.end().max(at)) else { continue };
+        // Getting past the error is enough for a lone `${…}`. Elsewhere, it may only be a shifted backtick.
+        if is_interpolation(&text[gap]) {
+            return Some(outcome);
+        }
+        fallback.get_or_insert(outcome);
+    }
+    fallback
 }
 
 impl Attempt {
@@ -103,7 +122,11 @@ fn attempts(text: &str, at: TextSize, sqlx: Option<&Sqlx>) -> impl Iterator<Item
         blanks.retain(|line| regions().any(|region| region.contains_range(*line)));
         blanks.extend(regions().filter(|region| region.start() < at).sorted_by_key(|region| region.start()).tail(2));
     } else {
+        blanks.extend(arguments_before_method(text, line(lines.line_of(at))));
+        blanks.extend(declaration_around(text, at));
         let last_bracket = text.rfind(')').filter(|&at| text[..at].ends_with([' ', '\n', '\t']));
+        let semicolon = text[at.into()..].starts_with(';').then(|| TextRange::at(at, offset(1)));
+        ends.extend(semicolon.map(|semicolon| Attempt::Close(semicolon, ")")));
         ends.extend(last_bracket.map(|at| Attempt::Close(range(at - 1..at), "`")));
         ends.extend([")", "`)", "})", "}"].map(|end| Attempt::Close(TextRange::empty(TextSize::of(text)), end)));
     }
@@ -121,6 +144,27 @@ fn attempts(text: &str, at: TextSize, sqlx: Option<&Sqlx>) -> impl Iterator<Item
     };
     let (likely, rest): (Vec<_>, Vec<_>) = blanks.into_iter().unique().partition(is_likely);
     likely.into_iter().map(Attempt::Blank).chain(ends).chain(rest.into_iter().map(Attempt::Blank))
+}
+
+/// The arguments of the first call in a line such as `publish(…).query(`, without which the query still runs.
+fn arguments_before_method(text: &str, line: TextRange) -> Option<TextRange> {
+    let (start, end) = (text[line].find('(')? + 1, text[line].rfind(").")?);
+    (start < end).then(|| range(start..end) + line.start())
+}
+
+/// The declaration that starts last before `at`, up to the next line that starts with a word. As it does not parse,
+/// only its layout can tell.
+fn declaration_around(text: &str, at: TextSize) -> Option<TextRange> {
+    let starts = || std::iter::once(0).chain(text.match_indices('\n').map(|(at, _)| at + 1));
+    let starts_statement = |start: &usize| text[*start..].starts_with(char::is_alphabetic);
+    let start = starts().take_while(|start| *start < at.into()).filter(starts_statement).last()?;
+    let end = starts().filter(|end| *end > start).find(starts_statement)?;
+    let is_declaration = ["const", "let", "var"].iter().any(|keyword| text[start..].starts_with(keyword));
+    is_declaration.then(|| TextRange::at(offset(start), TextSize::of(text[start..end].trim_end())))
+}
+
+fn has_paired_brackets(text: &str) -> bool {
+    text.matches(['(', '[', '{']).count() == text.matches([')', ']', '}']).count()
 }
 
 fn is_interpolation(text: &str) -> bool {
