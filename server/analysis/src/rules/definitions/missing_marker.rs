@@ -25,94 +25,101 @@ pub(super) static RULE: Rule = Rule {
     checks: &[Check::File(check)],
 };
 
-const MARKERS: [(&str, &str); 2] =
-    [("moduleContext", "// ___MODULE_CONTEXT___"), ("tableConfig", "// ___TABLE_CONFIG___")];
+#[derive(Clone, Copy, PartialEq)]
+struct Marker {
+    /// What it declares.
+    name: &'static str,
+    comment: &'static str,
+}
+
+const MODULE_CONTEXT: Marker = Marker { name: "moduleContext", comment: "// ___MODULE_CONTEXT___" };
+const TABLE_CONFIG: Marker = Marker { name: "tableConfig", comment: "// ___TABLE_CONFIG___" };
 
 fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
     if !super::is_definition(snapshot, file) {
         return;
     }
-    for (name, marker) in MARKERS {
-        for (range, message, fix) in faults(file, name, marker) {
-            let report = findings.report(range, message);
-            if let Some((title, edits)) = fix {
-                let change = Change::of(&file.path, edits);
-                report.safe_change(title, change);
-            }
+    let script = file.script();
+    for marker @ Marker { name, .. } in [MODULE_CONTEXT, TABLE_CONFIG] {
+        let (in_config, uses): (Vec<_>, Vec<_>) =
+            script.global_uses(name).partition(|used| script.is_in_sqlx_config(used.start()));
+        if let Some(&used) = in_config.first() {
+            findings.report(used, format!("`config` cannot see `{name}`; name the module, as in `config.product.ID`"));
+        }
+        let written = marker.comments_in(file).collect_vec();
+        check_comments(findings, file, marker, &written);
+        match (written.first(), uses.first()) {
+            (Some(&comment), _) => check_order(findings, file, marker, comment, &uses),
+            (None, Some(&used)) => report_missing(findings, file, marker, used),
+            (None, None) => {}
         }
     }
 }
 
-type Fault = (TextRange, String, Option<(&'static str, Vec<TextEdit>)>);
+impl Marker {
+    fn comments_in(self, file: &File) -> impl Iterator<Item = TextRange> {
+        file.script().comments.iter().copied().filter(move |comment| file.text()[*comment].starts_with(self.comment))
+    }
+}
 
-fn faults(file: &File, name: &str, marker: &str) -> Vec<Fault> {
-    let (script, text) = (file.script(), file.text());
-    let written = script.comments.iter().copied().filter(|comment| text[*comment].starts_with(marker)).collect_vec();
-    let (in_config, uses): (Vec<_>, Vec<_>) =
-        script.global_uses(name).partition(|it| script.is_in_sqlx_config(it.start()));
-    let hidden =
-        |range| (range, format!("`config` cannot see `{name}`; name the module, as in `config.product.ID`"), None);
-    let mut faults = in_config.into_iter().take(1).map(hidden).collect_vec();
-
-    let is_declared = script
-        .root()
-        .is_some_and(|root| script.resolve(name, root.range().start()).is_some_and(|it| it.scope == root.range()));
+fn check_comments(findings: &mut Findings, file: &File, marker: Marker, written: &[TextRange]) {
+    let is_declared = file.script().top_level_declarations().any(|declaration| declaration.name == marker.name);
     for (position, &comment) in written.iter().enumerate() {
-        let end = comment.start() + TextSize::of(marker);
-        if text[comment].trim_end() != marker {
-            let split =
-                TextEdit::insert(end, format!("{}{}//", layout::line_break(text), layout::indentation(file, end)));
-            faults.push((
-                comment,
-                "the text after this marker becomes code".to_owned(),
-                Some(("Move the text to its own line", vec![split])),
-            ));
+        if file.text()[comment].trim_end() != marker.comment {
+            let end = comment.start() + TextSize::of(marker.comment);
+            let new_line = format!("{}{}//", layout::line_break(file.text()), layout::indentation(file, end));
+            findings.report(comment, "the text after this marker becomes code").safe_change(
+                "Move the text to its own line",
+                Change::of(&file.path, [TextEdit::insert(end, new_line)]),
+            );
         } else if position > 0 || is_declared {
-            let fix = (!is_declared).then(|| ("Remove the marker", vec![script::remove_statement(file, comment)]));
-            faults.push((comment, format!("this marker declares `{name}` a second time"), fix));
-        }
-    }
-
-    match (written.first(), uses.first()) {
-        (None, Some(&first)) => faults.push(missing(file, name, marker, first)),
-        (Some(&comment), _) => {
-            let runs_at_once = |used: &&TextRange| {
-                let statement = script.statements().find(|statement| statement.range().contains_range(**used));
-                statement.is_some_and(|it| !it.covering(**used).ancestors().any(Node::is_function))
-            };
-            if let Some(&early) = uses.iter().take_while(|used| used.start() < comment.start()).find(runs_at_once) {
-                let edits = vec![script::insert_first(file, marker), script::remove_statement(file, comment)];
-                faults.push((
-                    early,
-                    format!("`{name}` is used before its marker declares it"),
-                    Some(("Move the marker up", edits)),
-                ));
+            let report = findings.report(comment, format!("this marker declares `{}` a second time", marker.name));
+            if !is_declared {
+                report.safe_change(
+                    "Remove the marker",
+                    Change::of(&file.path, [script::remove_statement(file, comment)]),
+                );
             }
         }
-        (None, None) => {}
     }
-    faults
 }
 
-fn missing(file: &File, name: &str, marker: &str, used: TextRange) -> Fault {
-    let (script, text) = (file.script(), file.text());
-    let letters = |text: &str| text.replace(|letter: char| !letter.is_alphabetic(), "");
-    let first_statement = script.statements().next().map(|statement| statement.range().start());
-    let mut leading =
-        script.comments.iter().copied().filter(|comment| first_statement.is_none_or(|first| comment.end() <= first));
-    let is_misspelt = |comment: &TextRange| {
-        text[*comment].contains('_') && nearest(&letters(marker), [letters(&text[*comment])]).is_some()
+fn check_order(findings: &mut Findings, file: &File, marker: Marker, comment: TextRange, uses: &[TextRange]) {
+    let runs_at_once = |used: &TextRange| {
+        let statement = file.script().statements().find(|statement| statement.range().contains_range(*used));
+        statement.is_some_and(|statement| !statement.covering(*used).ancestors().any(Node::is_function))
     };
-    if let Some(comment) = leading.clone().find(is_misspelt) {
-        let message = format!("the marker for `{name}` must be exactly `{marker}`");
-        return (comment, message, Some(("Correct the marker", vec![TextEdit::replace(comment, marker)])));
+    if let Some(early) = uses.iter().copied().take_while(|used| used.start() < comment.start()).find(runs_at_once) {
+        let edits = [script::insert_first(file, marker.comment), script::remove_statement(file, comment)];
+        findings
+            .report(early, format!("`{}` is used before its marker declares it", marker.name))
+            .safe_change("Move the marker up", Change::of(&file.path, edits));
     }
-    let edit = match leading.find(|comment| MARKERS.iter().any(|(_, other)| text[*comment].starts_with(other))) {
-        Some(other) if name == MARKERS[0].0 => script::insert_before(file, other.start(), marker),
-        Some(other) => script::insert_after(file, other, marker),
-        None => script::insert_first(file, marker),
+}
+
+fn report_missing(findings: &mut Findings, file: &File, marker: Marker, used: TextRange) {
+    let (Marker { name, comment: wanted }, text) = (marker, file.text());
+    let first_statement = file.script().statements().next().map(|statement| statement.range().start());
+    let is_leading = |comment: &TextRange| first_statement.is_none_or(|first| comment.end() <= first);
+    let letters = |text: &str| text.replace(|letter: char| !letter.is_alphabetic(), "");
+    let is_misspelt = |comment: &TextRange| {
+        text[*comment].contains('_') && nearest(&letters(wanted), [letters(&text[*comment])]).is_some()
     };
-    (used, format!("`{name}` is defined only by the comment `{marker}`"), Some(("Add the marker", vec![edit])))
+    if let Some(comment) = file.script().comments.iter().copied().filter(is_leading).find(is_misspelt) {
+        findings
+            .report(comment, format!("the marker for `{name}` must be exactly `{wanted}`"))
+            .safe_change("Correct the marker", Change::of(&file.path, [TextEdit::replace(comment, wanted)]));
+        return;
+    }
+    let beside_other = if marker == MODULE_CONTEXT {
+        TABLE_CONFIG.comments_in(file).find(is_leading).map(|other| script::insert_before(file, other.start(), wanted))
+    } else {
+        MODULE_CONTEXT.comments_in(file).find(is_leading).map(|other| script::insert_after(file, other, wanted))
+    };
+    let edit = beside_other.unwrap_or_else(|| script::insert_first(file, wanted));
+    findings
+        .report(used, format!("`{name}` is defined only by the comment `{wanted}`"))
+        .safe_change("Add the marker", Change::of(&file.path, [edit]));
 }
 
 #[cfg(test)]
