@@ -11,7 +11,8 @@ pub(super) static RULE: Rule = Rule {
     summary: r"A backslash that JavaScript takes away before the SQL sees it, as in `\d`.",
     explanation: r"
         In a template or a string, `\d` is just `d` and `\b` is a backspace, so a regular expression quietly matches
-        something else. The fix doubles the backslash. SQLX and `String.raw` keep backslashes as they are.",
+        something else. The fix doubles the backslash, and does so twice unless the SQL string is a raw one, `r'…'`.
+        SQLX and `String.raw` keep backslashes as they are.",
     wrong: r"SELECT REGEXP_CONTAINS('4711', r'^\d+$') AS is_number",
     right: r"SELECT REGEXP_CONTAINS('4711', r'^\\d+$') AS is_number",
     checks: &[Check::Query(check)],
@@ -23,21 +24,25 @@ fn check(findings: &mut Findings, view: QueryView) {
         let written = &view.file.text()[part.range];
         let Some(letter) = written.strip_prefix('\\') else { continue };
         let is_lost = letter == "b" || (letter == value && !"`${}\\'\"/".contains(letter));
-        if is_lost && view.query.sql.map.to_sql(part.range.start()).into_iter().any(|sql| !is_in_comment(view, sql)) {
-            let result = if letter == "b" { "a backspace".to_owned() } else { format!("`{letter}`") };
-            let change = Change::of(view.path(), [TextEdit::insert(part.range.start(), "\\")]);
-            findings
-                .report(part.range, format!("JavaScript turns `{written}` into {result}; write `\\{written}`"))
-                .unsafe_change("Double the backslash", change);
+        if !is_lost {
+            continue;
         }
+        let places = view.query.sql.map.to_sql(part.range.start());
+        let Some(string) = places.into_iter().find_map(|sql| string_at(view, sql)) else { continue };
+        let is_raw = string.chars().take_while(char::is_ascii_alphabetic).any(|prefix| matches!(prefix, 'r' | 'R'));
+        let (missing, title) = if is_raw { (r"\", "Double the backslash") } else { (r"\\\", "Write four backslashes") };
+        let result = if letter == "b" { "a backspace".to_owned() } else { format!("`{letter}`") };
+        findings
+            .report(part.range, format!("JavaScript turns `{written}` into {result}; write `{missing}{written}`"))
+            .unsafe_change(title, Change::of(view.path(), [TextEdit::insert(part.range.start(), missing)]));
     }
 }
 
-fn is_in_comment(view: QueryView, sql: TextSize) -> bool {
+/// The SQL string around an offset, with its prefix and quotes.
+fn string_at<'a>(view: QueryView<'a>, sql: TextSize) -> Option<&'a str> {
     let tokens = &view.tree.tokens;
-    tokens
-        .get(tokens.partition_point(|token| token.range.end() <= sql))
-        .is_some_and(|token| token.kind == TokenKind::Comment)
+    let token = tokens.get(tokens.partition_point(|token| token.range.end() <= sql))?;
+    (token.kind == TokenKind::String).then(|| &view.query.sql.text[token.range])
 }
 
 #[cfg(test)]
@@ -79,6 +84,19 @@ mod tests {
             //- definitions/raw.sqlx
             config { type: 'view' }
             SELECT r'\d' AS a",
+        );
+    }
+
+    #[test]
+    fn a_string_that_is_not_raw_has_escapes_of_its_own() {
+        check_fix(
+            &RULE,
+            r"SELECT REGEXP_CONTAINS('4711', '^\d+$') AS is_number",
+            expect![[r#"
+            definitions/example.js
+            -SELECT REGEXP_CONTAINS('4711', '^\d+$') AS is_number
+            +SELECT REGEXP_CONTAINS('4711', '^\\\\d+$') AS is_number
+        "#]],
         );
     }
 }
