@@ -93,6 +93,16 @@ class Window:
         else:
             self.find(".quick-input-list .monaco-list-row", choice).click()
 
+    def await_question(self, start: str) -> None:
+        self.find(f'.quick-input-box input[placeholder^="{start}"]').wait_for()
+
+    def tick(self, question: str, *choices: str) -> None:
+        """Answers a question that takes several entries, by toggling these."""
+        self.await_question(question)
+        for choice in choices:
+            self.answer(choice, choice)
+        self.find(".quick-input-action .monaco-button", "OK").click()
+
     def go_to(self, line: int, column: int) -> None:
         self.page.keyboard.press("F1")
         self.answer(f":{line}:{column}", f"line {line}")

@@ -15,6 +15,7 @@ DEFINITION = f"{MODULE}/definitions/order_items.js"
 ANNOTATION = f"{MODULE}/annotations/order_items.yaml"
 SQLX_DEFINITION = "src/data_modules/acme/sap/products/revenue/definitions/top_customers.sqlx"
 INCREMENTAL_DEFINITION = "src/data_modules/acme/sap/products/billing/definitions/invoice_items.js"
+READER = "src/data_modules/acme/sap/products/revenue/definitions/customer_revenue.js"
 TABLE = "order_items"
 
 # The definition lacks its audit columns.
@@ -26,6 +27,9 @@ FIRST_COLUMN = "client_mandt"
 TYPED = "vbak.distribution"
 FIELD = "vtweg"
 COMPLETED = "vbak.vtweg AS distribution_channel_vtweg"
+
+# The table under another name, which the product `revenue` has to follow.
+NEW_TABLE = "order_lines"
 
 HELPER = "amountWithDecimalShift"
 HELPER_HOVER = "JPY"
@@ -62,6 +66,14 @@ def has_audit_columns(workspace: Path) -> bool:
     annotation = yaml.safe_load(saved_text(workspace / ANNOTATION)) or {}
     annotated = [field["name"] for field in annotation.get("fields", [])]
     return all(f"AS {name}" in definition and name in annotated for name in ("source_last_updated_at", "bq_loaded_at"))
+
+
+def is_table_renamed(workspace: Path) -> bool:
+    """Whether the saved files know the table only by its new name."""
+    files = [file for file in (workspace / "src").rglob("*") if file.is_file()]
+    has_moved = all((workspace / file.replace(TABLE, NEW_TABLE)).exists() for file in (DEFINITION, ANNOTATION))
+    mentions = (f'"{TABLE}"', f"{TABLE}:")
+    return has_moved and not any(file.stem == TABLE or it in saved_text(file) for file in files for it in mentions)
 
 
 def terminal_environment(home: Path) -> dict[str, str]:

@@ -10,6 +10,7 @@ import scenario
 from scenario import wait_for
 
 PREVIEW = '.monaco-editor[data-uri^="cortex-sql"]'
+MODULE_PATH = scenario.MODULE.removeprefix("src/data_modules/").replace("/", ".")
 GRAPH = "document.getElementById('graph')._cyreg.cy"
 
 
@@ -102,9 +103,8 @@ def test_lineage_follows_the_theme_and_opens_a_table(window):
 
 
 def test_generates_a_date_dimension(window, demo):
-    module = scenario.MODULE.removeprefix("src/data_modules/").replace("/", ".")
     window.run("Cortex: New Date Dimension")
-    window.answer(module, module)
+    window.answer(MODULE_PATH, MODULE_PATH)
     for question, answer in [("Table name", "days"), ("First date", "2020-01-01"), ("Last date", "2020-12-31")]:
         window.find(".quick-input-message", question).wait_for()
         window.answer(answer)
@@ -112,6 +112,56 @@ def test_generates_a_date_dimension(window, demo):
 
     window.find(".tab.active", "days.js").wait_for()
     assert "2020-12-31" in rig.run(rig.BINARY, "compile", f"{scenario.MODULE}/definitions/days.js", cwd=demo)
+
+
+def test_generates_a_product_with_a_field_of_a_joined_table(window, demo):
+    window.run("Cortex: New Product")
+    window.find(".quick-input-message", "Module path").wait_for()
+    window.answer("acme.sap.products.credits")
+    window.await_question("Main SAP table")
+    window.answer("vbrp", "vbrp")
+    window.tick("Tables to join", "vbrk")
+    window.tick("Fields", "matnr", "vbrk.fkart")
+
+    window.find(".tab.active", "credits.js").wait_for()
+    module = "src/data_modules/acme/sap/products/credits"
+    sql = rig.run(rig.BINARY, "compile", f"{module}/definitions/credits.js", cwd=demo)
+    assert "vbrp.matnr" in sql and "vbrk.fkart" in sql
+    assert "acme.sap.products.credits" in (demo / "config/config.yaml").read_text()
+    rig.run(rig.BINARY, "check", module, cwd=demo)
+
+
+def test_generates_effective_dates(window, demo):
+    window.run("Cortex: New Effective Dates Table")
+    window.answer(MODULE_PATH, MODULE_PATH)
+    window.await_question("Source table")
+    window.answer("vbak", "vbak")
+    window.find(".quick-input-message", "Table name").wait_for()
+    window.page.keyboard.press("Enter")
+    window.await_question("Effective date")
+    window.answer("audat", "audat")
+    window.tick("Key", "vbeln", "kunnr")
+    window.await_question("Sequence")
+    window.answer("vbeln", "vbeln")
+    window.tick("Options", "--inclusive")
+
+    window.find(".tab.active", "vbak_history.js").wait_for()
+    definition = f"{scenario.MODULE}/definitions/vbak_history.js"
+    sql = rig.run(rig.BINARY, "compile", definition, cwd=demo)
+    assert "vbeln DESC" in sql and "INTERVAL 1 DAY" in sql
+    rig.run(rig.BINARY, "check", definition, cwd=demo)
+
+
+def test_a_renamed_definition_takes_its_companions_along(window, demo):
+    window.run("File: Reveal Active File in Explorer View")
+    window.find(".explorer-folders-view .monaco-list-row.focused", scenario.TABLE).wait_for()
+    window.page.keyboard.press("F2")
+    window.find(".explorer-folders-view input").fill(f"{scenario.NEW_TABLE}.js")
+    window.page.keyboard.press("Enter")
+    window.find(".monaco-dialog-box .monaco-button", "OK").click()
+    window.find(".tab", f"{scenario.NEW_TABLE}.js").wait_for()
+    window.run("File: Save All")
+    wait_for(lambda: scenario.is_table_renamed(demo))
 
 
 def test_explains_a_missing_server(open_window, demo):

@@ -2,7 +2,11 @@
 
 import * as vscode from "vscode";
 import { Prompts } from "./prompts";
+import type { Field } from "./protocol";
 import type { Server } from "./server";
+
+const OTHER_TABLE = { label: "A product's table…", alwaysShow: true };
+const NO_SEQUENCE = { label: "None", description: "No field tells them apart" };
 
 export async function newProduct(server: Server): Promise<void> {
   const ask = new Prompts("New Product");
@@ -13,11 +17,15 @@ export async function newProduct(server: Server): Promise<void> {
   const modulePath = await ask.text("Module path, ending in the product's name", `${ownNamespace}.sap.products.`);
   const table = await ask.one("Main SAP table", tables.map(labelled));
   const joins = await ask.many("Tables to join, if any", tables.filter(({ name }) => name !== table).map(labelled));
-  const { fields } = await server.execute("cortex.catalog", { uri, table });
-  const chosen = await ask.many("Fields; choose none to take them all", fields.map(labelled));
+  const fields = (await fieldsOf(server, uri, table)).map(labelled);
+  for (const join of joins) {
+    const joined = await fieldsOf(server, uri, join);
+    fields.push(...joined.map(({ name, label }) => labelled({ name: `${join}.${name}`, label })));
+  }
+  const chosen = await ask.many("Fields; choose none to take them all", fields);
 
-  const joinOptions = joins.flatMap((join) => ["--join", join]);
-  await generate(server, uri, ["product", modulePath, "--table", table, ...joinOptions, ...list("--fields", chosen)]);
+  const options = ["--table", table, ...list("--join", joins), ...list("--fields", chosen)];
+  await generate(server, uri, ["product", modulePath, ...options]);
 }
 
 export async function newDateDimension(server: Server): Promise<void> {
@@ -42,23 +50,30 @@ export async function newEffectiveDates(server: Server): Promise<void> {
   const { modules, tables } = await server.execute("cortex.catalog", { uri });
 
   const modulePath = await ask.one("Module", modules.map(plain));
-  const table = await ask.one("Source table", tables.map(labelled));
+  const source = await ask.one("Source table", [...tables.map(labelled), OTHER_TABLE]);
+  const table = source === OTHER_TABLE.label ? await ask.text("A table of this module or of a dependency") : source;
   const name = await ask.text("Table name", `${table}_history`);
-  const { fields } = await server.execute("cortex.catalog", { uri, table });
-  const dates = fields.filter((field) => field.isDate);
-  const date = await ask.one("Effective date", (dates.length > 0 ? dates : fields).map(labelled));
-  const keyItems = fields
-    .filter(({ name }) => name !== date)
-    .map((field) => ({ ...labelled(field), picked: field.isKey }));
-  const keyPrompt = "Key that the versions of a row share";
-  const keys = keyItems.length > 0 ? await ask.many(keyPrompt, keyItems) : [await ask.text(keyPrompt)];
+  const fields = await fieldsOf(server, uri, table);
+  // Timestamps and dates held as text can start a version too.
+  const datesFirst = [...fields].sort((first, second) => Number(second.isDate) - Number(first.isDate));
+  const date = await ask.one("Effective date", datesFirst.map(labelled));
+  const others = fields.filter(({ name }) => name !== date);
+  const keyItems = others.map((field) => ({ ...labelled(field), picked: field.isKey }));
+  const keys = await ask.some("Key that the versions of a row share", keyItems);
+  const sequenceItems = others.filter(({ name }) => !keys.includes(name)).map(labelled);
+  const sequence = await ask.one("Sequence that orders the rows of one date", [NO_SEQUENCE, ...sequenceItems]);
   const flags = await ask.many("Options, if any", [
     { label: "--inclusive", description: "A version ends the day before the next one starts" },
     { label: "--incremental", description: "Reload only the keys that changed" },
   ]);
 
   const options = ["--from", table, "--effective-date", date, ...list("--key", keys), ...flags];
+  if (sequence !== NO_SEQUENCE.label) options.push("--sequence", sequence);
   await generate(server, uri, ["effective-dates", modulePath, name, ...options]);
+}
+
+async function fieldsOf(server: Server, uri: string, table: string): Promise<Field[]> {
+  return (await server.execute("cortex.catalog", { uri, table })).fields;
 }
 
 async function generate(server: Server, uri: string, words: string[]): Promise<void> {

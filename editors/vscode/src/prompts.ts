@@ -11,7 +11,7 @@ export class Prompts {
       prompt,
       value,
       valueSelection: value.endsWith(".") ? [value.length, value.length] : undefined,
-      validateInput: (text) => (text.trim() ? undefined : "Enter a value."),
+      validateInput: complaintAbout,
     });
     return answered(answer).trim();
   }
@@ -28,9 +28,21 @@ export class Prompts {
     return answered(answer).map((item) => item.label);
   }
 
+  /** Like `many`, but asks again until there is an answer. */
+  async some(prompt: string, items: vscode.QuickPickItem[]): Promise<string[]> {
+    if (items.length === 0) return [await this.text(prompt)];
+    const chosen = await this.many(`${prompt}; choose at least one`, items);
+    return chosen.length > 0 ? chosen : this.some(prompt, items);
+  }
+
   private options(placeHolder?: string) {
     return { title: this.title, placeHolder, ignoreFocusOut: true, matchOnDescription: true };
   }
+}
+
+function complaintAbout(text: string): string | undefined {
+  if (!text.trim()) return "Enter a value.";
+  return text.trim().endsWith(".") ? "Add a name after the dot." : undefined;
 }
 
 function answered<Answer>(answer: Answer | undefined): Answer {

@@ -11,6 +11,7 @@ const APPEARANCE = {
 const MENU = [
   { label: "$(open-preview) Show Compiled SQL", command: "cortex.showCompiledSql" },
   { label: "$(type-hierarchy) Show Table Lineage", command: "cortex.showTableLineage" },
+  { label: "$(symbol-field) Show Column Lineage", command: "cortex.showColumnLineage" },
   { label: "$(new-folder) New Product…", command: "cortex.newProduct" },
   { label: "$(calendar) New Date Dimension…", command: "cortex.newDateDimension" },
   { label: "$(history) New Effective Dates Table…", command: "cortex.newEffectiveDates" },
