@@ -3,6 +3,7 @@
 //! Each answers only for what is Cortex's own, as the same buffer is also served by a JavaScript or YAML server.
 
 mod actions;
+mod calls;
 mod compiled_sql;
 mod completion;
 mod folds;

@@ -11,15 +11,18 @@ use crate::syntax::sql::SelectId;
 use crate::text::{TextRange, TextSize};
 
 pub(super) fn filter_mentions(snapshot: &Snapshot, definition: &Definition) -> Vec<(TextRange, Subject)> {
-    let mut found = Vec::new();
-    for view in definition.query_views(snapshot).filter(|view| view.action.kind != ActionKind::Incremental) {
-        let filters = view.query.sql.helper_calls.iter().filter(|it| matches!(&*it.function, "getFilter" | "getWhere"));
-        for (call, select) in filters.filter_map(|call| Some((call, select_around(view, call)?))) {
-            let entries = call.arguments.get(1).into_iter().flat_map(Argument::items);
-            found.extend(entries.filter_map(|entry| in_entry(view, select, entry)).flatten());
-        }
-    }
-    found
+    let in_query = |view| idle_filter_entries(view).filter_map(move |(select, entry)| in_entry(view, select, entry));
+    definition.query_views(snapshot).flat_map(in_query).flatten().collect()
+}
+
+/// Each entry of such a filter, with the select that it would apply to.
+pub fn idle_filter_entries(view: QueryView<'_>) -> impl Iterator<Item = (SelectId, &Argument)> {
+    let is_idle = move |call: &&HelperCall| {
+        view.action.kind != ActionKind::Incremental && matches!(&*call.function, "getFilter" | "getWhere")
+    };
+    let filters = view.query.sql.helper_calls.iter().filter(is_idle);
+    let entries = filters.filter_map(move |call| Some((select_around(view, call)?, call.arguments.get(1)?.items())));
+    entries.flat_map(|(select, entries)| entries.iter().map(move |entry| (select, entry)))
 }
 
 fn select_around(view: QueryView, call: &HelperCall) -> Option<SelectId> {

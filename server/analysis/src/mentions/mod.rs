@@ -11,6 +11,7 @@ mod subject;
 
 pub use self::cursor::{Hit, at, occurrences_at};
 use self::idle_filters::filter_mentions;
+pub use self::idle_filters::idle_filter_entries;
 use self::options::option_mentions;
 pub use self::search::{Mention, MentionKind, Search};
 pub use self::subject::{Local, LocalKind, Product, Stored, Subject};

@@ -1,6 +1,7 @@
 //! The things that have names, each identified in a way that holds across variants and files.
 
 use crate::definition::{Definition, QueryView, TableView, VariantView};
+use crate::files::File;
 use crate::path::FilePath;
 use crate::query::{ColumnId, Referent, RelationKind};
 use crate::render::Role;
@@ -156,6 +157,13 @@ impl Product {
 }
 
 impl Snapshot {
+    /// Every file that can use an include: the definitions, and then the includes, each with its own name.
+    pub fn scripts(&self) -> impl Iterator<Item = (&File, Option<&str>)> {
+        let definitions = self.project().definitions().map(|path| (path, None));
+        let includes = self.includes().iter().filter_map(|it| Some((it.path.as_ref()?, Some(it.name.as_str()))));
+        definitions.chain(includes).filter_map(|(path, name)| Some((&**self.files().get(path)?, name)))
+    }
+
     /// The other definitions of a file's module that have its stem, which serve other SAP versions.
     pub fn siblings<'a>(&'a self, path: &'a FilePath) -> impl Iterator<Item = &'a FilePath> {
         let folder = |path: &FilePath| self.project().builds(path).first().map(|build| &build.module.folder);

@@ -10,6 +10,7 @@ use crate::text::TextSize;
 
 pub fn hover(snapshot: &Snapshot, path: &FilePath, offset: TextSize) -> Option<Hover> {
     yaml::hover(snapshot, path, offset)
+        .or_else(|| yaml::settings::hover(snapshot, path, offset))
         .or_else(|| script::hover(snapshot, path, offset))
         .or_else(|| sql::hover(snapshot, path, offset))
 }

@@ -2,19 +2,20 @@
 
 use itertools::Itertools;
 
+use crate::data_services;
 use crate::definition::{QueryView, TableView};
 use crate::edits::columns::known_label;
-use crate::ide::Hover;
-use crate::ide::markdown::{code, text};
+use crate::edits::sql::token_after;
+use crate::ide::markdown::{code, code_block, text};
+use crate::ide::{Hover, calls};
 use crate::mentions::{self, Product, Stored, Subject};
 use crate::path::FilePath;
 use crate::query::{ColumnId, Referent, RelationKind, SapField};
 use crate::render::ActionKind;
 use crate::sap::{self, Kind};
 use crate::snapshot::Snapshot;
-use crate::syntax::sql::{QueryId, TableId};
+use crate::syntax::sql::{ExprId, QueryId, TableId, Token, TokenKind};
 use crate::text::TextSize;
-use crate::{bigquery, data_services};
 
 const MOST_LISTED: usize = 12;
 
@@ -56,13 +57,17 @@ fn elsewhere(snapshot: &Snapshot, path: &FilePath, offset: TextSize) -> Option<H
 fn on_function(snapshot: &Snapshot, path: &FilePath, offset: TextSize) -> Option<Hover> {
     let definition = snapshot.definition(path)?;
     definition.sql_positions(snapshot, offset).find_map(|(view, at)| {
-        let expr = view.query.expr_at(at)?;
-        let (call, _) = view.tree.builtin_call(expr).filter(|(call, _)| call.name.range.contains_inclusive(at))?;
-        let markdown = data_services::called(view.tree, expr).map(super::data_services::describe).or_else(|| {
-            let function = bigquery::function(&call.name.name)?;
-            Some(format!("```sql\n{}\n```\n\n{}", function.signature, function.summary))
+        let is_name = |token: &&Token| token.kind != TokenKind::Punctuation && token.range.contains_inclusive(at);
+        let name = view.tree.tokens.iter().find(is_name)?;
+        let is_call = |expr: &ExprId| view.tree.builtin_call(*expr).is_some_and(|(it, _)| it.name.range == name.range);
+        let call = view.query.expr_at(at).filter(is_call);
+        let has_brackets = token_after(view, name.range.end()).is_some_and(|next| &view.sql()[next.range] == "(");
+        let translated = call.and_then(|call| data_services::called(view.tree, call));
+        let markdown = translated.map(super::data_services::describe).or_else(|| {
+            let function = calls::function_named(view, name).filter(|_| has_brackets || call.is_some())?;
+            Some(format!("{}\n\n{}", code_block("sql", function.signature), function.summary))
         })?;
-        let source = Some(view.query.sql.map.to_source(call.name.range)).filter(|source| source.exact)?;
+        let source = Some(view.query.sql.map.to_source(name.range)).filter(|source| source.exact)?;
         Some(Hover { range: source.range, markdown })
     })
 }
@@ -347,5 +352,11 @@ SELECT i.company_code_bukrs AS code FROM ${product('items')} AS i";
 
             The value, or the fallback if it is NULL."#]],
         );
+        for (call, signature) in [("CA$0ST(1 AS STRING)", "CAST(value AS type)"), ("NET.HO$0ST('a')", "NET.HOST(url)")]
+        {
+            let fixture = Fixture::new(&format!("SELECT {call} AS a"));
+            let (path, offset) = fixture.cursor();
+            assert!(super::hover(&fixture.snapshot, path, offset).unwrap().markdown.contains(signature));
+        }
     }
 }

@@ -4,26 +4,16 @@ use itertools::Itertools;
 
 use super::cursor::{self, MARKER};
 use super::documentation::{documented, signature, summary};
-use super::{Helper, definition_file, injected};
-use crate::edits::{Change, script as edits};
+use super::{Helper, context, definition_file, injected};
+use crate::edits::Change;
+use crate::edits::script::{self as edits, Code};
 use crate::files::File;
 use crate::ide::{Completion, CompletionKind, snippet_literal};
 use crate::path::FilePath;
 use crate::render::Include;
 use crate::snapshot::Snapshot;
-use crate::syntax::script::{Node, Script};
+use crate::syntax::script::{Export, Node, Script};
 use crate::text::{TextEdit, TextRange, TextSize};
-
-const CONTEXT_METHODS: [(&str, &str); 8] = [
-    ("ref", "ref(dataset, name): a table's quoted name; makes it a dependency"),
-    ("self", "self(): this table's quoted name"),
-    ("when", "when(condition, then, otherwise = \"\"): one of two pieces of SQL"),
-    ("incremental", "incremental(): whether this run adds to the stored table"),
-    ("resolve", "resolve(dataset, name): like ref, without the dependency"),
-    ("name", "name(): this table's name"),
-    ("schema", "schema(): this table's dataset"),
-    ("database", "database(): this table's project"),
-];
 
 struct Cursor<'a> {
     snapshot: &'a Snapshot,
@@ -44,7 +34,7 @@ pub fn completions(snapshot: &Snapshot, path: &FilePath, offset: TextSize) -> Op
     match token.kind() {
         "string" => cursor.in_string(token, edit),
         "property_identifier" => Some(cursor.members(token).unwrap_or_default()),
-        "identifier" => Some(cursor.helpers(token)),
+        "identifier" => Some(cursor.expression_starts(token)),
         _ => Some(Vec::new()),
     }
 }
@@ -102,24 +92,17 @@ impl Cursor<'_> {
         let asked = asked.collect_vec();
         let (build, wanted) = asked.first()?;
         // A table that a shared definition reads must exist in each of its versions.
-        let names_in =
-            |version| self.snapshot.table_names(wanted.dataset.as_deref(), version).into_iter().map(|(name, _)| name);
-        let mut names = names_in(build.version).dedup().collect_vec();
+        let dataset = wanted.dataset.as_deref();
+        let names_in = |version| self.snapshot.table_names(dataset, version).into_iter().map(|(name, _)| name);
+        let mut names = names_in(build.version).collect_vec();
         for (other, _) in &asked[1..] {
             let there = names_in(other.version).collect_vec();
             names.retain(|name| there.binary_search(name).is_ok());
         }
-        let listed = build
-            .module
-            .manifest
-            .dependencies
-            .iter()
-            .flat_map(|dependency| &dependency.tables)
-            .map(|(name, _)| name)
-            .collect_vec();
-        let datasets =
-            wanted.dataset.iter().flat_map(|name| self.snapshot.project().datasets_named(name)).collect_vec();
-        if datasets.iter().any(|dataset| dataset.has_unlisted_sap_tables) {
+        let dependencies = build.module.manifest.dependencies.iter();
+        let listed = dependencies.flat_map(|dependency| &dependency.tables).map(|(name, _)| name).collect_vec();
+        let mut datasets = wanted.dataset.iter().flat_map(|name| self.snapshot.project().datasets_named(name));
+        if datasets.any(|dataset| dataset.has_unlisted_sap_tables) {
             names.extend(listed.iter().copied().cloned().chain(self.snapshot.dictionary().table_names()));
         }
 
@@ -139,14 +122,8 @@ impl Cursor<'_> {
         if let Some(Helper { include, .. }) = Helper::of(property, self.marked, self.snapshot.includes(), None) {
             return Some(self.functions(include, "", is_called).collect());
         }
-        if edits::context(self.file, self.word.start()).map_or("ctx".to_owned(), |context| context.text)
-            == object.text()
-        {
-            let entry = |(name, detail): (&str, &str)| Completion {
-                detail: Some(detail.to_owned()),
-                ..self.call(name, !is_called)
-            };
-            return Some(CONTEXT_METHODS.map(entry).to_vec());
+        if context::is_context(self.file, object) {
+            return Some(context::methods().map(|method| self.export(&method, "", is_called)).collect());
         }
         let builds = self.snapshot.project().builds(&self.file.path).iter();
         let objects =
@@ -160,15 +137,36 @@ impl Cursor<'_> {
         Some(entries.collect())
     }
 
-    /// At the start of an expression in SQL: every helper, with the require that it needs.
-    fn helpers(&self, name: Node) -> Vec<Completion> {
-        let is_in_sql = self.marked.sqlx.is_some() || name.ancestors().any(|node| node.is("template_substitution"));
-        let stands_alone = name
-            .parent()
-            .is_some_and(|parent| parent.field("object") != Some(name) && parent.field("function") != Some(name));
+    /// In a `${…}`: the context's methods, and every helper with the require that it needs.
+    fn expression_starts(&self, name: Node) -> Vec<Completion> {
+        let is_in_sql = match &self.marked.sqlx {
+            Some(_) => !cursor::is_in_sqlx_block(self.marked, self.word.start()),
+            None => name.ancestors().any(|node| node.is("template_substitution")),
+        };
+        let is_continued = |parent: Node| ["object", "function"].iter().any(|field| parent.field(field) == Some(name));
+        if !is_in_sql || name.parent().is_none_or(is_continued) {
+            return Vec::new();
+        }
+        [self.context_methods(), self.sqlx_constants(), self.helpers()].concat()
+    }
+
+    fn context_methods(&self) -> Vec<Completion> {
+        let Some(Code { text, edits }) = edits::context(self.file, self.word.start()) else { return Vec::new() };
+        let prefix = if self.marked.sqlx.is_some() { String::new() } else { text + "." };
+        let entry = |method| Completion { further_edits: edits.clone(), ..self.export(&method, &prefix, false) };
+        context::methods().map(entry).collect()
+    }
+
+    /// No JavaScript server reads SQLX, so what its `js` block declares is ours to offer.
+    fn sqlx_constants(&self) -> Vec<Completion> {
+        let whole = self.marked.sqlx.as_ref().and(self.marked.root()).map(Node::range);
+        let names = self.marked.declarations().filter(|it| Some(it.scope) == whole).map(|it| it.name.as_str());
+        names.sorted().map(|name| Completion::new(name, CompletionKind::Alias, self.word)).collect()
+    }
+
+    fn helpers(&self) -> Vec<Completion> {
         let includes = self.snapshot.includes();
-        let stems = includes.global_names().filter(|stem| is_in_sql && stands_alone && *stem != "publish_config");
-        let per_include = stems.filter_map(|stem| {
+        let per_include = includes.global_names().filter(|stem| *stem != "publish_config").filter_map(|stem| {
             let include = includes.global(stem)?;
             let code = edits::helper(self.snapshot, self.file, stem, &include.exports().first()?.name)?;
             let entries = self.functions(include, &format!("{}.", code.text), false).collect_vec();
@@ -179,15 +177,17 @@ impl Cursor<'_> {
 
     fn functions(&self, include: &Include, prefix: &str, is_called: bool) -> impl Iterator<Item = Completion> {
         let exports = include.exports().iter().filter_map(|export| documented(include, &export.name));
-        exports.sorted_by_key(|export| export.deprecation.is_some()).map(move |export| Completion {
-            detail: Some(signature(&export)),
-            documentation: Some(summary(&export)).filter(|text| !text.is_empty()),
-            ..self.call(&format!("{prefix}{}", export.name), export.parameters.is_some() && !is_called)
-        })
+        let current_first = exports.sorted_by_key(|export| export.deprecation.is_some());
+        current_first.map(move |export| self.export(&export, prefix, is_called))
     }
 
-    fn call(&self, name: &str, adds_brackets: bool) -> Completion {
-        let snippet = adds_brackets.then(|| format!("{}($0)", snippet_literal(name)));
-        Completion { snippet, ..Completion::new(name, CompletionKind::Function, self.word) }
+    fn export(&self, export: &Export, prefix: &str, is_called: bool) -> Completion {
+        let name = format!("{prefix}{}", export.name);
+        Completion {
+            snippet: (export.parameters.is_some() && !is_called).then(|| format!("{}($0)", snippet_literal(&name))),
+            detail: Some(signature(export)),
+            documentation: Some(summary(export)).filter(|text| !text.is_empty()),
+            ..Completion::new(name, CompletionKind::Function, self.word)
+        }
     }
 }

@@ -47,7 +47,7 @@ pub(super) fn reparsed(file: &File, edit: &TextEdit) -> Script {
 }
 
 /// Whether the cursor is in JavaScript or a quoted string, rather than in the text of a template or in SQLX's SQL.
-pub(super) fn is_in_code(file: &File, offset: TextSize) -> bool {
+pub fn is_in_code(file: &File, offset: TextSize) -> bool {
     let script = file.script();
     let is_inside = |range: TextRange| range.start() < offset && offset < range.end();
     if let Some(gap) = script.gaps.iter().find(|gap| gap.start() < offset && offset <= gap.end()) {
@@ -58,13 +58,18 @@ pub(super) fn is_in_code(file: &File, offset: TextSize) -> bool {
         script.literals.iter().filter(|literal| literal.quoting.interpolates() && is_inside(literal.range));
     match (templates.next_back(), &script.sqlx) {
         (Some(innermost), _) => innermost.interpolations().any(|part| is_inside(part.range)),
-        (None, Some(sqlx)) => {
-            let mut code = sqlx.blocks(BlockKind::Js).chain(sqlx.blocks(BlockKind::Config));
-            code.any(|block| block.body.contains_inclusive(offset))
+        (None, Some(_)) => {
+            is_in_sqlx_block(script, offset)
                 || statements.flat_map(|it| it.interpolations()).any(|part| is_inside(part.range))
         }
         (None, None) => true,
     }
+}
+
+/// Whether the cursor is in the `js` or the `config` block of a SQLX file.
+pub(super) fn is_in_sqlx_block(script: &Script, offset: TextSize) -> bool {
+    let mut code = script.sqlx.iter().flat_map(|sqlx| sqlx.blocks(BlockKind::Js).chain(sqlx.blocks(BlockKind::Config)));
+    code.any(|block| block.body.contains_inclusive(offset))
 }
 
 /// What closes the quotes and brackets that are open at the end of some JavaScript, innermost first.

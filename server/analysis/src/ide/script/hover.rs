@@ -1,10 +1,11 @@
-//! Hover on a helper, an include, an injected value, or a column of the calendar helper.
+//! Hover on a helper, an include, a method of `ctx`, an injected value, or a column of the calendar helper.
 
 use itertools::Itertools;
 
 use super::documentation::{calendar_column, documented, guide, signature, summary};
-use super::{Helper, definition_file, injected};
+use super::{Helper, context, definition_file, injected};
 use crate::definition::Definition;
+use crate::files::File;
 use crate::ide::{Hover, markdown};
 use crate::path::FilePath;
 use crate::render::{HelperCall, Include};
@@ -28,9 +29,16 @@ pub fn hover(snapshot: &Snapshot, path: &FilePath, offset: TextSize) -> Option<H
         Some(Helper { include, member: None }) => Some(exports(snapshot, include)),
         None => injected_value(snapshot, &definition, token),
     };
-    markdown
+    context_method(&definition.file, token)
+        .or(markdown)
         .map(|markdown| Hover { range: token.range(), markdown })
         .or_else(|| calendar(snapshot, &definition, offset))
+}
+
+fn context_method(file: &File, name: Node) -> Option<String> {
+    let call = name.ancestors().take(3).find(|call| call.is("call_expression") && call.callee_name() == Some(name))?;
+    let method = context::called_by(file, call)?;
+    Some(format!("{}\n\n{}", markdown::code_block("js", &signature(&method)), summary(&method)))
 }
 
 fn helper(

@@ -3,22 +3,21 @@
 //! Plain JavaScript names are left to the JavaScript server that shares the buffer.
 
 mod completion;
+mod context;
 mod cursor;
 mod documentation;
 mod hover;
 mod injected;
 mod navigation;
 mod signature;
-mod snippets;
 #[cfg(test)]
 mod tests;
 
 pub(super) use self::completion::completions;
-pub(super) use self::cursor::{MARKER, marking, word_at};
+pub(super) use self::cursor::{MARKER, is_in_code, marking, word_at};
 pub(super) use self::hover::hover;
 pub(super) use self::navigation::{definition, references};
 pub(super) use self::signature::signature;
-pub(super) use self::snippets::snippets;
 use crate::files::File;
 use crate::path::FilePath;
 use crate::render::{Include, Includes};
@@ -45,6 +44,6 @@ impl<'a> Helper<'a> {
     }
 }
 
-fn definition_file<'a>(snapshot: &'a Snapshot, path: &FilePath) -> Option<&'a File> {
+pub(super) fn definition_file<'a>(snapshot: &'a Snapshot, path: &FilePath) -> Option<&'a File> {
     snapshot.files().get(path).filter(|_| !snapshot.project().builds(path).is_empty()).map(AsRef::as_ref)
 }

@@ -3,11 +3,9 @@
 use itertools::Itertools;
 
 use super::{Helper, definition_file};
-
 use crate::files::File;
 use crate::ide::{Navigation, Reference};
 use crate::path::FilePath;
-
 use crate::snapshot::Snapshot;
 use crate::syntax::script::Node;
 use crate::text::{Location, TextRange, TextSize};
@@ -58,11 +56,9 @@ fn helper_location(Helper { include, member }: &Helper) -> Option<Location> {
 
 fn helper_uses(snapshot: &Snapshot, wanted: &Helper) -> Vec<Location> {
     let includes = snapshot.includes();
-    let in_includes = includes.iter().filter_map(|include| Some((include.path.as_ref()?, Some(include.name.as_str()))));
     let name = wanted.member.as_deref().unwrap_or(wanted.include.stem());
     let mut uses = Vec::new();
-    for (path, from) in snapshot.project().definitions().map(|path| (path, None)).chain(in_includes) {
-        let Some(file) = snapshot.files().get(path) else { continue };
+    for (file, from) in snapshot.scripts() {
         let script = file.script();
         // Only a token that spells the name can mention it, and looking at just those is much faster than a walk.
         let tokens = file.text().match_indices(name).filter_map(|(at, _)| script.token_at(crate::text::offset(at)));
@@ -71,7 +67,7 @@ fn helper_uses(snapshot: &Snapshot, wanted: &Helper) -> Vec<Location> {
             let helper = Helper::of(*token, script, includes, from).filter(|_| !is_constant);
             helper.is_some_and(|it| it.include.name == wanted.include.name && it.member == wanted.member)
         };
-        uses.extend(tokens.filter(is_mention).map(|token| Location::new(path, name_range(token))));
+        uses.extend(tokens.filter(is_mention).map(|token| Location::new(&file.path, name_range(token))));
     }
     uses
 }

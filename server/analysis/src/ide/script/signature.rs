@@ -1,7 +1,7 @@
-//! Signature help in the arguments of a helper.
+//! Signature help in the arguments of a helper, or of a method of `ctx`.
 
 use super::documentation::{self, documented, summary};
-use super::{Helper, cursor, definition_file};
+use super::{Helper, context, cursor, definition_file};
 use crate::ide::Signature;
 use crate::path::FilePath;
 use crate::snapshot::Snapshot;
@@ -20,10 +20,13 @@ pub fn signature(snapshot: &Snapshot, path: &FilePath, offset: TextSize) -> Opti
 
     let around = script.covering(TextRange::empty(offset))?.ancestors();
     let mut lists = around.filter(|node| node.is("arguments") && node.inner_range().contains_inclusive(offset));
+    let helper = |call: Node| {
+        let Helper { include, member } = Helper::of(call.field("function")?, script, snapshot.includes(), None)?;
+        documented(include, &member?)
+    };
     let (list, export) = lists.find_map(|list| {
-        let Helper { include, member } =
-            Helper::of(list.parent()?.field("function")?, script, snapshot.includes(), None)?;
-        Some((list, documented(include, &member?)?))
+        let call = list.parent()?;
+        Some((list, context::called_by(file, call).or_else(|| helper(call))?))
     })?;
 
     let mut start = TextSize::of(export.name.as_str()) + TextSize::of('(');

@@ -189,6 +189,21 @@ fn members_complete_whether_or_not_the_interpolation_is_closed() {
 }
 
 #[test]
+fn the_context_has_completion_hover_and_signature_help() {
+    let sqlx =
+        |rest: &str| format!("//- definitions/a.sqlx\nconfig {{ type: 'view' }}\njs {{ const most = 1; }}\n{rest}");
+    assert_eq!(labels("SELECT 1 AS a FROM ${r$0}", 2), "ctx.ref ctx.self");
+    assert!(labels(&sqlx("SELECT ${m$0}"), 9).starts_with("ref self"));
+    assert!(labels(&sqlx("SELECT ${m$0}"), 9).ends_with("most"));
+    assert_eq!(labels("//- definitions/a.sqlx\nconfig { type: v$0 }\nSELECT 1 AS a", 9), "");
+    assert!(hover(&sqlx("SELECT * FROM ${r$0ef('t')}")).unwrap().contains("ref(dataset, name)"));
+
+    let fixture = Fixture::new("SELECT 1 AS a ${ctx.when(true, $0)}");
+    let help = ide::signature(&fixture.snapshot, fixture.cursor().0, fixture.cursor().1).unwrap();
+    assert_eq!(&help.label[help.parameters[help.active_parameter.unwrap()]], "then");
+}
+
+#[test]
 fn a_require_path_replaces_the_whole_string() {
     for line in ["require('includes/cu$0r');", "require('includes/$0"] {
         let fixture = Fixture::new(&format!("//- definitions/a.js\nconst currency = {line}\nconst next = 1;"));
@@ -213,7 +228,9 @@ fn a_filter_offers_the_aliases_in_scope() {
         let query = format!(
             "SELECT 1 AS one FROM ${{source('t001')}} AS codes\n${{sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['$0{end}"
         );
-        assert_eq!(labels(&format!("//- a.sql incremental one\n{query}"), 9), "codes");
+        for kind in ["incremental one", "table"] {
+            assert_eq!(labels(&format!("//- a.sql {kind}\n{query}"), 9), "codes", "{kind}");
+        }
     }
 }
 

@@ -10,10 +10,10 @@ use crate::ide::{Completion, CompletionKind};
 use crate::path::FilePath;
 use crate::project::YamlRole;
 use crate::project::annotation::Annotation;
-use crate::project::schema::{Expected, Key, Named, Presence, Record, Shape};
+use crate::project::schema::{Choice, Expected, Key, Named, Presence, Record, Shape};
 use crate::snapshot::Snapshot;
 use crate::syntax::yaml::{Node, Style};
-use crate::text::{TextEdit, TextRange, TextSize};
+use crate::text::{TextEdit, TextSize};
 
 /// `None` in a file that is not one of Cortex's YAML files.
 pub(in crate::ide) fn completions(snapshot: &Snapshot, path: &FilePath, offset: TextSize) -> Option<Vec<Completion>> {
@@ -37,10 +37,7 @@ struct Completer<'a> {
 impl Completer<'_> {
     fn completions(&self) -> Option<Vec<Completion>> {
         let (node, expected) = (self.place.node, self.place.expected()?);
-        // A lone word where a map is expected is its first key, unless it follows a key on its line.
-        let may_be_key = node.is_key()
-            || node.owning_entry().is_none()
-            || layout::starts_line(self.place.file, self.cursor.word.start());
+        let may_be_key = self.cursor.may_be_key(self.place.file);
         Some(match expected.shape {
             Shape::Record(record) if may_be_key => {
                 [self.whole_fields(expected), self.keys(expected.node, *record)].concat()
@@ -58,16 +55,10 @@ impl Completer<'_> {
             }
             shape => {
                 let choices = shape.choices().iter().filter(|choice| !self.siblings().contains(choice.value));
-                choices
-                    .map(|choice| {
-                        self.entry(
-                            choice.value,
-                            CompletionKind::Value,
-                            Some(choice.meaning),
-                            &self.scalar(choice.value),
-                        )
-                    })
-                    .collect()
+                let entry = |Choice { value, meaning, .. }: &Choice| {
+                    self.entry(value, CompletionKind::Value, Some(meaning), &self.scalar(value))
+                };
+                choices.map(entry).collect()
             }
         })
     }
@@ -150,9 +141,7 @@ impl Completer<'_> {
 
     /// Adds the colon to a key that has none yet, and the space if a scalar is to follow.
     fn with_colon(&self, mut key: Completion, value: &Shape) -> Completion {
-        let rest =
-            &self.place.file.text()[TextRange::new(self.cursor.word.end(), TextSize::of(self.place.file.text()))];
-        if self.place.node.style() == Style::Plain && !rest.trim_start_matches(' ').starts_with(':') {
+        if self.place.node.style() == Style::Plain && !self.cursor.has_colon(self.place.file) {
             let is_collection = matches!(value, Shape::List(_) | Shape::Map(..) | Shape::Record(_) | Shape::Depends(_));
             key.text.push_str(if is_collection && !yaml::is_in_flow(self.place.node) { ":" } else { ": " });
         }

@@ -22,9 +22,11 @@ impl Cursor {
     /// The word as what the text makes it and, alone on its line, as a new item of a list.
     pub(super) fn readings(file: &File, offset: TextSize) -> Vec<Self> {
         let Some((before, after)) = file.text().split_at_checked(offset.into()) else { return Vec::new() };
-        let is_in_word = |character: char| character.is_alphanumeric() || "_./".contains(character);
+        let is_in_word = |character: char| character.is_alphanumeric() || "_./-".contains(character);
+        // A dash that starts the word is that of a list.
+        let typed = before[before.trim_end_matches(is_in_word).len()..].trim_start_matches('-');
         let word = TextRange::new(
-            TextSize::of(before.trim_end_matches(is_in_word)),
+            offset - TextSize::of(typed),
             offset + TextSize::of(after) - TextSize::of(after.trim_start_matches(is_in_word)),
         );
         if file.yaml().comments().iter().any(|comment| comment.start() < offset && offset <= comment.end()) {
@@ -38,6 +40,16 @@ impl Cursor {
     pub(super) fn node(&self) -> Option<Node<'_>> {
         let node = self.document.scalar_at(self.word.start() + TextSize::of(self.prefix) + TextSize::new(1))?;
         (node.scalar() == PLACEHOLDER && node.style() != Style::Block).then_some(node)
+    }
+
+    /// A lone word where a map is expected is its first key, unless it follows a key on its line.
+    pub(super) fn may_be_key(&self, file: &File) -> bool {
+        self.node().is_some_and(|node| node.is_key() || node.owning_entry().is_none())
+            || layout::starts_line(file, self.word.start())
+    }
+
+    pub(super) fn has_colon(&self, file: &File) -> bool {
+        file.text()[self.word.end().into()..].trim_start_matches(' ').starts_with(':')
     }
 
     fn finished(file: &File, word: TextRange, prefix: &'static str, ending: &str) -> Option<Self> {

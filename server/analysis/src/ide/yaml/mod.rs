@@ -4,6 +4,7 @@ mod completion;
 mod cursor;
 mod hover;
 mod names;
+pub(super) mod settings;
 mod symbols;
 #[cfg(test)]
 mod tests;

@@ -91,6 +91,29 @@ fn the_config_offers_its_ids_and_the_manifests_keys() {
 }
 
 #[test]
+fn a_name_may_hold_a_dash() {
+    check_texts(&format!("{}        dataTargetId: all-b$0", CONFIG.replace("built", "all-built")), &["all-built"]);
+}
+
+#[test]
+fn the_settings_offer_rules_and_levels() {
+    let texts = |text: &str| {
+        let fixture = with_file(&format!("/cortex-lsp.yaml\n{text}"));
+        let offered = crate::ide::completions(&fixture.snapshot, fixture.cursor().0, fixture.cursor().1);
+        offered.into_iter().map(|completion| completion.text).collect_vec()
+    };
+    for text in ["rules:\n  unused-c$0", "rules:\n  js-syntax: hint\n  $0", "overrides:\n  - rules: { un$0 }"] {
+        assert!(texts(text).contains(&"unused-cte: ".to_owned()), "{text}");
+    }
+    assert_eq!(texts("rules:\n  unused-cte: $0"), ["off", "hint", "info", "warning", "error"]);
+    assert!(texts("exclude: [$0]").is_empty() && texts("rules: $0").is_empty());
+
+    let fixture = with_file("/cortex-lsp.yaml\nrules: { field-su$0ffix: hint }");
+    let hover = crate::ide::hover(&fixture.snapshot, fixture.cursor().0, fixture.cursor().1).unwrap();
+    assert!(hover.markdown.ends_with("Default: warning."));
+}
+
+#[test]
 fn a_manifest_offers_the_tables_of_the_sections_version() {
     let labels = |section: &str| {
         let fixture = with_file(&format!("{MANIFEST}    tables:\n      {section}:\n        - t001\n        - $0"));

@@ -1,25 +1,26 @@
 //! Columns. As a whole item of the output, a SAP field comes with its suffixed alias.
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::patterns::Pick;
-use super::{Cursor, distance, filter_text};
+use super::{Cursor, Match, filter_text};
 use crate::bigquery::identifier;
 use crate::edits::sql;
 use crate::ide::{Completion, CompletionKind};
 use crate::query::{OfferedColumn, SapField};
 use crate::sap::{self, Kind};
 use crate::snapshot::UsualAliases;
-use crate::syntax::sql::{ExprKind, ItemKind, TableId, Token};
-use crate::text::TextSize;
+use crate::syntax::sql::{ExprKind, ItemKind, SelectId, TableId};
+use crate::text::{TextRange, TextSize, fold_case, share_line};
 
-pub(super) fn qualified(cursor: Cursor, qualifier: &Token) -> Option<Vec<Completion>> {
-    let (query, alias) = (cursor.view.query, cursor.text(qualifier).trim_matches('`'));
-    let lister = Lister::new(cursor, qualifier.range.start());
+pub(super) fn qualified(cursor: Cursor, select: SelectId, qualifier: TextRange) -> Option<Vec<Completion>> {
+    let (query, alias) = (cursor.view.query, cursor.view.sql()[qualifier].trim_matches('`'));
+    let lister = Lister::new(cursor, select, qualifier.start());
     // In a broken statement the table may have fallen out of scope, and in a new one it may not be joined yet.
     let anywhere =
         || query.relations().find(|(_, relation)| relation.alias.eq_ignore_ascii_case(alias)).map(|(table, _)| table);
-    if let Some(table) = query.table_in_scope(cursor.select, alias).or_else(anywhere) {
+    if let Some(table) = query.table_in_scope(select, alias).or_else(anywhere) {
         return Some(lister.columns_of(table, ""));
     }
     let raw = cursor.view.snapshot.sap_table(&alias.into(), cursor.view.build.version);
@@ -31,10 +32,10 @@ pub(super) fn qualified(cursor: Cursor, qualifier: &Token) -> Option<Vec<Complet
 }
 
 /// The columns of every table in scope, each with the qualifier that the query would give it.
-pub(super) fn unqualified(cursor: Cursor) -> Vec<Completion> {
+pub(super) fn unqualified(cursor: Cursor, select: SelectId) -> Vec<Completion> {
     let query = cursor.view.query;
-    let lister = Lister::new(cursor, cursor.marker.start());
-    let tables = query.tables_in_scope(cursor.select).collect_vec();
+    let lister = Lister::new(cursor, select, cursor.marker.start());
+    let tables = query.tables_in_scope(select).collect_vec();
     let of_table = |table: &TableId| {
         let alias = query.alias(*table);
         let is_qualified = !alias.is_empty() && (tables.len() > 1 || cursor.view.tree[*table].alias.is_some());
@@ -44,15 +45,35 @@ pub(super) fn unqualified(cursor: Cursor) -> Vec<Completion> {
         .expr_at(cursor.marker.start())
         .and_then(|expr| query.place(expr))
         .is_some_and(|place| place.part.sees_aliases());
-    let own = query.select_output(cursor.select).columns.iter().map(|column| &query[*column].name);
+    let own = query.select_output(select).columns.iter().map(|column| &query[*column].name);
     let own = own
         .filter(|name| sees_items && !name.is_empty())
         .map(|name| cursor.entry(name.as_str(), CompletionKind::Column));
     own.chain(tables.iter().flat_map(of_table)).collect()
 }
 
+/// The names of the tables' columns, for a list that takes no qualifiers.
+pub(super) fn bare(cursor: Cursor, tables: &[TableId]) -> Vec<Completion> {
+    let columns = tables.iter().flat_map(|table| cursor.view.query.offered_columns(*table));
+    let entries = columns.unique_by(|column| fold_case(&column.name)).map(|column| Completion {
+        text: identifier(&column.name),
+        detail: column.field.as_ref().and_then(|field| Some(field.known()?.label.as_ref()?.to_string())),
+        ..cursor.entry(column.name.as_str(), CompletionKind::Column)
+    });
+    entries.collect()
+}
+
+/// The columns that the last table has in common with those before it.
+pub(super) fn shared(cursor: Cursor, tables: &[TableId]) -> Vec<Completion> {
+    let [earlier @ .., joined] = tables else { return Vec::new() };
+    let name = |entry: &Completion| entry.label.to_ascii_lowercase();
+    let on_left: FxHashSet<_> = bare(cursor, earlier).iter().map(name).collect();
+    bare(cursor, &[*joined]).into_iter().filter(|entry| on_left.contains(&name(entry))).collect()
+}
+
 struct Lister<'a> {
     cursor: Cursor<'a>,
+    select: SelectId,
     /// Where the path with the marker starts.
     start: TextSize,
     /// Present where an entry names its column.
@@ -61,9 +82,10 @@ struct Lister<'a> {
 }
 
 impl<'a> Lister<'a> {
-    fn new(cursor: Cursor<'a>, start: TextSize) -> Self {
-        let aliases = is_whole_output_item(cursor, start).then(|| cursor.real.usual_aliases(cursor.view.definition));
-        Self { cursor, start, aliases, keyword: sql::in_keyword_case(cursor.view, "AS") }
+    fn new(cursor: Cursor<'a>, select: SelectId, start: TextSize) -> Self {
+        let aliases =
+            is_whole_output_item(cursor, select, start).then(|| cursor.real.usual_aliases(cursor.view.definition));
+        Self { cursor, select, start, aliases, keyword: sql::in_keyword_case(cursor.view, "AS") }
     }
 
     fn columns_of(&self, table: TableId, qualifier: &str) -> Vec<Completion> {
@@ -73,11 +95,12 @@ impl<'a> Lister<'a> {
             let Some(plain) = self.entry(&column, qualifier, alias.as_deref()) else { continue };
             let kind = column.field.as_ref().and_then(SapField::known).map(|known| known.kind).unwrap_or_default();
             // Patterns take longer to work out, and a bare word gets too many entries as it is.
-            let is_wanted =
-                distance(&plain, self.cursor.typed) < 2 && (qualifier.is_empty() || !self.cursor.typed.is_empty());
+            let is_wanted = Match::of(&plain, self.cursor.typed) != Match::None
+                && (qualifier.is_empty() || !self.cursor.typed.is_empty());
             let pick = alias.as_deref().filter(|_| is_wanted);
             let pick = pick.map(|alias| Pick {
                 cursor: self.cursor,
+                select: self.select,
                 start: self.start,
                 table,
                 column: &column.name,
@@ -132,14 +155,17 @@ impl<'a> Lister<'a> {
 }
 
 /// Whether the path with the marker is all of an item that the table outputs, and has no alias yet.
-fn is_whole_output_item(cursor: Cursor, start: TextSize) -> bool {
+fn is_whole_output_item(cursor: Cursor, select: SelectId, start: TextSize) -> bool {
     let (query, tree) = (cursor.view.query, cursor.view.tree);
-    let is_output = query.root().is_some_and(|root| query.selects_of(root).contains(&cursor.select));
-    let is_path = |item: &ItemKind| match item {
-        ItemKind::Expr { expr, .. } => matches!(tree[*expr].kind, ExprKind::Path(_)),
+    let is_output = query.root().is_some_and(|root| query.selects_of(root).contains(&select));
+    let is_unnamed_path = |item: &ItemKind| match item {
+        // A word on a later line is the next item, whose comma is yet to be typed.
+        ItemKind::Expr { expr, alias } => {
+            matches!(tree[*expr].kind, ExprKind::Path(_))
+                && !alias.as_ref().is_some_and(|alias| share_line(cursor.view.sql(), cursor.marker, alias.range))
+        }
         ItemKind::Star(_) | ItemKind::Unknown => false,
     };
-    let is_item = tree[cursor.select].items.iter().any(|item| item.range.start() == start && is_path(&item.kind));
-    let is_named = cursor.after().is_some_and(|next| cursor.text(next).eq_ignore_ascii_case("AS"));
-    is_output && is_item && !is_named && cursor.view.follows_standards()
+    let is_item = tree[select].items.iter().any(|item| item.range.start() == start && is_unnamed_path(&item.kind));
+    is_output && is_item && !cursor.is_before("AS") && cursor.view.follows_standards()
 }

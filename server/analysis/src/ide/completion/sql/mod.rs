@@ -5,28 +5,31 @@
 
 mod aliases;
 mod columns;
+mod joins;
 mod patterns;
 mod tables;
 #[cfg(test)]
 mod tests;
+mod words;
 
 use itertools::Itertools;
 
+use super::slot::{Slot, is_in_select_list};
 use crate::bigquery;
 use crate::definition::QueryView;
-use crate::edits::{Change, sql};
-use crate::ide::script::{MARKER, marking, word_at};
-use crate::ide::{Completion, CompletionKind, snippet_literal};
+use crate::edits::{Change, layout, sql};
+use crate::ide::script::{MARKER, definition_file, marking, word_at};
+use crate::ide::{Completion, CompletionKind};
+use crate::mentions;
 use crate::path::FilePath;
 use crate::snapshot::Snapshot;
-use crate::syntax::sql::{SelectId, Token, TokenKind};
+use crate::syntax::sql::{SelectId, Token};
 use crate::text::{TextEdit, TextRange, TextSize};
 
 /// The cursor, in the file with the marker.
 #[derive(Clone, Copy)]
 struct Cursor<'a> {
     view: QueryView<'a>,
-    select: SelectId,
     /// The marker in the SQL.
     marker: TextRange,
     /// The word that the marker stands for, in the real file.
@@ -38,55 +41,60 @@ struct Cursor<'a> {
 }
 
 pub(super) fn completions(snapshot: &Snapshot, path: &FilePath, offset: TextSize) -> Option<Vec<Completion>> {
-    let file = snapshot.files().get(path).filter(|_| !snapshot.project().builds(path).is_empty())?;
+    let file = definition_file(snapshot, path)?;
     let word = word_at(file.text(), offset)?;
+    let typed = &file.text()[TextRange::new(word.start(), offset)];
     let marked = snapshot.with_change(&Change::of(path, [marking(file, word)]))?;
     let definition = marked.definition(path)?;
-    let (view, marker) = definition.query_views(&marked).find_map(|view| {
-        let mut names = view.tree.tokens.iter().filter(|token| token.kind == TokenKind::Name);
-        Some((view, names.find(|token| &view.sql()[token.range] == MARKER)?.range))
-    })?;
-    let typed = &file.text()[TextRange::new(word.start(), offset)];
-    let cursor = Cursor { view, select: view.query.select_at(marker.start())?, marker, word, typed, real: snapshot };
-    let mut completions = cursor.completions();
-    completions.sort_by_cached_key(|completion| distance(completion, typed));
+    let in_sql = |view: QueryView| {
+        let marker = view.tree.tokens.iter().find(|token| &view.sql()[token.range] == MARKER)?.range;
+        Some(Cursor { view, marker, word, typed, real: snapshot }.completions())
+    };
+    let in_idle_filter = |view: QueryView| {
+        let (select, _) = mentions::idle_filter_entries(view).find(|(_, entry)| entry.text() == Some(MARKER))?;
+        Some(tables::aliases(view, select, word))
+    };
+    let views = || definition.query_views(&marked);
+    let mut completions = views().find_map(in_sql).or_else(|| views().find_map(in_idle_filter))?;
+    completions.sort_by_cached_key(|completion| Match::of(completion, typed));
     Some(completions)
 }
 
 impl<'a> Cursor<'a> {
     fn completions(self) -> Vec<Completion> {
-        let before = self.before(self.marker);
-        match before.map(|token| self.text(token).to_ascii_uppercase()).as_deref() {
-            Some(".") => before.and_then(|dot| columns::qualified(self, self.before(dot.range)?)).unwrap_or_default(),
-            Some("AS") => aliases::completions(self).unwrap_or_default(),
-            _ if self.after().is_some_and(|token| self.text(token) == ".") => tables::aliases(self),
-            _ if tables::is_table_name(self) => tables::names(self),
-            keyword => {
-                let join = (keyword == Some("ON")).then(|| tables::key_joins(self)).flatten().unwrap_or_default();
-                [join, tables::aliases(self), columns::unqualified(self), self.functions(), self.keywords()].concat()
+        match (Slot::of(self.view, self.marker), self.view.query.select_at(self.marker.start())) {
+            (Slot::QueryStart, _) => words::listed(self, ["SELECT", "WITH"]),
+            (Slot::Type, _) => words::types(self),
+            (Slot::DatePart, _) => words::listed(self, bigquery::DATE_PARTS.iter().copied()),
+            (Slot::RestOfKeyword(rests), _) => words::listed(self, rests),
+            (Slot::CteName, _) => Vec::new(),
+            (Slot::Alias, Some(select)) => aliases::completions(self, select).unwrap_or_default(),
+            (Slot::Qualifier, Some(select)) => tables::aliases(self.view, select, self.word),
+            (Slot::Member(qualifier), Some(select)) => columns::qualified(self, select, qualifier)
+                .unwrap_or_else(|| words::family(self, &self.view.sql()[qualifier])),
+            (Slot::ExceptedColumn, Some(select)) => columns::bare(self, self.view.query.tables_of(select)),
+            (Slot::SharedColumn, Some(select)) => columns::shared(self, joins::tables_before(self, select)),
+            (Slot::TableName, Some(select)) => tables::names(self, select),
+            (Slot::Operand, Some(select)) if tables::is_table_name(self) => tables::names(self, select),
+            (Slot::Operand, Some(select)) => [self.operands(select), words::keywords(self)].concat(),
+            // The comma before a new item is often typed last.
+            (Slot::AfterOperand, Some(select))
+                if layout::starts_line(self.view.file, self.word.start())
+                    && is_in_select_list(self.view, self.marker.start()) =>
+            {
+                [words::keywords(self), self.operands(select)].concat()
             }
+            (Slot::AfterOperand, _) => words::keywords(self),
+            (_, None) => Vec::new(),
         }
     }
 
-    fn functions(self) -> Vec<Completion> {
-        let is_lower_case = sql::is_lower_case(self.view);
-        let has_brackets = self.after().is_some_and(|token| self.text(token) == "(");
-        let entry = |function: &bigquery::Function| {
-            let name = if is_lower_case { function.name.to_lowercase() } else { function.name.to_owned() };
-            Completion {
-                snippet: (!has_brackets).then(|| format!("{}($0)", snippet_literal(&name))),
-                detail: Some(function.signature.to_owned()),
-                documentation: Some(function.summary.to_owned()),
-                ..self.entry(name, CompletionKind::Function)
-            }
-        };
-        bigquery::functions().map(entry).collect()
-    }
-
-    fn keywords(self) -> Vec<Completion> {
-        let is_lower_case = sql::is_lower_case(self.view);
-        let cased = |keyword: &&str| if is_lower_case { keyword.to_lowercase() } else { (*keyword).to_owned() };
-        bigquery::KEYWORDS.iter().map(|keyword| self.entry(cased(keyword), CompletionKind::Keyword)).collect()
+    fn operands(self, select: SelectId) -> Vec<Completion> {
+        let previous = sql::token_before(self.view, self.marker.start());
+        let starts_join = previous.is_some_and(|token| self.text(token).eq_ignore_ascii_case("ON"));
+        let joins = if starts_join { joins::completions(self, select) } else { Vec::new() };
+        let aliases = tables::aliases(self.view, select, self.word);
+        [joins, aliases, columns::unqualified(self, select), words::functions(self)].concat()
     }
 
     fn entry(self, label: impl Into<String>, kind: CompletionKind) -> Completion {
@@ -108,12 +116,12 @@ impl<'a> Cursor<'a> {
         TextEdit::replace(TextRange::new(real(edit.range.start()), real(edit.range.end())), edit.text)
     }
 
-    fn before(self, sql: TextRange) -> Option<&'a Token> {
-        sql::token_before(self.view, sql.start())
-    }
-
     fn after(self) -> Option<&'a Token> {
         sql::token_after(self.view, self.marker.end())
+    }
+
+    fn is_before(self, word: &str) -> bool {
+        self.after().is_some_and(|next| self.text(next).eq_ignore_ascii_case(word))
     }
 
     fn text(self, token: &Token) -> &'a str {
@@ -121,12 +129,27 @@ impl<'a> Cursor<'a> {
     }
 }
 
-/// Entries whose label starts with the typed text come first, then those that it finds by another word.
-fn distance(completion: &Completion, typed: &str) -> u8 {
-    if starts_with(&completion.label, typed) {
-        return 0;
+/// How the typed text finds an entry, the best first.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Match {
+    WholeLabel,
+    StartOfLabel,
+    OtherWord,
+    None,
+}
+
+impl Match {
+    fn of(completion: &Completion, typed: &str) -> Self {
+        if completion.label.eq_ignore_ascii_case(typed) {
+            Self::WholeLabel
+        } else if starts_with(&completion.label, typed) {
+            Self::StartOfLabel
+        } else if completion.filter_text.as_deref().is_some_and(|words| starts_with(words, typed)) {
+            Self::OtherWord
+        } else {
+            Self::None
+        }
     }
-    if completion.filter_text.as_deref().is_some_and(|words| starts_with(words, typed)) { 1 } else { 2 }
 }
 
 fn starts_with(text: &str, typed: &str) -> bool {

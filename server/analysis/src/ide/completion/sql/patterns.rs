@@ -5,13 +5,14 @@ use crate::edits::patterns::NewColumn;
 use crate::edits::sap::Extension;
 use crate::edits::{layout, sql};
 use crate::ide::{Completion, CompletionKind};
-use crate::syntax::sql::TableId;
+use crate::syntax::sql::{SelectId, TableId};
 use crate::text::{Name, TextEdit, TextRange, TextSize};
 
 /// The item that is being typed, and the plain entry for one of a table's columns.
 #[derive(Clone, Copy)]
 pub(super) struct Pick<'a> {
     pub cursor: Cursor<'a>,
+    pub select: SelectId,
     /// Where the item starts in the SQL, which is at its qualifier if it has one.
     pub start: TextSize,
     pub table: TableId,
@@ -33,14 +34,12 @@ impl Pick<'_> {
     }
 
     pub(super) fn broken_down(self) -> Option<Completion> {
-        let Cursor { view, select, marker, .. } = self.cursor;
+        let (Cursor { view, marker, .. }, select) = (self.cursor, self.select);
         let mut extension = Extension::new(view);
         let mut items: Vec<_> =
             extension.breakdown(self.table, self.column, self.alias)?.iter().map(NewColumn::item).collect();
         let position = view.tree[select].items.iter().position(|item| item.range.end() == marker.end())? + 1;
-        if position < view.tree[select].items.len()
-            && self.cursor.after().is_some_and(|next| self.cursor.text(next) != ",")
-        {
+        if position < view.tree[select].items.len() && !self.cursor.is_before(",") {
             items.last_mut()?.push(',');
         }
         let (mut text, mut edits) = (self.plain.text.clone(), extension.edits()?);

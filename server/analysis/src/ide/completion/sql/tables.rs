@@ -1,113 +1,71 @@
-//! Table aliases, the tables that can be read, and the conditions that join them.
+//! Table aliases, and the tables that can be read.
 
 use itertools::Itertools;
 
-use super::{Cursor, MARKER};
+use super::{Cursor, MARKER, starts_with};
 use crate::bigquery::identifier;
-use crate::edits::patterns;
+use crate::definition::QueryView;
 use crate::edits::script::{self, Code};
 use crate::ide::{Completion, CompletionKind};
-use crate::query::RelationKind;
-use crate::sap::{self, Kind};
-use crate::syntax::sql::TableId;
-use crate::text::Name;
+use crate::syntax::sql::{SelectId, TableId};
+use crate::text::{Name, TextRange};
 
-pub(super) fn aliases(cursor: Cursor) -> Vec<Completion> {
-    let query = cursor.view.query;
-    let entry = |table: TableId| {
-        let label = query.sap_table(table).and_then(|raw| raw.label.clone());
-        let detail = label.or_else(|| Some(cursor.view.tree[table].name()?.name.clone())).map(String::from);
-        Completion { detail, ..cursor.entry(query.alias(table), CompletionKind::Alias) }
+/// Before a select has a `FROM`, the tables of the manifest, as those are the aliases that it will have.
+pub(super) fn aliases(view: QueryView, select: SelectId, word: TextRange) -> Vec<Completion> {
+    let query = view.query;
+    let entry = |alias: &str, detail: Option<Name>| Completion {
+        detail: detail.map(String::from),
+        ..Completion::new(alias, CompletionKind::Alias, word)
     };
-    query.tables_in_scope(cursor.select).filter(|table| !query.alias(*table).is_empty()).map(entry).collect()
+    if view.tree[select].from.is_none() && query.tables_in_scope(select).next().is_none() {
+        return listed(view).map(|table| entry(table, view.snapshot.dictionary().label(table).cloned())).collect();
+    }
+    let of_table = |table: TableId| {
+        let label = query.sap_table(table).and_then(|raw| raw.label.clone());
+        entry(query.alias(table), label.or_else(|| Some(view.tree[table].name()?.name.clone())))
+    };
+    query.tables_in_scope(select).filter(|table| !query.alias(*table).is_empty()).map(of_table).collect()
 }
 
+/// Whether the marker is a table, as it may be after a comma too.
 pub(super) fn is_table_name(cursor: Cursor) -> bool {
     cursor.view.tree.tables.iter().any(|table| table.name().is_some_and(|name| name.is(MARKER)))
 }
 
-/// The CTEs in scope, then a ref to each foundation table that the manifest lists.
-pub(super) fn names(cursor: Cursor) -> Vec<Completion> {
+/// The CTEs in scope, a ref to each table that the manifest lists, and then to the others that start as is typed.
+pub(super) fn names(cursor: Cursor, select: SelectId) -> Vec<Completion> {
     let view = cursor.view;
-    let ctes = view
-        .query
-        .ctes_in_scope(cursor.select)
-        .map(|cte| cursor.entry(view.tree[cte].name.name.as_str(), CompletionKind::Table));
-    let is_named = cursor.after().is_some_and(|next| cursor.text(next).eq_ignore_ascii_case("AS"));
-    let reference = |table: &Name| {
-        let Code { text, edits } = script::sap_reference(view, table)?;
-        let alias = if is_named { String::new() } else { format!(" AS {}", identifier(table)) };
+    let ctes = view.query.ctes_in_scope(select).map(|cte| view.tree[cte].name.name.as_str());
+    let reference = |table: Name| {
+        let Code { text, edits } = script::sap_reference(view, &table)?;
+        let alias = if cursor.is_before("AS") { String::new() } else { format!(" AS {}", identifier(&table)) };
         Some(Completion {
             text: cursor.written(&format!("${{{text}}}{alias}"))?,
-            detail: view.snapshot.sap_table(table, view.build.version).label.clone().map(String::from),
+            detail: view.snapshot.dictionary().label(&table).map(Name::to_string),
             further_edits: edits.into_iter().map(|edit| cursor.without_marker(edit)).collect(),
-            ..cursor.entry(table.as_str(), CompletionKind::Table)
+            ..cursor.entry(table, CompletionKind::Table)
         })
     };
-    let dependencies = view.build.module.manifest.dependencies.iter();
-    let listed = dependencies
-        .flat_map(|dependency| &dependency.tables)
-        .filter(|(_, only_in)| only_in.is_none() || *only_in == view.build.version);
-    ctes.chain(listed.map(|(table, _)| table).unique().filter_map(reference)).collect()
+    let is_wanted =
+        |table: &Name| !cursor.typed.is_empty() && starts_with(table, cursor.typed) && is_built(view, table);
+    let unlisted = view.snapshot.dictionary().table_names().into_iter().filter(is_wanted);
+    let references = listed(view).cloned().chain(unlisted).unique().filter_map(reference);
+    ctes.map(|name| cursor.entry(name, CompletionKind::Table)).chain(references).collect()
 }
 
-/// Each whole condition that joins the table before `ON` to one of those before it.
-pub(super) fn key_joins(cursor: Cursor) -> Option<Vec<Completion>> {
-    let tables = cursor.view.query.tables_of(cursor.select);
-    let position = tables.iter().rposition(|table| cursor.view.tree[*table].range.end() < cursor.marker.start())?;
-    let joins = tables[..position].iter().flat_map(|earlier| conditions(cursor, *earlier, tables[position]));
-    let entry = |conditions: Vec<String>| {
-        let label = conditions.join(" AND ");
-        // A condition for each line would leave the editor to guess at the indentation.
-        Some(Completion {
-            text: cursor.written(&label)?,
-            detail: Some("Join condition".to_owned()),
-            ..cursor.entry(label, CompletionKind::Snippet)
-        })
-    };
-    Some(joins.filter_map(entry).collect())
+fn listed(view: QueryView<'_>) -> impl Iterator<Item = &Name> {
+    let build = view.build;
+    let tables = build.module.manifest.dependencies.iter().flat_map(|dependency| &dependency.tables);
+    tables.filter(|(_, only_in)| only_in.is_none() || *only_in == build.version).map(|(table, _)| table).unique()
 }
 
-fn conditions(cursor: Cursor, earlier: TableId, joined: TableId) -> Vec<Vec<String>> {
-    let query = cursor.view.query;
-    let (from, to) = (query.alias(earlier), query.alias(joined));
-    if let (Some(left), Some(right)) = (query.sap_table(earlier), query.sap_table(joined)) {
-        let join = left.join_to(right).or_else(|| left.join_on_key_of(right));
-        return join.map(|join| patterns::join_conditions(&join, (left, from), (right, to))).into_iter().collect();
-    }
-    let (left, right) = (query.offered_columns(earlier), query.offered_columns(joined));
-    let of_kind = |is_wanted: fn(Kind) -> bool| {
-        let known = left.iter().filter(move |column| {
-            column.field.as_ref().and_then(|field| field.known()).is_some_and(|field| is_wanted(field.kind))
-        });
-        known.map(|column| format!("{from}.{}", column.name))
-    };
-    let has = |name: &str| right.iter().any(|column| column.name.eq_ignore_ascii_case(name));
-    if has("currfix") {
-        return of_kind(|kind| kind == Kind::Currency).map(|key| vec![patterns::factors_condition(&key, to)]).collect();
-    }
-    if has("cal_year") && !matches!(query.kind(joined), RelationKind::Sap(_)) {
-        let dates = of_kind(|kind| kind == Kind::PrimaryDate).chain(of_kind(|kind| kind == Kind::Date));
-        return dates.map(|date| vec![patterns::calendar_condition(&date, to)]).collect();
-    }
-
-    // Products and CTEs join on the SAP keys that both sides carry, whatever they call them.
-    let key_of = |column: &crate::query::OfferedColumn| {
-        let field = column.field.as_ref()?;
-        let is_client = sap::CLIENT_NAMES.contains(&field.name.as_str());
-        Some((if is_client { "".into() } else { field.name.clone() }, is_client || field.known()?.is_key))
-    };
-    let by_field = left
-        .iter()
-        .rev()
-        .filter_map(|column| Some((key_of(column)?.0, &column.name)))
-        .collect::<rustc_hash::FxHashMap<_, _>>();
-    let keys = right.iter().filter_map(|column| Some((key_of(column).filter(|(_, is_key)| *is_key)?.0, &column.name)));
-    let shared = keys
-        .unique_by(|(field, _)| field.clone())
-        .filter(|(field, _)| by_field.contains_key(field))
-        .sorted_by_key(|(field, _)| !field.is_empty())
-        .collect_vec();
-    let pairs = shared.iter().map(|(field, name)| format!("{from}.{} = {to}.{name}", by_field[field])).collect();
-    if shared.iter().any(|(field, _)| !field.is_empty()) { vec![pairs] } else { Vec::new() }
+/// Whether a foundation that the module reads has a raw table, in every version that the definition serves.
+fn is_built(view: QueryView, table: &Name) -> bool {
+    let sources = view.build.instance.sources.values();
+    sources.filter_map(|source| view.snapshot.project().dataset(&source.dataset)).any(|dataset| {
+        if dataset.has_unlisted_sap_tables {
+            return view.definition.serves_only(view.snapshot.sap_table(table, None).only_in);
+        }
+        view.definition.variants.iter().all(|variant| dataset.foundation_table(table, variant.build.version).is_some())
+    })
 }

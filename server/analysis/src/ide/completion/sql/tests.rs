@@ -53,6 +53,7 @@ fn an_output_item_gets_its_alias_however_broken_the_statement_is() {
 fn elsewhere_only_the_field_is_inserted() {
     let queries = [
         format!("SELECT bkpf.$0 AS code {FROM}"),
+        format!("SELECT bkpf.bu$0 code {FROM}"),
         format!("SELECT TRIM(bkpf.$0) {FROM}"),
         format!("SELECT TRIM(bkpf.$0\n{FROM}"),
         format!("SELECT 1 AS one {FROM} JOIN ${{source('t001')}} AS t001 ON t001.mandt = bkpf.mandt AND bkpf.$0"),
@@ -292,4 +293,112 @@ fn after_from_come_ctes_and_the_manifests_tables() {
         ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 't001')} AS t001 (Company Code)
     "#]],
     );
+}
+
+/// The first labels for each query, in which `T` stands for `bkpf` under its alias.
+#[track_caller]
+fn check_labels(queries: &[&str], expected: Expect) {
+    let line = |query: &&str| {
+        let entries = complete(&query.replace("FROM T", "FROM ${source('bkpf')} AS bkpf"));
+        format!("{query:?}: {}\n", entries.iter().take(3).map(|entry| &entry.label).join(", "))
+    };
+    expected.assert_eq(&queries.iter().map(line).join(""));
+}
+
+#[test]
+fn the_keywords_that_can_follow_come_first() {
+    check_labels(
+        &[
+            "SEL$0",
+            "WITH a AS (SEL$0) SELECT 1",
+            "WITH a AS (SELECT 1 AS one) SEL$0",
+            "SELECT bkpf.bukrs A$0 FROM T",
+            "SELECT bkpf.bukrs AS code\nFR$0",
+            "SELECT CASE WHEN bukrs = '' TH$0 FROM T",
+            "SELECT 1 AS one FROM T WH$0",
+            "SELECT 1 AS one FROM T LEFT J$0",
+            "SELECT 1 AS one FROM T GROUP B$0",
+            "SELECT 1 AS one FROM T WHERE bukrs IS N$0",
+            "SELECT 1 AS one FROM T WHERE bukrs = '' AN$0",
+            "SELECT 1 AS one FROM T WHERE NOT bu$0",
+            "SELECT 1 AS one FROM T ORDER BY one DE$0",
+        ],
+        expect![[r#"
+            "SEL$0": SELECT, WITH
+            "WITH a AS (SEL$0) SELECT 1": SELECT, WITH
+            "WITH a AS (SELECT 1 AS one) SEL$0": SELECT, AND, AS
+            "SELECT bkpf.bukrs A$0 FROM T": AS, AND, ASC
+            "SELECT bkpf.bukrs AS code\nFR$0": FROM, FROM_BASE32, FROM_BASE64
+            "SELECT CASE WHEN bukrs = '' TH$0 FROM T": THEN, ELSE, END
+            "SELECT 1 AS one FROM T WH$0": WHERE, AND, AS
+            "SELECT 1 AS one FROM T LEFT J$0": JOIN
+            "SELECT 1 AS one FROM T GROUP B$0": BY
+            "SELECT 1 AS one FROM T WHERE bukrs IS N$0": NOT NULL, NULL
+            "SELECT 1 AS one FROM T WHERE bukrs = '' AN$0": AND, AS, ASC
+            "SELECT 1 AS one FROM T WHERE NOT bu$0": bukrs, budat, glvor
+            "SELECT 1 AS one FROM T ORDER BY one DE$0": DESC, AND, AS
+        "#]],
+    );
+}
+
+#[test]
+fn types_date_parts_and_families_of_functions_have_their_places() {
+    check_labels(
+        &[
+            "SELECT CAS$0 FROM T",
+            "SELECT CAST(bukrs AS $0) FROM T",
+            "SELECT EXTRACT($0 FROM budat) FROM T",
+            "SELECT EXTRACT(YEAR FROM bud$0) FROM T",
+            "SELECT DATE_ADD(budat, INTERVAL 1 M$0) FROM T",
+            "SELECT DATE_DIFF(budat, bl$0) FROM T",
+            "SELECT DATE_DIFF(budat, bldat, D$0) FROM T",
+            "SELECT SAFE.PARSE_D$0 FROM T",
+            "SELECT NET.HO$0 FROM T",
+        ],
+        expect![[r#"
+            "SELECT CAS$0 FROM T": CAST, CASE, bkpf
+            "SELECT CAST(bukrs AS $0) FROM T": STRING, INT64, NUMERIC
+            "SELECT EXTRACT($0 FROM budat) FROM T": YEAR, ISOYEAR, QUARTER
+            "SELECT EXTRACT(YEAR FROM bud$0) FROM T": budat, bkpf, mandt
+            "SELECT DATE_ADD(budat, INTERVAL 1 M$0) FROM T": MONTH, MINUTE, MILLISECOND
+            "SELECT DATE_DIFF(budat, bl$0) FROM T": blart, bldat, bkpf
+            "SELECT DATE_DIFF(budat, bldat, D$0) FROM T": DAY, DAYOFWEEK, DAYOFYEAR
+            "SELECT SAFE.PARSE_D$0 FROM T": PARSE_DATE, PARSE_DATETIME, ANY_VALUE
+            "SELECT NET.HO$0 FROM T": HOST, IP_FROM_STRING, IP_NET_MASK
+        "#]],
+    );
+}
+
+#[test]
+fn lists_of_names_take_no_qualifier() {
+    assert_eq!(inserted(&format!("SELECT * EXCEPT (buk$0) {FROM}"), "bukrs"), "bukrs");
+    let query = "SELECT 1 AS one FROM (SELECT 1 AS a, 2 AS b) AS x JOIN (SELECT 2 AS b, 3 AS c) AS y USING ($0)";
+    assert_eq!(complete(query).into_iter().map(|entry| entry.text).collect_vec(), ["b"]);
+}
+
+#[test]
+fn a_list_that_is_typed_before_its_from_gets_aliases() {
+    assert_eq!(inserted("SELECT bkpf.bukrs AS $0", "company_code_bukrs"), "company_code_bukrs");
+    assert_eq!(inserted(&format!("SELECT bk$0\n//- other.sql\nSELECT 1 AS one {FROM}"), "bkpf"), "bkpf");
+}
+
+#[test]
+fn a_table_that_the_manifest_lacks_is_found_by_its_start() {
+    assert!(inserted(&format!("SELECT 1 AS one {FROM} JOIN mak$0"), "makt").ends_with("'makt')} AS makt"));
+    assert!(complete(&format!("SELECT 1 AS one {FROM} JOIN acd$0")).iter().all(|it| it.label != "acdoca"), "S/4 only");
+}
+
+#[test]
+fn a_snippet_is_offered_only_where_it_can_stand() {
+    let snippets = |query: &str| {
+        let labels = complete(query).into_iter().map(|entry| entry.label);
+        labels.filter(|label| label.contains('-')).join(" ")
+    };
+    assert_eq!(snippets("$0"), "date-dimension effective-dates");
+    assert_eq!(snippets("WITH a AS (SELECT 1 AS one), $0 SELECT 1 AS one"), "currency-cte calendar-cte");
+    assert_eq!(snippets(&format!("SELECT $0 {FROM}")), "shifted-amount date-breakdown validity-period audit-columns");
+    assert_eq!(snippets(&format!("SELECT 1 AS one {FROM}\nc$0")), "currency-join calendar-join");
+    for query in ["SELECT SUM($0) AS one", "SELECT 1 AS one FROM t LEFT $0", "SELECT 1 AS one -- $0"] {
+        assert_eq!(snippets(query), "", "{query}");
+    }
 }

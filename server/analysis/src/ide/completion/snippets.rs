@@ -2,30 +2,44 @@
 
 use itertools::Itertools;
 
-use super::{cursor, definition_file};
+use super::slot::{Slot, is_in_select_list};
 use crate::definition::QueryView;
 use crate::edits::script::{self, Code};
 use crate::edits::{audit, layout, patterns, sql};
 use crate::files::File;
 use crate::generate;
+use crate::ide::calls::open_brackets;
+use crate::ide::script::{definition_file, is_in_code, word_at};
 use crate::ide::{Completion, CompletionKind, snippet_literal};
 use crate::path::FilePath;
 use crate::query::DATE_PARTS;
 use crate::sap::{CURRENCY_DECIMALS, Kind};
 use crate::snapshot::Snapshot;
+use crate::syntax::sql::{Token, TokenKind};
 use crate::text::{TextEdit, TextRange, TextSize};
 
 struct Pattern {
     label: &'static str,
     detail: &'static str,
+    part: Part,
     /// An SQL fragment with tab stops.
     write: fn(&mut Writer) -> Option<String>,
+}
+
+/// What a pattern is in a query, and so where it can stand.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Part {
+    Query,
+    Cte,
+    Items,
+    Clause,
 }
 
 const PATTERNS: &[Pattern] = &[
     Pattern {
         label: "currency-cte",
         detail: "The factors for the decimal shift",
+        part: Part::Cte,
         write: |writer| {
             let helper = writer.helper("currency", "currencyDecimalShift")?;
             let table = writer.keep(script::sap_reference(writer.view, CURRENCY_DECIMALS)?);
@@ -35,6 +49,7 @@ const PATTERNS: &[Pattern] = &[
     Pattern {
         label: "currency-join",
         detail: "The factors of one currency key",
+        part: Part::Clause,
         write: |_| {
             let alias = patterns::factors_alias("${2:waers}");
             let condition = patterns::factors_condition("${1:bkpf}.${2:waers}", &alias);
@@ -44,6 +59,7 @@ const PATTERNS: &[Pattern] = &[
     Pattern {
         label: "shifted-amount",
         detail: "An amount with the decimals of its currency",
+        part: Part::Items,
         write: |writer| {
             let helper = writer.helper("currency", "amountWithDecimalShift")?;
             let amount = patterns::shifted(&helper, "${1:bseg}.${2:wrbtr}", &patterns::factors_alias("${3:waers}"));
@@ -53,6 +69,7 @@ const PATTERNS: &[Pattern] = &[
     Pattern {
         label: "calendar-cte",
         detail: "The calendar for date breakdowns",
+        part: Part::Cte,
         write: |writer| {
             writer
                 .helper("date", "getDateDimension")
@@ -62,6 +79,7 @@ const PATTERNS: &[Pattern] = &[
     Pattern {
         label: "calendar-join",
         detail: "The calendar row of one date",
+        part: Part::Clause,
         write: |_| {
             let alias = patterns::calendar_alias("${2:budat}");
             let condition = patterns::calendar_condition("${1:bkpf}.${2:budat}", &alias);
@@ -71,6 +89,7 @@ const PATTERNS: &[Pattern] = &[
     Pattern {
         label: "date-breakdown",
         detail: "The year, month, quarter and week of a date",
+        part: Part::Items,
         write: |_| {
             let (alias, name) = (patterns::calendar_alias("${1:budat}"), "${2:posting_date}_${1:budat}");
             Some(DATE_PARTS.map(|part| patterns::date_part(part, &alias, name, "").item()).join(",\n"))
@@ -79,6 +98,7 @@ const PATTERNS: &[Pattern] = &[
     Pattern {
         label: "validity-period",
         detail: "Both ends of a period, from 14-digit timestamps",
+        part: Part::Items,
         write: |writer| {
             let helper = writer.helper("sql_helper", "parseValidityFromTimestamp")?;
             let from = patterns::parsed_validity(&helper, Kind::ValidFrom, "${1:but0bk}.${2:bk_valid_from}")?;
@@ -89,11 +109,13 @@ const PATTERNS: &[Pattern] = &[
     Pattern {
         label: "audit-columns",
         detail: "The two stamps that end every table",
+        part: Part::Items,
         write: |_| Some(audit_columns("${1:bkpf}")),
     },
     Pattern {
         label: "incremental-filter",
         detail: "A WHERE clause that keeps the changed rows",
+        part: Part::Clause,
         write: |writer| {
             let (builder, filter) =
                 (writer.helper("sql_helper", "buildDynamicWhere")?, writer.helper("incremental", "getFilter")?);
@@ -104,21 +126,23 @@ const PATTERNS: &[Pattern] = &[
     Pattern {
         label: "date-dimension",
         detail: "A query with one row for each date, like Date_Generation",
+        part: Part::Query,
         write: |_| Some(generate::date_dimension_snippet()),
     },
     Pattern {
         label: "effective-dates",
         detail: "A query that ends each version of a key, like Effective_Date",
+        part: Part::Query,
         write: |_| Some(generate::effective_dates_snippet()),
     },
 ];
 
-/// In SQL, the patterns that start with the typed word. In an empty file, a new definition.
-pub fn snippets(snapshot: &Snapshot, path: &FilePath, offset: TextSize) -> Option<Vec<Completion>> {
+/// In SQL, the patterns that fit the place and the typed word. In an empty file, a new definition.
+pub(super) fn completions(snapshot: &Snapshot, path: &FilePath, offset: TextSize) -> Option<Vec<Completion>> {
     let file = definition_file(snapshot, path)?;
-    let word = cursor::word_at(file.text(), offset)?;
-    let (before, typed) = (&file.text()[..word.start().into()], &file.text()[TextRange::new(word.start(), offset)]);
-    if cursor::is_in_code(file, offset) {
+    let word = word_at(file.text(), offset)?;
+    let typed = file.text()[TextRange::new(word.start(), offset)].to_lowercase();
+    if is_in_code(file, offset) {
         let mut statements = file.script().statements();
         let is_empty = file.script().sqlx.is_none()
             && file.script().errors.is_empty()
@@ -130,22 +154,33 @@ pub fn snippets(snapshot: &Snapshot, path: &FilePath, offset: TextSize) -> Optio
 
     let definition = snapshot.definition(path)?;
     let (view, at) = definition.sql_positions(snapshot, word.start()).next()?;
-    let previous = sql::token_before(view, at).map(|token| &view.sql()[token.range]);
-    let is_in_token = view.tree.tokens.iter().any(|token| token.range.start() < at && at < token.range.end());
-    if is_in_token || before.ends_with('.') || previous.is_some_and(|text| text.eq_ignore_ascii_case("AS")) {
-        return None;
-    }
-    let is_wanted = |label: &str| label.split('-').any(|part| part.starts_with(&typed.to_lowercase()));
-    let standard = PATTERNS.iter().filter(|pattern| is_wanted(pattern.label)).filter_map(|pattern| {
+    let part = part_at(view, at)?;
+    let is_wanted =
+        |pattern: &&Pattern| pattern.part == part && pattern.label.split('-').any(|word| word.starts_with(&typed));
+    let line_break = format!("\n{}", layout::indentation(file, offset));
+    let entries = PATTERNS.iter().filter(is_wanted).filter_map(|pattern| {
         let mut writer = Writer { view, at: word.start(), edits: Vec::new() };
-        Some((pattern.label, pattern.detail, (pattern.write)(&mut writer)?, writer.edits))
-    });
-    let entries = standard.map(|(label, detail, fragment, further_edits)| {
-        let text =
-            sql::in_keyword_case(view, &fragment).replace('\n', &format!("\n{}", layout::indentation(file, offset)));
-        Completion { further_edits, ..entry(label, detail, &text, word) }
+        let text = sql::in_keyword_case(view, &(pattern.write)(&mut writer)?).replace('\n', &line_break);
+        Some(Completion { further_edits: writer.edits, ..entry(pattern.label, pattern.detail, &text, word) })
     });
     Some(entries.collect())
+}
+
+fn part_at(view: QueryView, at: TextSize) -> Option<Part> {
+    let holds_it = |token: &Token| {
+        token.range.start() < at
+            && (at < token.range.end() || at == token.range.end() && token.kind == TokenKind::Comment)
+    };
+    if view.tree.tokens.iter().any(holds_it) {
+        return None;
+    }
+    match Slot::of(view, TextRange::empty(at)) {
+        Slot::QueryStart => Some(Part::Query),
+        Slot::CteName => Some(Part::Cte),
+        Slot::Operand | Slot::AfterOperand if is_in_select_list(view, at) => Some(Part::Items),
+        Slot::AfterOperand => open_brackets(view, at).is_empty().then_some(Part::Clause),
+        _ => None,
+    }
 }
 
 struct Writer<'a> {
