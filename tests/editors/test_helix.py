@@ -125,6 +125,14 @@ def test_renames_a_column_in_both_files(helix, demo):
     wait_for(lambda: all("tenant_mandt" in scenario.saved_text(file) for file in files), helix.screen)
 
 
+def test_a_moved_definition_takes_its_companions_along(helix, demo):
+    helix.open_definition()
+    helix.command(f"move {scenario.DEFINITION.replace(scenario.TABLE, scenario.NEW_TABLE)}")
+    helix.wait_for(f"{scenario.NEW_TABLE}.js")
+    helix.command("write-all")
+    wait_for(lambda: scenario.is_table_renamed(demo), helix.screen)
+
+
 def test_shows_compiled_sql(helix):
     helix.open_definition()
     helix.choose_action("WITH", "Show compiled SQL")

@@ -3,51 +3,81 @@
 use itertools::Itertools;
 
 use crate::definition::{Definition, QueryView, VariantView};
-use crate::edits::{Change, sql, table_settings, yaml};
+use crate::edits::{Change, Refusal, sql, table_settings, yaml};
 use crate::mentions::{Product, Search, Stored, Subject};
 use crate::path::FilePath;
 use crate::project::Build;
 use crate::query::Referent;
 use crate::render::Side;
 use crate::snapshot::{Resolution, Snapshot};
+use crate::syntax::script::{Node, Script};
 use crate::syntax::sql::TableId;
 use crate::text::TextEdit;
 
-/// Everything but the renaming of the file itself. The files for other SAP versions are the same table, so they follow.
-///
-/// Nothing where the file is no definition, keeps its stem, or takes a name that is in use or unfit for a table.
-pub fn rename_definition(snapshot: &Snapshot, old: &FilePath, new: &FilePath) -> Option<Change> {
-    let stem = new.stem();
-    let is_fit = !stem.is_empty() && stem.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte));
-    if !is_fit || stem == old.stem() || new.parent() != old.parent() {
-        return None;
+/// Gives a table that is named after its file another name, and so the file too.
+pub fn rename_table(snapshot: &Snapshot, definition: &FilePath, name: &str) -> Result<Change, Refusal> {
+    check_stem(name)?;
+    let new = with_stem(definition, name);
+    let mut change = rename_definition(snapshot, definition, &new)?;
+    change.renamed.push((definition.clone(), new.clone()));
+    match snapshot.with_change(&change).and_then(|changed| main_table(&changed, &new)) {
+        Some(table) if table.name == name => Ok(change),
+        _ => Err(Refusal(format!("{} sets the table's name itself; change it there", definition.file_name()))),
     }
+}
+
+/// Everything but the renaming of the file itself. The files for other SAP versions are the same table, so they follow.
+pub fn rename_definition(snapshot: &Snapshot, old: &FilePath, new: &FilePath) -> Result<Change, Refusal> {
+    let stem = new.stem();
+    check_stem(stem)?;
+    let stays_definition = new.parent() == old.parent() && matches!(new.extension(), "js" | "sqlx");
     let paths = std::iter::once(old).chain(snapshot.siblings(old));
-    let definitions: Vec<_> = paths.map(|path| snapshot.definition(path)).collect::<Option<_>>()?;
+    let definitions: Option<Vec<_>> = paths.map(|path| snapshot.definition(path)).collect();
+    let Some(definitions) = definitions.filter(|_| stays_definition) else {
+        return Err(Refusal(format!("{} is not a definition that stays in its folder", old.file_name())));
+    };
     let builds = definitions.iter().flat_map(|it| &it.variants).map(|variant| variant.build.clone()).collect_vec();
 
     let mut change = table_settings::rename_entry(snapshot.files(), &builds, stem);
     let companions = snapshot.siblings(old).chain(builds.iter().filter_map(|build| build.annotation.as_ref())).unique();
     change.renamed.push((old.clone(), new.clone()));
-    change.renamed.extend(companions.map(|path| (path.clone(), path.join(&format!("../{stem}.{}", path.extension())))));
-    if change.renamed.iter().any(|(_, new)| snapshot.files().contains(new)) {
-        return None;
+    change.renamed.extend(companions.map(|path| (path.clone(), with_stem(path, stem))));
+    let namesakes = ["js", "sqlx"].map(|extension| new.with_extension(extension));
+    let mut targets = change.renamed.iter().map(|(_, new)| new).chain(&namesakes);
+    if let Some(taken) = targets.find(|path| snapshot.files().contains(path)) {
+        return Err(Refusal(format!("The module already has a file {}", taken.file_name())));
     }
     for definition in &definitions {
         change.edit(&definition.file.path, published_names(snapshot, definition, stem));
     }
 
     // The publish options decide whether the table is named after its file.
-    let main_table = |snapshot: &Snapshot, path| {
-        snapshot.definition(path)?.views(snapshot).find_map(VariantView::main_table).map(Product::of)
-    };
     let tables = main_table(snapshot, old).zip(snapshot.with_change(&change).and_then(|it| main_table(&it, new)));
     if let Some((before, after)) = tables.filter(|(before, after)| before.name != after.name) {
         change.merge(in_readers(snapshot, &before, &after.name));
+        change.merge(in_dependency_lists(snapshot, &before, &after.name));
         change.merge(in_manifests(snapshot, &builds[0], &before.name, &after.name));
     }
     change.renamed.remove(0);
-    Some(change)
+    Ok(change)
+}
+
+pub(super) fn is_fit_stem(stem: &str) -> bool {
+    !stem.is_empty() && stem.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-".contains(&byte))
+}
+
+fn check_stem(stem: &str) -> Result<(), Refusal> {
+    let refusal =
+        || Refusal(format!("`{stem}` is not a valid table name: use letters, digits, underscores and dashes"));
+    is_fit_stem(stem).then_some(()).ok_or_else(refusal)
+}
+
+fn with_stem(path: &FilePath, stem: &str) -> FilePath {
+    path.join(&format!("../{stem}.{}", path.extension()))
+}
+
+fn main_table(snapshot: &Snapshot, path: &FilePath) -> Option<Product> {
+    snapshot.definition(path)?.views(snapshot).find_map(VariantView::main_table).map(Product::of)
 }
 
 /// The first argument of `publish`, where it repeats the file's stem.
@@ -90,6 +120,29 @@ fn kept_aliases(view: QueryView, search: &Search) -> Vec<TextEdit> {
     let alias =
         |table: TableId| sql::insert(view, view.tree[table].range.end(), Side::Left, &format!(" AS {}", search.name()));
     tables.duplicates().filter_map(alias).collect()
+}
+
+/// Dataform's `dependencies` name a table without its dataset, so they follow only if no other table has that name.
+fn in_dependency_lists(snapshot: &Snapshot, product: &Product, new: &str) -> Change {
+    let own = product.with_siblings(snapshot);
+    if !snapshot.publications_named(&product.name).iter().all(|it| own.iter().any(|table| table.path == it.path)) {
+        return Change::default();
+    }
+    let files = snapshot.project().definitions().filter_map(|path| snapshot.files().get(path));
+    let edited = files.filter(|file| file.text().contains("dependencies")).map(|file| {
+        let names = dependency_names(file.script()).filter(|name| name.string_content() == Some(&product.name));
+        Change::of(&file.path, names.map(|name| TextEdit::replace(name.inner_range(), new)))
+    });
+    edited.collect()
+}
+
+/// The entries of the option `dependencies`, and of the method of that name.
+fn dependency_names(script: &Script) -> impl Iterator<Item = Node<'_>> {
+    let lists = script.root().into_iter().flat_map(Node::descendants).filter_map(|node| match node.field("key") {
+        Some(key) if key.string_content().unwrap_or(key.text()) == "dependencies" => node.field("value"),
+        _ => node.arguments().next().filter(|_| node.calls(&["dependencies"])),
+    });
+    lists.map(|list| script.value_of(list)).flat_map(|list| list.children().chain([list]))
 }
 
 /// The manifests that list the table among those they need from its module.

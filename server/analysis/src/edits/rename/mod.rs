@@ -5,6 +5,7 @@
 
 mod explicit;
 mod file;
+mod include;
 mod spelling;
 #[cfg(test)]
 mod tests;
@@ -16,7 +17,8 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub use self::file::rename_definition;
+pub use self::file::{rename_definition, rename_table};
+pub use self::include::rename_include;
 use super::{Change, Draft, Refusal, table_settings, yaml};
 use crate::bigquery;
 use crate::definition::Definition;

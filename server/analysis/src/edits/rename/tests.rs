@@ -558,6 +558,94 @@ fn a_file_takes_its_annotation_settings_and_refs_along() {
 }
 
 #[test]
+fn a_file_that_stops_being_a_definition_takes_nothing_along() {
+    check_file("definitions/companies.js", "definitions/old.txt", &with_companies(""), expect![[""]]);
+}
+
+#[test]
+fn a_list_of_dependencies_follows_a_file() {
+    let readers = "
+        //- definitions/a.sqlx
+        config { type: 'view', dependencies: ['companies'], tags: ['companies'] }
+        SELECT 1 AS one
+        //- definitions/b.js
+        operate('b').dependencies('companies').queries('SELECT 1');";
+    check_file(
+        "definitions/companies.js",
+        "definitions/firms.js",
+        &with_companies(readers),
+        expect![[r#"
+        definitions/a.sqlx
+        -config { type: 'view', dependencies: ['companies'], tags: ['companies'] }
+        +config { type: 'view', dependencies: ['firms'], tags: ['companies'] }
+        definitions/b.js
+        -operate('b').dependencies('companies').queries('SELECT 1');
+        +operate('b').dependencies('firms').queries('SELECT 1');
+        definitions/companies.js
+        -publish("companies", publishConfig).query(
+        +publish("firms", publishConfig).query(
+        table_settings.default.yaml
+        -  companies:
+        +  firms:
+        annotations/companies.yaml -> annotations/firms.yaml
+    "#]],
+    );
+}
+
+#[test]
+fn a_table_is_renamed_from_a_ref_to_it() {
+    let fixture = "//- a.sql view\nSELECT 1 AS one\n//- b.sql view\nSELECT one FROM ${product('a$0')}";
+    check(
+        "numbers",
+        fixture,
+        expect![[r#"
+        definitions/a.js
+        -publish("a", publishConfig).query(
+        +publish("numbers", publishConfig).query(
+        definitions/b.js
+        -SELECT one FROM ${ctx.ref(moduleConfig.targetDatasetId, 'a')}
+        +SELECT one FROM ${ctx.ref(moduleConfig.targetDatasetId, 'numbers')}
+        table_settings.default.yaml
+        -  a:
+        +  numbers:
+        annotations/a.yaml -> annotations/numbers.yaml
+        definitions/a.js -> definitions/numbers.js
+    "#]],
+    );
+    check("b", fixture, expect!["The module already has a file b.js"]);
+    check("../c", fixture, expect!["`../c` is not a valid table name: use letters, digits, underscores and dashes"]);
+    let fixed = "
+        SELECT one FROM ${ctx.ref('a$0')}
+        //- definitions/a.sqlx
+        config { type: 'view', name: 'a' }
+        SELECT 1 AS one";
+    check("numbers", fixed, expect!["a.sqlx sets the table's name itself; change it there"]);
+}
+
+#[test]
+fn requires_and_globals_follow_an_include() {
+    check_file(
+        "/src/data_modules/acme/includes/periods.js",
+        "/src/data_modules/acme/includes/quarters.js",
+        "
+        SELECT ${periods.count} AS a, ${require('includes/periods').count} AS periods
+        //- /src/data_modules/acme/includes/periods.js
+        exports.count = 4;
+        //- /src/data_modules/acme/includes/years.js
+        const periods = require('./periods.js');
+        exports.count = periods.count / 4;",
+        expect![[r#"
+            src/data_modules/acme/includes/years.js
+            -const periods = require('./periods.js');
+            +const periods = require('./quarters.js');
+            definitions/example.js
+            -SELECT ${periods.count} AS a, ${require('includes/periods').count} AS periods
+            +SELECT ${quarters.count} AS a, ${require('includes/quarters').count} AS periods
+        "#]],
+    );
+}
+
+#[test]
 fn refs_stay_where_the_table_is_not_named_after_its_file() {
     check_file(
         "definitions/ecc/a.js",
