@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import shutil
 from pathlib import Path
 
 import pynvim
@@ -12,6 +13,7 @@ import scenario
 from scenario import wait_for
 
 PLUGIN = rig.ROOT / "editors/neovim"
+SETTINGS_SCHEMA = rig.ROOT / "editors/vscode/schemas/cortex-lsp.schema.json"
 
 
 @pytest.fixture
@@ -83,6 +85,16 @@ def test_compiled_sql_follows_edits(nvim):
     wait_for(lambda: "42 AS answer" in other_windows(nvim), lambda: other_windows(nvim))
 
 
+def test_renames_a_table_from_a_ref(nvim, demo):
+    nvim.command(f"edit {scenario.READER}")
+    wait_for(lambda: attached_servers(nvim))
+    nvim.funcs.search(scenario.TABLE)
+    nvim.exec_lua("vim.lsp.buf.rename(...)", scenario.NEW_TABLE)
+    wait_for(lambda: scenario.NEW_TABLE in nvim.current.line, lambda: messages(nvim))
+    nvim.command("wall")
+    assert scenario.is_table_renamed(demo)
+
+
 def test_generates_a_product(nvim, demo):
     open_definition(nvim)
     command = "CortexNew product acme.sap.products.orders --table"
@@ -111,16 +123,42 @@ def test_shares_a_buffer_with_the_javascript_server(nvim):
     assert nvim.exec_lua("return vim.lsp.get_clients({ name = 'cortex' })[1].offset_encoding") == "utf-16"
 
 
+def test_the_yaml_server_and_its_schema_agree_with_us_on_settings(nvim, demo):
+    offline = {"schemaStore": {"enable": False}, "kubernetesCRDStore": {"enable": False}}
+    server = {
+        "cmd": ["yaml-language-server", "--stdio"],
+        "filetypes": ["yaml"],
+        "settings": {"yaml": offline | {"schemas": {SETTINGS_SCHEMA.as_uri(): "cortex-lsp.yaml"}}},
+    }
+    nvim.exec_lua("vim.lsp.config('yaml', ...) vim.lsp.enable('yaml')", server)
+    nvim.command("edit cortex-lsp.yaml")
+    wait_for(lambda: attached_servers(nvim) == ["cortex", "yaml"])
+
+    def findings():
+        return nvim.exec_lua("return vim.diagnostic.get(0)")
+
+    documented = (rig.ROOT / "docs/configuration.md").read_text().split("```")[1].removeprefix("yaml\n")
+    empty = "".join(f"{key}:\n" for key in json.loads(SETTINGS_SCHEMA.read_text())["properties"])
+    for wrong, right in [("rules: { unused-cte: loud }", documented), ("excludes: []", empty)]:
+        nvim.current.buffer[:] = [wrong]
+        wait_for(lambda: len({finding["namespace"] for finding in findings()}) == 2, findings)
+        nvim.current.buffer[:] = right.splitlines()
+        wait_for(lambda: not findings(), findings)
+
+
 def test_finds_only_cortex_roots(nvim, demo, tmp_path):
     for file in ("other/config/config.yaml", "other/manifest.yaml", "lone/manifest.yaml", "lone/definitions/a.js"):
         (tmp_path / file).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / file).touch()
+    (tmp_path / "bare/config").mkdir(parents=True)
+    shutil.copy(demo / "config/config.yaml", tmp_path / "bare/config")
 
     def root(file):
         return nvim.exec_lua("return require('cortex.root').find(...)", str(file))
 
     assert root(demo / scenario.DEFINITION) == str(demo)
     assert root(tmp_path / "lone/definitions/a.js") == str(tmp_path / "lone")
+    assert root(tmp_path / "bare/config/config.yaml") == str(tmp_path / "bare")
     assert root(tmp_path / "other/manifest.yaml") is None
 
 

@@ -4,7 +4,7 @@ local server = require('cortex.server')
 local M = {}
 
 local OPTIONS = {
-  ['product'] = '--table --join --fields',
+  ['product'] = '--table --join --fields --name',
   ['date-dimension'] = '--start --end --increment',
   ['effective-dates'] = '--from --key --effective-date --sequence --fields --to-column --default-to --inclusive'
     .. ' --incremental',
