@@ -19,6 +19,9 @@ pub fn rename_table(snapshot: &Snapshot, definition: &FilePath, name: &str) -> R
     check_stem(name)?;
     let new = with_stem(definition, name);
     let mut change = rename_definition(snapshot, definition, &new)?;
+    if let Some(other) = snapshot.publications_named(name).first() {
+        return Err(Refusal(format!("{} already publishes a table `{name}`", other.path.file_name())));
+    }
     change.renamed.push((definition.clone(), new.clone()));
     match snapshot.with_change(&change).and_then(|changed| main_table(&changed, &new)) {
         Some(table) if table.name == name => Ok(change),

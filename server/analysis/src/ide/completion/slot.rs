@@ -41,6 +41,7 @@ impl Slot {
         let bracket = calls::open_brackets(view, word.start()).into_iter().next();
         let call = upper_case(view, bracket.as_ref().and_then(|bracket| bracket.word));
         let is_qualifier = upper_case(view, token_after(view, word.end())) == ".";
+        let ends_cte = |token: &Token| view.tree.ctes.iter().any(|cte| cte.range.end() == token.range.end());
 
         match (first.as_str(), second.as_str(), call.as_str()) {
             (_, ".", _) => Self::Member(earlier.unwrap_or(previous).range),
@@ -49,18 +50,14 @@ impl Slot {
             (_, "AS", "CAST" | "SAFE_CAST") => Self::Type,
             (_, "AS", _) => Self::Alias,
             _ if is_qualifier => Self::Qualifier,
-            (_, ";", _) | ("AS" | "FROM" | "JOIN" | "EXISTS", "(", "AS" | "FROM" | "JOIN" | "EXISTS")
-                if !is_in_extract(view, word) =>
-            {
+            (_, ";", _) | ("JOIN" | "EXISTS", "(", _) => Self::QueryStart,
+            ("AS", "(", _) if view.tree.ctes.iter().any(|cte| cte.range.contains(previous.range.start())) => {
                 Self::QueryStart
             }
+            ("FROM", "(", _) if !is_in_extract(view, word) => Self::QueryStart,
             ("UNION" | "EXCEPT" | "INTERSECT", "ALL" | "DISTINCT", _) => Self::QueryStart,
             (_, "WITH" | "RECURSIVE", _) => Self::CteName,
-            (")", ",", _)
-                if view.tree.ctes.iter().any(|cte| earlier.is_some_and(|it| it.range.end() == cte.range.end())) =>
-            {
-                Self::CteName
-            }
+            (")", ",", _) if earlier.is_some_and(ends_cte) => Self::CteName,
             ("DISTINCT", "FROM", _) | (_, "FROM", "EXTRACT") => Self::Operand,
             (_, "FROM" | "JOIN", _) => Self::TableName,
             (_, "(" | ",", "EXCEPT") => Self::ExceptedColumn,

@@ -167,11 +167,10 @@ pub(super) fn completions(snapshot: &Snapshot, path: &FilePath, offset: TextSize
 }
 
 fn part_at(view: QueryView, at: TextSize) -> Option<Part> {
-    let holds_it = |token: &Token| {
-        token.range.start() < at
-            && (at < token.range.end() || at == token.range.end() && token.kind == TokenKind::Comment)
-    };
-    if view.tree.tokens.iter().any(holds_it) {
+    // A comment, or a number such as `1.`, goes on at its end.
+    let is_open = |token: &Token| matches!(token.kind, TokenKind::Comment | TokenKind::Number);
+    let last = view.tree.tokens.iter().rfind(|token| token.range.start() < at);
+    if last.is_some_and(|token| at < token.range.end() || at == token.range.end() && is_open(token)) {
         return None;
     }
     match Slot::of(view, TextRange::empty(at)) {

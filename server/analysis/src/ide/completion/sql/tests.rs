@@ -321,6 +321,8 @@ fn the_keywords_that_can_follow_come_first() {
             "SELECT 1 AS one FROM T WHERE bukrs IS N$0",
             "SELECT 1 AS one FROM T WHERE bukrs = '' AN$0",
             "SELECT 1 AS one FROM T WHERE NOT bu$0",
+            "SELECT 1 AS one FROM T WINDOW w AS (PARTITION B$0)",
+            "SELECT 1 AS one FROM T WINDOW w AS (PAR$0)",
             "SELECT 1 AS one FROM T ORDER BY one DE$0",
         ],
         expect![[r#"
@@ -336,6 +338,8 @@ fn the_keywords_that_can_follow_come_first() {
             "SELECT 1 AS one FROM T WHERE bukrs IS N$0": NOT NULL, NULL
             "SELECT 1 AS one FROM T WHERE bukrs = '' AN$0": AND, AS, ASC
             "SELECT 1 AS one FROM T WHERE NOT bu$0": bukrs, budat, glvor
+            "SELECT 1 AS one FROM T WINDOW w AS (PARTITION B$0)": BY
+            "SELECT 1 AS one FROM T WINDOW w AS (PAR$0)": PARSE_BIGNUMERIC, PARSE_NUMERIC, PARSE_DATE
             "SELECT 1 AS one FROM T ORDER BY one DE$0": DESC, AND, AS
         "#]],
     );
@@ -398,7 +402,7 @@ fn a_snippet_is_offered_only_where_it_can_stand() {
     assert_eq!(snippets("WITH a AS (SELECT 1 AS one), $0 SELECT 1 AS one"), "currency-cte calendar-cte");
     assert_eq!(snippets(&format!("SELECT $0 {FROM}")), "shifted-amount date-breakdown validity-period audit-columns");
     assert_eq!(snippets(&format!("SELECT 1 AS one {FROM}\nc$0")), "currency-join calendar-join");
-    for query in ["SELECT SUM($0) AS one", "SELECT 1 AS one FROM t LEFT $0", "SELECT 1 AS one -- $0"] {
+    for query in ["SELECT SUM($0) AS one", "SELECT 1 AS one FROM t LEFT $0", "SELECT 1.$0", "SELECT 1 AS one -- $0"] {
         assert_eq!(snippets(query), "", "{query}");
     }
 }
