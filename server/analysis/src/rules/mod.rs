@@ -3,6 +3,7 @@
 //! A rule only reports. Variants, settings and suppression comments are dealt with here, alike for all.
 
 mod definitions;
+mod documentation;
 mod fixing;
 mod module_files;
 mod report;
@@ -12,15 +13,18 @@ mod standards;
 mod suppression;
 #[cfg(test)]
 mod tests;
+mod wording;
 
 use std::sync::LazyLock;
 
+#[cfg(test)]
+pub(crate) use documentation::example_files;
 pub use fixing::fix_all;
-use itertools::Itertools;
 pub use report::Fix;
 pub(crate) use report::{Findings, Report};
 pub use run::{Reach, findings, prepare, prepare_all};
 pub use suppression::ignore_here;
+use wording::{did_you_mean, quoted, quoted_few};
 
 use crate::definition::{QueryView, TableView, VariantView};
 use crate::files::File;
@@ -101,17 +105,6 @@ impl Rule {
     pub fn needs_index(&self) -> bool {
         self.checks.iter().any(|check| matches!(check, Check::Workspace(_)))
     }
-
-    /// The rule's page in Markdown, without a heading.
-    pub fn documentation(&self) -> String {
-        let (wrong, right) = (example_blocks(self.wrong), example_blocks(self.right));
-        let (severity, explanation) = (self.severity.name(), textwrap::dedent(self.explanation));
-        format!(
-            "{} Default: {severity}.\n\n{}\n\nWrong:\n\n{wrong}\nRight:\n\n{right}",
-            self.summary,
-            explanation.trim()
-        )
-    }
 }
 
 impl PartialEq for Rule {
@@ -135,53 +128,4 @@ impl Severity {
             Self::Error => "error",
         }
     }
-}
-
-/// The files of an example: each name, and the text that follows its `//- name` line. Text before any is a query.
-pub(crate) fn example_files(example: &str) -> Vec<(String, String)> {
-    let example = format!("\n{}", textwrap::dedent(example).trim_start_matches('\n').trim_end_matches(' '));
-    let mut parts = example.split("\n//- ");
-    let query = parts.next().filter(|query| !query.trim().is_empty()).map(|query| ("", &query[1..]));
-    let named = parts.map(|part| part.split_once('\n').unwrap_or((part, "")));
-    query
-        .into_iter()
-        .chain(named)
-        .map(|(name, text)| (name.to_owned(), format!("{}\n", text.trim_end_matches('\n'))))
-        .collect()
-}
-
-fn example_blocks(example: &str) -> String {
-    let block = |(header, text): (String, String)| {
-        let name = header.split(' ').next().unwrap_or_default();
-        match name.rsplit_once('.').map(|(_, extension)| extension) {
-            None => format!("```sql\n{text}```\n"),
-            Some("yaml") => format!("```yaml\n# {header}\n{text}```\n"),
-            Some("js") => format!("```js\n// {header}\n{text}```\n"),
-            Some("sql" | "sqlx") => format!("```sql\n-- {header}\n{text}```\n"),
-            Some(_) => format!("`{header}`:\n\n```text\n{text}```\n"),
-        }
-    };
-    example_files(example).into_iter().map(block).join("\n")
-}
-
-/// Names for a message: `` `a` ``, `` `a` and `b` ``, or `` `a`, `b` and `c` ``.
-fn quoted(names: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
-    let mut names = names.into_iter().map(|name| format!("`{name}`")).collect_vec();
-    let last = names.pop().unwrap_or_default();
-    if names.is_empty() { last } else { format!("{} and {last}", names.join(", ")) }
-}
-
-/// Like `quoted`, but past a few names it only counts the rest.
-fn quoted_few(names: impl IntoIterator<Item = impl std::fmt::Display>) -> String {
-    match &names.into_iter().collect_vec()[..] {
-        [first, second, third, rest @ ..] if rest.len() > 1 => {
-            format!("`{first}`, `{second}`, `{third}` and {} more", rest.len())
-        }
-        few => quoted(few),
-    }
-}
-
-/// The end of a message: `` ; did you mean `x`? ``, or nothing.
-fn did_you_mean(nearest: Option<impl std::fmt::Display>) -> String {
-    nearest.map(|name| format!("; did you mean `{name}`?")).unwrap_or_default()
 }
