@@ -4,8 +4,6 @@ mod keys;
 mod refs;
 mod requires;
 
-use itertools::Itertools;
-
 pub use self::keys::{is_key_list, set_unique_keys};
 pub use self::refs::{context, declare_table, reference, sap_reference};
 pub use self::requires::{add_require, helper, require_path};
@@ -101,7 +99,7 @@ pub fn append_item(file: &File, list: Node, item: &str) -> TextEdit {
     let Some(last) = list.children().last().map(Node::range) else {
         return TextEdit::insert(list.inner_range().start(), item);
     };
-    let own_line = [layout::line_break(file.text()), layout::indentation(file, last.start())].iter().join("");
+    let own_line = [layout::line_break(file.text()), layout::indentation(file, last.start())].concat();
     TextEdit::insert(
         last.end(),
         format!(",{}{item}", if layout::starts_line(file, last.start()) { &own_line } else { " " }),

@@ -19,7 +19,8 @@ pub fn sap_reference(view: QueryView, table: &str) -> Option<Code> {
 /// The ref to a table in the module's own dataset, or in that of a dependency.
 pub fn reference(view: QueryView, dataset: &DatasetId, table: &str) -> Option<Code> {
     let (script, instance) = (view.file.script(), &view.build.instance);
-    let at = view.source(view.tree.selects.last()?.keyword).start();
+    let keyword = view.tree.selects.last().map(|select| select.keyword);
+    let at = view.source(keyword.or(view.tree.tokens.first().map(|token| token.range))?).start();
     let key = instance.sources.iter().find(|(_, source)| source.dataset == *dataset).map(|(key, _)| key);
     // Two dependencies may share a dataset here and not elsewhere, so follow a ref through the one that lists the table.
     let dependency = key.and_then(|key| view.build.module.manifest.dependency(key));
@@ -136,5 +137,15 @@ mod tests {
         let view = definition.query_views(&fixture.snapshot).next().unwrap();
         assert!(super::sap_reference(view, "tcurx").unwrap().text.contains("sources.sapModule"));
         assert!(fixture.diff(&super::declare_table(**view, "tcurx").unwrap()).contains("[tcurr, tcurx]"));
+    }
+
+    #[test]
+    fn a_query_that_has_no_select_yet_gets_a_ref_too() {
+        let fixture = Fixture::new("WITH factors");
+        let definition = fixture.snapshot.definition(&Fixture::path("definitions/example.js")).unwrap();
+        let view = definition.query_views(&fixture.snapshot).next().unwrap();
+        assert!(
+            super::sap_reference(view, "tcurx").unwrap().text.starts_with("ctx.ref(moduleConfig.sources.sapModule")
+        );
     }
 }

@@ -21,9 +21,9 @@ pub fn helper(snapshot: &Snapshot, file: &File, stem: &str, function: &str) -> O
         import.member.is_none() && includes.resolve(&import.path).is_some_and(|it| it.name == include.name)
     };
     let top_level = script.declarations().filter(|declaration| declaration.scope == whole);
-    let mut bound =
+    let bound =
         top_level.filter(|it| script.covering(it.range).and_then(|name| script.import_of(name)).is_some_and(is_it));
-    if let Some(declaration) = bound.by_ref().min_by_key(|declaration| declaration.range.start()) {
+    if let Some(declaration) = bound.min_by_key(|declaration| declaration.range.start()) {
         return Some(Code::ready(declaration.name.as_str()));
     }
 
