@@ -75,9 +75,8 @@ fn upstream_label(view: QueryView, column: ColumnId) -> Option<String> {
 /// `year_of_posting_date` for `year_of_posting_date_budat`, where the query reads `budat`.
 fn without_field_suffix<'a>(view: QueryView<'a>, column: ColumnId) -> &'a str {
     let name = view.query[column].name.as_str();
-    let stems = name.match_indices('_').map(|(at, _)| (&name[..at], &name[at + 1..]));
+    let mut stems = name.match_indices('_').map(|(at, _)| (&name[..at], &name[at + 1..]));
     let raw_tables = view.query.relations().filter_map(|(table, _)| view.query.sap_table(table)).collect_vec();
-    let mut suffixed =
-        stems.filter(|(stem, suffix)| !stem.is_empty() && raw_tables.iter().any(|raw| raw.field(suffix).is_some()));
-    suffixed.next().map_or(name, |(stem, _)| stem)
+    let is_field = |suffix: &str| raw_tables.iter().any(|raw| raw.field(suffix).is_some());
+    stems.find(|(stem, suffix)| !stem.is_empty() && is_field(suffix)).map_or(name, |(stem, _)| stem)
 }

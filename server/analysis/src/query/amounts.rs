@@ -1,13 +1,14 @@
 //! Follows amounts through a query, and finds where their decimals are shifted.
 //!
-//! A shift is any multiplication or division by a factor that comes from `tcurx`, whoever wrote it.
+//! A shift is any multiplication or division by a factor that comes from `tcurx`, whoever wrote it. A
+//! multiplication by 100 for some currencies counts too.
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{ColumnId, Origin, Query, RelationKind, SapField};
 use crate::sap::{self, Kind};
-use crate::syntax::sql::{ExprId, ExprKind, Operator, SubqueryKind, TableId, Tree};
+use crate::syntax::sql::{ExprId, ExprKind, Literal, Operator, SubqueryKind, TableId, Tree};
 
 /// A value that mixes more amounts than this is followed only for the first ones.
 const MAX_FLOWS: usize = 64;
@@ -89,6 +90,11 @@ impl Query {
         })
     }
 
+    /// Whether an expression's value is that of one of its operands, as with `COALESCE`, `IF` and `CASE`.
+    pub fn is_choice(&self, expr: ExprId) -> bool {
+        matches!(shape(&self.tree, expr), Some(Shape::Choice(_)))
+    }
+
     pub(super) fn stored_amount(&self, column: ColumnId) -> Option<StoredAmount> {
         let flows = self.amounts().flows(column);
         let field = Some(flows.first()?).filter(|flow| !flow.is_converted).and_then(|flow| self.amount_field(flow));
@@ -164,8 +170,14 @@ impl Amounts {
             }
             Some(Shape::Quotient(left, right)) => {
                 let (of_left, of_right) = (self.follow(query, left), self.follow(query, right));
-                // The ratio of two amounts needs no shift.
-                if of_right.is_empty() { self.scale(query, expr, (left, of_left), right) } else { Vec::new() }
+                let undoes_shift = of_left.iter().any(|flow| flow.shifts > 0)
+                    && query.columns_in(right).iter().any(|column| sap::has_suffix(&query[*column].name, "currfix"));
+                // The ratio of two amounts needs no shift, and an amount that is put back in SAP's form wants none.
+                if of_right.is_empty() && !undoes_shift {
+                    self.scale(query, expr, (left, of_left), right)
+                } else {
+                    Vec::new()
+                }
             }
         }
     }
@@ -192,7 +204,20 @@ impl Amounts {
                 self.only_shifted.insert(choice, shift.amount);
             }
         }
-        flows.iter().filter(|flow| !is_fallback(flow)).copied().collect()
+        self.shift_by_cases(query, choice, flows.iter().filter(|flow| !is_fallback(flow)).copied().collect())
+    }
+
+    /// Marks flows as shifted if `cases` scales them by 100 for some currencies, as in `IF(waerk = 'JPY', 100, 1)`.
+    fn shift_by_cases(&self, query: &Query, cases: ExprId, mut flows: Vec<Flow>) -> Vec<Flow> {
+        let decides = |column| self.is_factor(column) || query.field_kind(column) == Some(Kind::Currency);
+        if flows.iter().all(|flow| flow.shifts == 0)
+            && !flows.is_empty()
+            && scales_by_hundred(&query.tree, cases)
+            && query.columns_in(cases).into_iter().any(decides)
+        {
+            flows.iter_mut().for_each(|flow| flow.shifts = 1);
+        }
+        flows
     }
 
     fn scale(
@@ -214,7 +239,7 @@ impl Amounts {
             return shifted;
         }
         if flows.is_empty() || is_constant(&query.tree, by) {
-            return flows;
+            return self.shift_by_cases(query, by, flows);
         }
         let is_known = |(table, _)| matches!(query.kind(table), RelationKind::Sap(_) | RelationKind::Product(_));
         let may_be_factor = !query.is_resolved(by) || !query.sources(query.columns_in(by)).all(is_known);
@@ -247,6 +272,14 @@ fn is_constant(tree: &Tree, expr: ExprId) -> bool {
     match shape(tree, expr) {
         Some(Shape::Choice(operands) | Shape::Like(operands)) => operands.iter().all(|it| is_constant(tree, *it)),
         _ => matches!(tree[expr].kind, ExprKind::Literal(_)),
+    }
+}
+
+fn scales_by_hundred(tree: &Tree, expr: ExprId) -> bool {
+    match (shape(tree, tree.unnested(expr)), &tree[tree.unnested(expr)].kind) {
+        (Some(Shape::Choice(results)), _) => results.into_iter().any(|result| scales_by_hundred(tree, result)),
+        (Some(Shape::Product(left, right)), _) => scales_by_hundred(tree, left) || scales_by_hundred(tree, right),
+        (_, kind) => matches!(kind, ExprKind::Literal(Literal::Number(number)) if number.parse() == Ok(100.0)),
     }
 }
 

@@ -32,7 +32,7 @@ impl Query {
 
     /// What the dictionary says of the SAP field that a column copies.
     pub fn field_kind(&self, column: ColumnId) -> Option<Kind> {
-        Some(self.sap_field(column)?.known()?.kind)
+        self.sap_field(column)?.kind()
     }
 
     /// The select and the expression that make a column, unless it is stored or passed on by a star.
@@ -93,6 +93,35 @@ impl Query {
         };
         let sides = self.join_terms(table).into_iter().flat_map(|term| self.equal_sides(term));
         sides.filter(is_key).map(|(_, other)| other).exactly_one().ok()
+    }
+
+    /// Whether a select makes one row of several, with `DISTINCT`, groups or aggregates.
+    pub fn folds_rows(&self, select: SelectId) -> bool {
+        self.tree[select].distinct.is_some() || self.tree.aggregates(select)
+    }
+
+    /// Whether a select folds its rows without an aggregate, so that repeated ones change nothing.
+    pub fn only_drops_repeats(&self, select: SelectId) -> bool {
+        self.folds_rows(select) && !self.tree.late_exprs(select).any(|expr| self.tree.is_aggregate(expr))
+    }
+
+    /// Whether a select has a window, by which it or a reader may pick one row of several.
+    pub fn ranks_rows(&self, select: SelectId) -> bool {
+        self.tree.late_exprs(select).any(|expr| self.tree.is_window_call(expr))
+    }
+
+    /// Whether an outer join may leave a table's columns NULL, in rows that its select's `WHERE` lets through.
+    pub fn may_be_unmatched(&self, table: TableId) -> bool {
+        let needs_row = |term: ExprId| {
+            let is_test = matches!(
+                self.tree[term].kind,
+                ExprKind::Binary(_) | ExprKind::In { .. } | ExprKind::Between | ExprKind::IsNull { negated: true }
+            );
+            let mut tested = self.tree[term].operands.iter().filter_map(|operand| self.plain_read(*operand));
+            is_test && tested.any(|read| read.table == table)
+        };
+        self.relation(table)
+            .is_some_and(|it| it.is_optional && !self.filter_terms(it.select).into_iter().any(needs_row))
     }
 
     /// A select, its subqueries and the CTEs that any of them reads, each once.

@@ -9,9 +9,6 @@ use crate::sap;
 use crate::syntax::sql::{ExprId, ExprKind, SubqueryKind, TableId, TableSource};
 use crate::text::Name;
 
-/// The headers of documents that have a currency of their own, which need not be that of the company code.
-const DOCUMENT_HEADERS: [&str; 5] = ["vbak", "vbrk", "likp", "ekko", "rbkp"];
-
 /// A field of a raw table. The dictionary may not know it.
 #[derive(Clone, Debug)]
 pub struct SapField {
@@ -24,22 +21,8 @@ impl SapField {
         self.table.field(&self.name)
     }
 
-    /// Whether this amount is known to be in another currency than the one that `key` holds.
-    ///
-    /// The currency of a related document, which the dictionary does not list, may well be the same.
-    pub fn is_never_in(&self, key: &Self) -> bool {
-        let is_it = |it: &sap::CurrencyKey| it.table == key.table.name && it.field == key.name;
-        let accepted = self.known().map_or(&[][..], |known| &known.currency_keys);
-        let is_currency = key.known().is_some_and(|known| known.kind == sap::Kind::Currency);
-        if !is_currency || accepted.is_empty() || accepted.iter().any(is_it) {
-            return false;
-        }
-        let is_local_for_document = key.table.name == "t001"
-            && DOCUMENT_HEADERS.iter().any(|header| accepted.iter().any(|it| it.table == *header));
-        key.table.name == self.table.name
-            || accepted.iter().any(|it| it.table == key.table.name)
-            || is_local_for_document
-            || self.table.fields().any(|sibling| sibling.currency_keys.iter().any(is_it))
+    pub fn kind(&self) -> Option<sap::Kind> {
+        self.known().map(|known| known.kind)
     }
 }
 
@@ -101,10 +84,8 @@ impl Query {
 
     /// The SAP field that a column would be named after: the one that it copies, else the first that feeds it.
     pub fn named_field(&self, column: ColumnId) -> Option<SapField> {
-        let is_data = |field: &SapField| {
-            field.table.name != sap::CURRENCY_DECIMALS
-                && field.known().is_none_or(|known| known.kind != sap::Kind::Technical)
-        };
+        let is_data =
+            |field: &SapField| field.table.name != sap::CURRENCY_DECIMALS && field.kind() != Some(sap::Kind::Technical);
         let feeding = || self.sources([column]).filter_map(|(_, source)| self.sap_field(source)).find(is_data);
         self.sap_field(column).filter(is_data).or_else(feeding)
     }

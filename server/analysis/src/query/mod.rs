@@ -3,6 +3,7 @@
 mod amounts;
 mod calendars;
 mod conditions;
+mod currencies;
 mod filters;
 mod grouping;
 mod lineage;

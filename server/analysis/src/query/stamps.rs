@@ -1,10 +1,12 @@
 //! Stamps: the times at which source rows last changed, which audit columns and incremental filters read.
 
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::{ColumnId, Query, RelationKind};
+use crate::bigquery::Type;
 use crate::sap::{CURRENCY_DECIMALS, Kind, RECORD_STAMP};
-use crate::syntax::sql::{SelectId, TableId};
+use crate::syntax::sql::{QueryId, SelectId, TableId};
 
 /// The audit column that holds the newest change among a row's sources.
 pub const SOURCE_STAMP: &str = "source_last_updated_at";
@@ -31,7 +33,7 @@ impl Query {
     /// Whether a column is made of stamps and nothing else.
     pub fn holds_stamps(&self, column: ColumnId) -> bool {
         let mut sources = self.sources([column]).peekable();
-        let is_time = self[column].value_type.is_none_or(|found| found.of == crate::bigquery::Type::Timestamp);
+        let is_time = self[column].value_type.is_none_or(|found| found.of == Type::Timestamp);
         is_time && sources.peek().is_some() && sources.all(|(table, column)| self.is_stamp(table, column))
     }
 
@@ -40,14 +42,39 @@ impl Query {
         self.stamped_tables(self.tree[select].filter.iter().flat_map(|filter| self.columns_in(filter.condition)))
     }
 
-    /// The stored tables that supply these columns with more than a currency key or a stamp.
+    /// The columns of a CTE or subquery that bring the stamps of `uncovered` tables, which are taken off that set.
+    pub fn covering_stamps(&self, inner: QueryId, uncovered: &mut FxHashSet<TableId>) -> Vec<ColumnId> {
+        let output = self.output_of(inner);
+        let mut covering = Vec::new();
+        for &column in output.columns.iter().filter(|it| !output.is_repeated(**it) && self.holds_stamps(**it)) {
+            let stamped = self.stamped_tables([column]);
+            if !stamped.is_disjoint(uncovered) {
+                uncovered.retain(|table| !stamped.contains(table));
+                covering.push(column);
+            }
+        }
+        covering
+    }
+
+    /// The stored tables that supply these columns with more than a stamp, a currency key or a column of `USING`.
     pub fn supplying_tables(&self, columns: impl IntoIterator<Item = ColumnId>) -> FxHashSet<TableId> {
-        let is_currency = |column| {
-            self.sap_field(column).is_some_and(|field| field.known().is_some_and(|known| known.kind == Kind::Currency))
-        };
-        let supplied =
-            self.sources(columns).filter(|(table, column)| !self.is_stamp(*table, *column) && !is_currency(*column));
-        supplied.map(|(table, _)| table).collect()
+        let using = self.relations().flat_map(|(table, _)| self.using_columns(table));
+        // What picks a factor is a currency key, whether or not the dictionary knows that.
+        let factors = self.amounts().shifts.iter().filter_map(|shift| shift.join).unique();
+        let currencies = factors.filter_map(|join| Some(self.original(self.plain_column(self.lookup_key(join)?)?)));
+        let keys: FxHashSet<_> = using.filter_map(|column| column.left.column()).chain(currencies).collect();
+        let mut supplying = FxHashSet::default();
+        for (table, column) in self.sources(columns) {
+            let is_data = || {
+                !self.is_stamp(table, column)
+                    && !keys.contains(&column)
+                    && self.field_kind(column) != Some(Kind::Currency)
+            };
+            if !supplying.contains(&table) && is_data() {
+                supplying.insert(table);
+            }
+        }
+        supplying
     }
 
     fn is_stamp(&self, table: TableId, column: ColumnId) -> bool {

@@ -200,3 +200,12 @@ fn more_fixes_of_one_title_than_there_are_rounds_are_all_made() {
     let change = super::fix_all(&fixture.snapshot, &fixture.paths(), |_, finding| finding.rule == rule);
     assert_eq!((fixture.findings(rule).len(), fixture.changed(&change).findings(rule).len()), (150, 0));
 }
+
+#[test]
+fn an_item_whose_alias_is_still_to_come_is_not_judged_by_its_name() {
+    for item in ["t001.mandt", "t001.BUKRS"] {
+        let fixture =
+            Fixture::new(&format!("SELECT\n{item}\nt001.land1 AS country_land1 FROM ${{source('t001')}} AS t001"));
+        assert_eq!(reporting(&fixture), ["sql-syntax"], "{item}");
+    }
+}

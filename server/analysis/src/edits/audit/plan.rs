@@ -1,5 +1,7 @@
 //! Works out which selects must pass a stamp along, from the stored tables up to the one that needs it.
 
+use std::cell::LazyCell;
+
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -8,10 +10,10 @@ use super::{LOAD_TIME, newest_of};
 use crate::bigquery::identifier;
 use crate::definition::QueryView;
 use crate::edits::sql;
-use crate::query::{Binding, LOAD_STAMP, Origin, RelationKind, SOURCE_STAMP};
+use crate::query::{Binding, LOAD_STAMP, RelationKind, SOURCE_STAMP};
 use crate::render::Side;
-use crate::syntax::sql::{Body, ItemKind, QueryId, SelectId, SetOperator, TableId, TableSource};
-use crate::text::{TextEdit, TextRange};
+use crate::syntax::sql::{Body, ExprKind, ItemKind, QueryId, SelectId, SetOperator, TableId, TableSource};
+use crate::text::{TextEdit, TextRange, TextSize, offset};
 
 /// Stamps pass through this many CTEs at most, which bounds the recursion.
 const MAX_DEPTH: usize = 200;
@@ -44,9 +46,9 @@ impl<'a> StampPlan<'a> {
         let incremental = view.main_query(true).unwrap_or(view);
         let filtered = incremental.query.selects().flat_map(|(select, _)| incremental.query.filtered_tables(select));
         let filtered: FxHashSet<_> = filtered.map(|table| incremental.source(incremental.tree[table].range)).collect();
-        let supplying = query.supplying_tables(query.output().into_iter().flat_map(|output| output.columns.clone()));
+        let supplying = LazyCell::new(|| query.supplying_tables(query.named_columns().map(|(column, _)| column)));
         let counts = |table: &TableId| {
-            filtered.is_empty() || supplying.contains(table) || filtered.contains(&view.source(view.tree[*table].range))
+            filtered.is_empty() || filtered.contains(&view.source(view.tree[*table].range)) || supplying.contains(table)
         };
         let sources = query.relations().map(|(table, _)| table).filter(|table| stamp_name(view, *table).is_some());
         Self {
@@ -121,13 +123,8 @@ impl<'a> StampPlan<'a> {
     fn stamp_columns(&mut self, table: TableId) -> Option<Vec<String>> {
         let query = self.view.query;
         let Some(inner) = query.inner_query(table) else {
-            return Some(
-                stamp_name(self.view, table)
-                    .filter(|_| self.sources.contains(&table))
-                    .map(str::to_owned)
-                    .into_iter()
-                    .collect(),
-            );
+            let name = stamp_name(self.view, table).filter(|_| self.sources.contains(&table));
+            return Some(name.map(str::to_owned).into_iter().collect());
         };
         if let Some(name) = self.exposed.get(&inner) {
             return Some(vec![name.clone()]);
@@ -135,14 +132,8 @@ impl<'a> StampPlan<'a> {
         let mut uncovered: FxHashSet<_> =
             query.base_tables(table).into_iter().filter(|base| self.sources.contains(base)).collect();
         let output = query.output_of(inner);
-        let mut present = Vec::new();
-        for &column in
-            output.columns.iter().filter(|column| !output.is_repeated(**column) && query.holds_stamps(**column))
-        {
-            if query.stamped_tables([column]).iter().filter(|base| uncovered.remove(base)).count() > 0 {
-                present.push(identifier(&query[column].name));
-            }
-        }
+        let present = query.covering_stamps(inner, &mut uncovered);
+        let present = present.into_iter().map(|column| identifier(&query[column].name)).collect();
         // What a helper prints cannot be edited, so it gives what stamps it has.
         if uncovered.is_empty() || !self.is_editable(&self.view.tree[inner].body, true) {
             return Some(present);
@@ -208,9 +199,7 @@ impl<'a> StampPlan<'a> {
 
     fn can_regroup(&self, query: QueryId, id: SelectId) -> bool {
         let (tree, select) = (self.view.tree, &self.view.tree[id]);
-        let is_flat = |expr| {
-            !tree.is_window_call(expr) && !matches!(tree[expr].kind, crate::syntax::sql::ExprKind::Subquery { .. })
-        };
+        let is_flat = |expr| !tree.is_window_call(expr) && !matches!(tree[expr].kind, ExprKind::Subquery { .. });
         !tree.aggregates(id)
             && select.qualify.is_none()
             && select.windows.is_empty()
@@ -231,12 +220,13 @@ impl<'a> StampPlan<'a> {
     /// The position of each star of a select, with each table that it reads.
     fn stars(&self, select: SelectId) -> impl Iterator<Item = (usize, TableId)> {
         let query = self.view.query;
-        let columns = query.select_output(select).columns.iter();
-        let starred = columns.filter_map(|column| match query[*column].origin {
-            Origin::Star { item, table, .. } => Some((item, table)),
+        let stars = query.tree[select].items.iter().enumerate().filter_map(|(position, item)| match &item.kind {
+            ItemKind::Star(star) => Some((position, star)),
             _ => None,
         });
-        starred.unique()
+        stars.flat_map(move |(position, star)| {
+            query.tables_behind(select, star).into_iter().map(move |it| (position, it))
+        })
     }
 
     /// Keeps the stars of a select from passing on the stamps that its tables gain.
@@ -253,8 +243,10 @@ impl<'a> StampPlan<'a> {
                 ItemKind::Star(star) if !star.except.is_empty() => {
                     sql::insert(view, star.except.last()?.range.end(), Side::Left, &format!(", {names}"))
                 }
-                ItemKind::Star(star) if star.replace.is_empty() => {
-                    sql::insert(view, item.range.end(), Side::Left, &format!(" EXCEPT ({names})"))
+                ItemKind::Star(star) => {
+                    let start = star.qualifier.map_or(item.range.start(), |it| view.tree[it].range.end());
+                    let asterisk = start + offset(view.sql()[TextRange::new(start, item.range.end())].find('*')?);
+                    sql::insert(view, asterisk + TextSize::of('*'), Side::Left, &format!(" EXCEPT ({names})"))
                 }
                 _ => None,
             }

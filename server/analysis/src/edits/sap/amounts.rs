@@ -108,7 +108,7 @@ impl Extension<'_> {
                     .map_or(raw.listing == Listing::BuiltIn, |it| self.view.definition.serves_only(it.only_in))
             })
         };
-        amount.known().iter().flat_map(|field| &field.currency_keys).filter(exists).cloned().collect()
+        amount.currency_keys().iter().filter(exists).cloned().collect()
     }
 
     /// Whether a path stands outside any aggregate in a select that lists its groups, which a factor is not among.
@@ -117,7 +117,7 @@ impl Extension<'_> {
         let select = query.place(path)?.select;
         let Some(group_by) = &tree[select].group_by else { return Some(false) };
         let is_around = |expr: ExprId| tree.is_aggregate(expr) && tree[expr].range.contains_range(tree[path].range);
-        let is_listed = |key: &ExprId| query.plain_read(*key) == query.plain_read(path);
+        let is_listed = |key: &ExprId| query.reads_in(*key).any(|read| Some(read) == query.plain_read(path));
         Some(group_by.keys.iter().any(is_listed) && !tree.late_exprs(select).any(is_around))
     }
 }

@@ -58,17 +58,12 @@ impl Extension<'_> {
 
     fn calendar_for(&mut self, select: SelectId, column: ColumnId) -> Option<String> {
         let (view, query) = (self.view, self.view.query);
+        let is_after_joins = |expr| view.tree.is_aggregate(expr) || view.tree.is_window_call(expr);
         let date = match query[column].origin {
             Origin::Star { table, column, .. } => self.read(Read { table, column })?,
             Origin::Item { expr, .. } => match query.plain_read(expr) {
                 Some(read) => self.read(read)?,
-                None if view
-                    .tree
-                    .descendants(expr)
-                    .any(|it| view.tree.is_aggregate(it) || view.tree.is_window_call(it)) =>
-                {
-                    return None;
-                }
+                None if view.tree.descendants(expr).any(is_after_joins) => return None,
                 None => sql::source_text(view, view.tree[expr].range)?.to_owned(),
             },
             Origin::Stored(_) | Origin::Branches { .. } => return None,

@@ -53,7 +53,7 @@ impl Extension<'_> {
     pub fn standard_value(&mut self, table: TableId, field: &SapField) -> Option<String> {
         let plain = self.column(table, &field.name)?;
         let mut attempt = self.clone();
-        let standard = match field.known().map(|known| known.kind) {
+        let standard = match field.kind() {
             Some(Kind::Amount) => attempt.shifted(table, &field.name),
             Some(kind @ (Kind::ValidFrom | Kind::ValidTo)) => attempt
                 .helper("sql_helper", "parseValidityFromTimestamp")

@@ -61,8 +61,8 @@ fn call_at<'a>(view: QueryView<'a>, function: &str, sql: TextRange) -> Option<&'
 impl Extension<'_> {
     fn filter(&mut self, select: SelectId, tables: &[TableId]) -> Option<()> {
         let (view, tree) = (self.view, self.view.tree);
-        let mut behind = view.query.selects_behind(select).into_iter().flat_map(|select| tree.late_exprs(select));
-        if tables.is_empty() || tree.aggregates(select) || behind.any(|expr| tree.is_window_call(expr)) {
+        let has_window = view.query.selects_behind(select).into_iter().any(|select| view.query.ranks_rows(select));
+        if tables.is_empty() || tree.aggregates(select) || has_window {
             return None;
         }
         let items = self.filter_items(select, tables)?;
@@ -70,27 +70,36 @@ impl Extension<'_> {
         let call = format!("{}.getFilter({context}, [{items}])", self.helper("incremental", "getFilter")?);
         let edit = match tree[select].filter {
             Some(clause) => self.add_to_clause(clause, &call)?,
-            None => {
-                let clause =
-                    format!("${{{}.buildDynamicWhere([{call}])}}", self.helper("sql_helper", "buildDynamicWhere")?);
-                let from = tree[select].from.as_ref()?.range;
-                sql::add_clause(view, from.end(), from.start(), &clause)?
-            }
+            None => self.add_clause(tree[select].from.as_ref()?.range, &call)?,
         };
         self.edits.push(edit);
         Some(())
     }
 
+    /// A `${…}` after `from` that is empty here may be a `WHERE` under other settings, so that none is put beside it.
+    fn add_clause(&mut self, from: TextRange, call: &str) -> Option<TextEdit> {
+        let view = self.view;
+        if let Some(gap) = sql::source_after(view, from.end()).filter(|gap| view.file.text()[*gap].contains("${")) {
+            let mut inside = view.query.sql.helper_calls.iter().filter(|it| gap.contains_range(it.range));
+            return add_to_builder(view, inside.find(|it| it.function == "buildDynamicWhere")?, call);
+        }
+        let clause = format!("${{{}.buildDynamicWhere([{call}])}}", self.helper("sql_helper", "buildDynamicWhere")?);
+        sql::add_clause(view, from.end(), from.start(), &clause)
+    }
+
     fn add_to_clause(&mut self, clause: Clause, call: &str) -> Option<TextEdit> {
         let view = self.view;
         if let Some(builder) = call_at(view, "buildDynamicWhere", clause.range) {
-            let list = view.file.script().covering(builder.arguments.first()?.range).filter(|it| it.is("array"))?;
-            return Some(script::append_item(view.file, list, call));
+            return add_to_builder(view, builder, call);
         }
         let place = view.query.sql.map.editable(clause.range).filter(|place| place.quoting.interpolates())?;
         let conditions = sql::indented(view, &format!("{},\n{call}", condition_as_script(view, clause)?));
-        let text =
-            format!("${{{}.buildDynamicWhere([\n{conditions}\n])}}", self.helper("sql_helper", "buildDynamicWhere")?);
+        let mut text = patterns::dynamic_where(&self.helper("sql_helper", "buildDynamicWhere")?, &conditions);
+        let keyword = sql::token_after(view, clause.range.start())?.range;
+        let gap = TextRange::new(keyword.end(), view.tree[clause.condition].range.start());
+        if sql::has_comment(view, gap) {
+            text = format!("{}\n{text}", sql::source_text(view, gap)?.trim());
+        }
         let text = text.lines().join(&format!("\n{}", layout::indentation(view.file, place.range.start())));
         Some(TextEdit::replace(place.range, layout::with_line_breaks_of(view.file.text(), &text)))
     }
@@ -104,16 +113,19 @@ impl Extension<'_> {
             if uncovered.remove(&table) {
                 items.push(self.column(table, query.stamp_name(table)?)?);
             }
-            let columns = query.inner_query(table).into_iter().flat_map(|inner| &query.output_of(inner).columns);
-            for &column in columns.filter(|column| query.holds_stamps(**column)) {
-                if query.stamped_tables([column]).iter().filter(|base| uncovered.remove(base)).count() > 0 {
-                    items.push(self.read(Read { table, column })?);
-                }
+            let passed_on = query.inner_query(table).map(|inner| query.covering_stamps(inner, &mut uncovered));
+            for column in passed_on.unwrap_or_default() {
+                items.push(self.read(Read { table, column })?);
             }
         }
         let shortest = items.iter().map(|item| item.strip_suffix(&format!(".{RECORD_STAMP}")).unwrap_or(item));
         uncovered.is_empty().then(|| shortest.map(|item| script::string(self.view.file, item)).join(", "))
     }
+}
+
+fn add_to_builder(view: QueryView, builder: &HelperCall, condition: &str) -> Option<TextEdit> {
+    let list = view.file.script().covering(builder.arguments.first()?.range).filter(|it| it.is("array"))?;
+    Some(script::append_item(view.file, list, condition))
 }
 
 /// A clause's condition as a JavaScript literal that can be joined to others with `AND`.

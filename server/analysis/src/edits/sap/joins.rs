@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::{Extension, Lookup, with_stamps};
 use crate::definition::QueryView;
 use crate::edits::{Change, patterns, sql};
-use crate::query::Binding;
+use crate::query::{Binding, Read};
 use crate::render::Side;
 use crate::sap::{self, Join};
 use crate::syntax::sql::{ExprId, ItemKind, SelectId, TableId};
@@ -64,10 +64,14 @@ impl Extension<'_> {
         let Some(select) = self.select_of(table).filter(|_| !path.is_empty()) else { return (table, path) };
         let equal = query.equal_reads(select);
         while let [join, rest @ ..] = path {
+            let equals = |read: Read| equal.iter().filter(move |(own, _)| *own == read).map(|(_, other)| *other);
             let is_joined = |to: &&TableId| {
                 let has = |(left, right): &(Name, Name)| {
-                    let mut own = equal.iter().filter(|(_, own)| own.table == **to && query[own.column].name == *right);
-                    own.any(|(other, _)| query[query.original(other.column)].name == *left)
+                    let partners =
+                        equal.iter().filter(|(_, own)| own.table == **to && query[own.column].name == *right);
+                    // The value may come by way of a third table, but not from another use of the same one.
+                    let mut values = partners.flat_map(|(partner, _)| equals(*partner).chain([*partner]));
+                    values.any(|read| read.table == table && query[query.original(read.column)].name == *left)
                 };
                 query.sap_table(**to).is_some_and(|raw| raw.name == join.to) && join.fields.iter().all(has)
             };

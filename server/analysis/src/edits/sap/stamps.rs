@@ -1,11 +1,15 @@
 //! Keeps an existing audit stamp complete, and the incremental filter in step with it.
 
+use itertools::Itertools;
+
 use super::extend_filter;
+use crate::bigquery::identifier;
 use crate::definition::{QueryView, TableView};
-use crate::edits::audit::StampPlan;
+use crate::edits::audit::{self, StampPlan};
 use crate::edits::{Change, Draft, sql};
-use crate::query::{ColumnId, Origin, Query};
-use crate::syntax::sql::TableId;
+use crate::query::{ColumnId, Origin, Query, Read};
+use crate::syntax::sql::{ExprId, SelectId, TableId};
+use crate::text::TextEdit;
 
 /// A change to a table, after which its stamp and its filter also cover the sources that supply columns, if they can.
 pub fn with_stamps(table: TableView, change: &Change) -> Option<Change> {
@@ -25,9 +29,9 @@ pub fn with_stamps(table: TableView, change: &Change) -> Option<Change> {
     Some(draft.finish())
 }
 
-/// Writes the stamp anew, in the innermost selects that can see the `missing` tables.
+/// Completes the stamp, in the innermost selects that can see the `missing` tables.
 pub fn rewrite_stamp(view: QueryView, missing: &[TableId]) -> Option<Change> {
-    let (query, tree) = (view.query, view.tree);
+    let query = view.query;
     let mut plan = StampPlan::new(view);
     let mut edits = Vec::new();
     let mut pending = vec![query.known_stamp()?];
@@ -38,17 +42,43 @@ pub fn rewrite_stamp(view: QueryView, missing: &[TableId]) -> Option<Change> {
             (Origin::Branches { columns, .. }, _) => pending.extend(columns),
             (_, Some(inner)) if seen_by(query, inner, missing) == seen => pending.push(inner),
             (&Origin::Item { select, expr, .. }, _) => {
-                let parts = || tree.descendants(expr);
-                let is_group_key = tree.aggregates(select)
-                    && !parts().any(|part| tree.is_aggregate(part))
-                    && !query.columns_in(expr).is_empty();
-                (!is_group_key && !parts().any(|part| tree.is_window_call(part))).then_some(())?;
-                edits.push(sql::replace_with_fragment(view, tree[expr].range, &plan.newest_stamp(select)?)?);
+                let added = add_arguments(view, &mut plan, select, expr);
+                edits.extend(added.or_else(|| Some(vec![replace_stamp(view, &mut plan, select, expr)?]))?);
             }
             _ => return None,
         }
     }
     Some(Change::of(view.path(), plan.edits()?.into_iter().chain(edits)))
+}
+
+/// Adds the stamps that a `GREATEST` does not read yet to its arguments.
+fn add_arguments(view: QueryView, plan: &mut StampPlan, select: SelectId, stamp: ExprId) -> Option<Vec<TextEdit>> {
+    let (query, tree) = (view.query, view.tree);
+    let (call, arguments) = tree.builtin_call(stamp)?;
+    (call.name.is("greatest") && !tree.aggregates(select)).then_some(())?;
+    let qualified =
+        |read: Read| format!("{}.{}", identifier(query.alias(read.table)), identifier(&query[read.column].name));
+    let present = query.reads_in(stamp).map(qualified).collect_vec();
+    let lacking =
+        plan.stamps(select)?.into_iter().filter(|it| !present.iter().any(|read| read.eq_ignore_ascii_case(it)));
+    let added = Some(lacking.map(|it| audit::defaulted(&it)).collect_vec()).filter(|added| !added.is_empty())?;
+    let list = arguments.iter().map(|argument| tree[*argument].range).collect_vec();
+    sql::insert_into_list(view, &list, list.len(), &added, view.sql()[tree[stamp].range].contains('\n'))
+}
+
+/// Writes a stamp anew, unless it holds something that would be lost.
+fn replace_stamp(view: QueryView, plan: &mut StampPlan, select: SelectId, stamp: ExprId) -> Option<TextEdit> {
+    let (query, tree) = (view.query, view.tree);
+    let (parts, columns) = (|| tree.descendants(stamp), query.columns_in(stamp));
+    let is_group_key = tree.aggregates(select) && !parts().any(|part| tree.is_aggregate(part)) && !columns.is_empty();
+    if is_group_key
+        || parts().any(|part| tree.is_window_call(part))
+        || !columns.iter().all(|column| query.holds_stamps(*column))
+        || sql::has_comment(view, tree[stamp].range)
+    {
+        return None;
+    }
+    sql::replace_with_fragment(view, tree[stamp].range, &plan.newest_stamp(select)?)
 }
 
 /// How many of the tables give rows to the select, or the branches, that make a column.

@@ -2,7 +2,7 @@
 
 use super::fragment::{indented, write};
 use super::insert;
-use super::places::{end_of_comments, indentation, point, starts_line, token_after, token_before};
+use super::places::{end_of_comments, indentation, next_token_start, point, starts_line, token_before};
 use crate::bigquery;
 use crate::definition::QueryView;
 use crate::render::{Editable, Side};
@@ -42,8 +42,7 @@ pub fn add_clause(view: QueryView, after: TextSize, aligned_with: TextSize, clau
 /// Adds a clause at the end of a select, after any `${…}` there that is empty in this variant.
 pub fn append_clause(view: QueryView, select: SelectId, clause: &str) -> Option<TextEdit> {
     let select = &view.tree[select];
-    let next = token_after(view, select.range.end()).map_or(TextSize::of(view.sql()), |token| token.range.start());
-    let place = point(view, next, Side::Right, clause)?;
+    let place = point(view, next_token_start(view, select.range.end()), Side::Right, clause)?;
     let end = TextSize::of(view.file.text()[..place.range.start().into()].trim_end());
     let place = Editable { range: TextRange::empty(end), ..place };
     Some(write(view, place, &format!("\n{clause}"), indentation(view, select.keyword.start())))

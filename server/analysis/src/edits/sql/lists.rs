@@ -10,6 +10,9 @@ use crate::render::Side;
 use crate::syntax::sql::{SelectId, Token};
 use crate::text::{TextEdit, TextRange};
 
+/// This many members show where a list puts its commas. Checks ask on every keystroke, to know whether there is a fix.
+const STYLE_SAMPLE: usize = 32;
+
 /// Adds items to a select list, after the first `position` of them.
 pub fn insert_items(view: QueryView, select: SelectId, position: usize, items: &[String]) -> Option<Vec<TextEdit>> {
     let ranges = view.tree[select].items.iter().map(|item| item.range).collect_vec();
@@ -36,7 +39,7 @@ pub fn insert_into_list(
     let is_leading =
         |comma: &Token| starts_line(view, comma.range.start()) && view.query.sql.map.to_source(comma.range).exact;
     let has_leading_commas =
-        list.iter().skip(1).any(|member| token_before(view, member.start()).is_some_and(is_leading));
+        list.iter().skip(1).take(STYLE_SAMPLE).any(|member| token_before(view, member.start()).is_some_and(is_leading));
     let separator = match (is_spread || has_leading_commas, has_leading_commas) {
         (false, _) => ", ",
         (true, false) => ",\n",

@@ -17,6 +17,22 @@ pub fn token_before<'a>(view: QueryView<'a>, sql: TextSize) -> Option<&'a Token>
     preceding.iter().rfind(|token| token.kind != TokenKind::Comment)
 }
 
+pub fn has_comment(view: QueryView, sql: TextRange) -> bool {
+    let tokens = &view.tree.tokens[view.tree.tokens.partition_point(|token| token.range.start() < sql.start())..];
+    tokens.iter().take_while(|token| token.range.start() < sql.end()).any(|token| token.kind == TokenKind::Comment)
+}
+
+/// The source between an offset and the next token. It holds any `${…}` there that is empty in this variant.
+pub fn source_after(view: QueryView, sql: TextSize) -> Option<TextRange> {
+    let start = view.query.sql.map.insertion_point(sql, Side::Left)?;
+    let end = view.query.sql.map.insertion_point(next_token_start(view, sql), Side::Right)?;
+    Some(start.range.cover(end.range))
+}
+
+pub(super) fn next_token_start(view: QueryView, sql: TextSize) -> TextSize {
+    token_after(view, sql).map_or(TextSize::of(view.sql()), |token| token.range.start())
+}
+
 pub(super) fn point(view: QueryView, sql: TextSize, side: Side, fragment: &str) -> Option<Editable> {
     view.query.sql.map.insertion_point(sql, side).filter(|place| accepts(place.quoting, fragment))
 }

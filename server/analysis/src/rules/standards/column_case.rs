@@ -1,6 +1,6 @@
 use heck::ToSnakeCase;
 
-use super::naming::{Renamer, is_snake_case, missing_suffix};
+use super::naming::{Renamer, is_named_here, is_snake_case, missing_suffix};
 use crate::definition::QueryView;
 use crate::rules::{Check, Findings, Rule, Severity};
 
@@ -23,8 +23,8 @@ pub(super) static RULE: Rule = Rule {
 fn check(findings: &mut Findings, view: QueryView) {
     let renamer = Renamer::new(view);
     for (column, name) in view.query.named_columns().filter(|(_, name)| !is_snake_case(name)) {
-        // A star passes on the names of another table, and a slash has a rule of its own.
-        if view.query.name_of(column).is_none_or(|written| written.is_unknown()) || name.contains('/') {
+        // A slash has a rule of its own.
+        if !is_named_here(view, column) || name.contains('/') {
             continue;
         }
         let snake = if name.contains(char::is_lowercase) || name.contains(' ') {

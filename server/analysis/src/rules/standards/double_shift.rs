@@ -126,4 +126,15 @@ mod tests {
             FROM ${product('items')} LEFT JOIN currency_decimal ON currency_waerk = currkey",
         );
     }
+
+    #[test]
+    fn a_division_by_the_factor_is_no_second_shift() {
+        check_silent(
+            &RULE,
+            "
+            WITH currency_decimal AS (${currency.currencyDecimalShift(source('tcurx'))})
+            SELECT ROUND(${currency.amountWithDecimalShift('vbap.netwr', 'f')}) / IFNULL(f.currfix, 1) AS as_stored
+            FROM ${source('vbap')} AS vbap LEFT JOIN currency_decimal AS f ON vbap.waerk = f.currkey",
+        );
+    }
 }

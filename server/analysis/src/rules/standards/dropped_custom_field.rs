@@ -39,9 +39,9 @@ fn check(findings: &mut Findings, view: QueryView) {
     let Some(&main) = query.base_tables_of(select).first() else { return };
     let Some(raw) = query.sap_table(main).filter(|raw| raw.listing == Listing::Export) else { return };
     let mut dropped = raw.fields().map(|field| field.name.clone()).filter(|name| sap::is_custom(name)).collect_vec();
-    let folds = |select| view.tree.aggregates(select) || view.tree[select].distinct.is_some();
     let own_select = query.relation(main).map(|relation| relation.select);
-    if dropped.is_empty() || folds(select) || own_select.is_some_and(folds) || !view.tree.errors.is_empty() {
+    let is_folded = || query.folds_rows(select) || own_select.is_some_and(|own| query.folds_rows(own));
+    if dropped.is_empty() || is_folded() || !view.tree.errors.is_empty() {
         return;
     }
     let sources = query.sources(output.columns.iter().copied()).filter(|(table, _)| *table == main);

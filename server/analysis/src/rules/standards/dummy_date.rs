@@ -78,13 +78,8 @@ fn use_of(tree: &Tree, expr: ExprId, blank: ExprId) -> Option<(ExprId, Use)> {
         ExprKind::Binary(Operator::Less | Operator::LessOrEqual | Operator::Greater | Operator::GreaterOrEqual) => {
             Use::Other
         }
-        ExprKind::In { negated } if lists_only_blanks() => {
-            if *negated {
-                Use::IsNotBlank
-            } else {
-                Use::IsBlank
-            }
-        }
+        ExprKind::In { negated: false } if lists_only_blanks() => Use::IsBlank,
+        ExprKind::In { negated: true } if lists_only_blanks() => Use::IsNotBlank,
         ExprKind::In { .. } | ExprKind::Between => Use::Other,
         ExprKind::Case { has_subject: true } if operands[1..].chunks_exact(2).any(|branch| branch[0] == blank) => {
             Use::Other

@@ -1,4 +1,4 @@
-use super::naming::{Renamer, is_snake_case, missing_suffix};
+use super::naming::{Renamer, is_named_here, is_snake_case, missing_suffix};
 use crate::definition::QueryView;
 use crate::project::SapVersion;
 use crate::query::SapField;
@@ -13,7 +13,7 @@ pub(super) static RULE: Rule = Rule {
         reported too. A shifted amount counts as a copy, and ZZ and YY fields are no exception.
 
         Exempt are computed columns, columns of upstream products, set operations, fields whose own name is readable
-        (`segment`), the spellings of the client, a dropped leading `r` (`rbukrs` as `bukrs`), and the nodes and levels of
+        (`segment`), the spellings of the client, a dropped leading `r` (`rbukrs` as `bukrs`), and the nodes, levels and members of
         hierarchies. An S/4 field that is named after another SAP field gets only a hint. The fix renames the column everywhere.",
     wrong: "
         SELECT t001.bukrs AS company_code
@@ -30,8 +30,7 @@ const REPLACED_TABLES: [&str; 9] = ["bseg", "bkpf", "mseg", "mkpf", "mbew", "kon
 fn check(findings: &mut Findings, view: QueryView) {
     let renamer = Renamer::new(view);
     for (column, name) in view.query.named_columns().filter(|(_, name)| is_snake_case(name)) {
-        let is_written = view.query.name_of(column).is_some_and(|written| !written.is_unknown());
-        let Some(field) = missing_suffix(view, column, name).filter(|_| is_written) else { continue };
+        let Some(field) = missing_suffix(view, column, name).filter(|_| is_named_here(view, column)) else { continue };
         let new = renamer.suffixed_name(name, &field);
         let message = match *name == field.name {
             true => format!("`{name}` does not say what it holds; call it `{new}`"),
@@ -48,10 +47,12 @@ fn check(findings: &mut Findings, view: QueryView) {
 
 fn borrows_ecc_name(view: QueryView, name: &str, field: &SapField) -> bool {
     let serves_only_s4 = view.definition.variants.iter().all(|variant| variant.build.version == Some(SapVersion::S4));
-    let Some((_, last)) = name.rsplit_once('_') else { return false };
-    let is_field = |table: &&str| view.snapshot.sap_table(&(*table).into(), None).field(last).is_some();
+    let is_field = |suffix: &str| {
+        let has_it = |table: &&str| view.snapshot.sap_table(&(*table).into(), None).field(suffix).is_some();
+        field.table.field(suffix).is_some() || REPLACED_TABLES.iter().any(has_it)
+    };
     (serves_only_s4 || field.table.only_in == Some(SapVersion::S4))
-        && (field.table.field(last).is_some() || REPLACED_TABLES.iter().any(is_field))
+        && name.match_indices('_').any(|(at, _)| is_field(&name[at + 1..]))
 }
 
 #[cfg(test)]
@@ -147,17 +148,20 @@ mod tests {
             FROM ${source('acdoca')} AS j",
         );
         check_silent(&RULE, "SELECT subsetname AS child_node, mandt AS client_rclnt FROM ${source('setnode')}");
+        check_silent(&RULE, "SELECT valfrom AS cost_center_kostl FROM ${source('setleaf')}");
     }
 
     #[test]
     fn an_ecc_name_for_an_s4_field_is_a_hint() {
         check(
             &RULE,
-            "SELECT j.rcntr AS cost_center_kostl FROM ${source('acdoca')} AS j",
+            "SELECT j.rcntr AS cost_center_kostl,\nj.budat AS posting_date_budat_mkpf\nFROM ${source('acdoca')} AS j",
             expect![[r#"
-            example.js: SELECT j.rcntr AS cost_center_kostl FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'acdoca')} AS j
-                                          ^^^^^^^^^^^^^^^^^ hint: `cost_center_kostl` comes from `acdoca.rcntr`, so it should end in `_rcntr`
-        "#]],
+                example.js: SELECT j.rcntr AS cost_center_kostl,
+                                              ^^^^^^^^^^^^^^^^^ hint: `cost_center_kostl` comes from `acdoca.rcntr`, so it should end in `_rcntr`
+                example.js: j.budat AS posting_date_budat_mkpf
+                                       ^^^^^^^^^^^^^^^^^^^^^^^ hint: `posting_date_budat_mkpf` comes from `acdoca.budat`, so it should end in `_budat`
+            "#]],
         );
     }
 
@@ -177,6 +181,9 @@ mod tests {
 
     #[test]
     fn a_field_named_in_plain_words_needs_no_alias() {
-        check_silent(&RULE, "SELECT adrc.po_box, adrc.title FROM ${source('adrc')} AS adrc");
+        check_silent(
+            &RULE,
+            "SELECT adrc.po_box, adrc.title, adrc.date_to, adrc.tel_number FROM ${source('adrc')} AS adrc",
+        );
     }
 }

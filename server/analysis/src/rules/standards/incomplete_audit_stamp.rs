@@ -13,8 +13,9 @@ pub(super) static RULE: Rule = Rule {
     summary: "A source that supplies columns, but whose changes `source_last_updated_at` misses.",
     explanation: "
         Either its stamp is left out, or it is outer-joined and lacks its `IFNULL`, so that `GREATEST` gives NULL for rows
-        without a match. Sources that only supply a currency key, helper CTEs, the table itself and sources without a stamp are
-        exempt. An upstream product that only adds labels, or a source behind an aggregate, is only noted.
+        without a match. Sources that only supply a currency key or a `USING` column, helper CTEs, the table itself and
+        sources without a stamp are exempt. An upstream product that only adds labels, or a source behind an aggregate, is
+        only noted.
 
         The fix completes the stamp, passes it through CTEs, and keeps the incremental filter in step.",
     wrong: "
@@ -38,13 +39,23 @@ fn check(findings: &mut Findings, view: QueryView) {
     let Some(stamp) = view.query.known_stamp() else { return };
     check_sources(findings, view, stamp);
     for (_, expr) in view.query.ancestors([stamp]).filter_map(|column| view.query.expr_of(column)) {
-        let calls = view.tree.descendants(expr).filter_map(|part| view.tree.builtin_call(part));
-        for (_, arguments) in calls.filter(|(call, arguments)| call.name.is("greatest") && arguments.len() > 1) {
-            for &argument in arguments.iter().filter(|argument| may_be_unmatched(view.query, **argument)) {
-                report_null(findings, view, argument);
+        for call in view.tree.descendants(expr) {
+            let Some((function, arguments @ [_, _, ..])) = view.tree.builtin_call(call) else { continue };
+            if function.name.is("greatest") && !has_alternative(view.query, expr, call) {
+                for &argument in arguments.iter().filter(|argument| may_be_null(view.query, **argument)) {
+                    report_null(findings, view, argument);
+                }
             }
         }
     }
+}
+
+/// Whether `item` can choose another column instead of `call`, as in `COALESCE(GREATEST(a, b), a)`.
+fn has_alternative(query: &Query, item: ExprId, call: ExprId) -> bool {
+    let holds_call = |expr: ExprId| query.tree[expr].range.contains_range(query.tree[call].range);
+    let choices = query.tree.descendants(item).filter(|expr| holds_call(*expr) && query.is_choice(*expr));
+    let mut operands = choices.flat_map(|choice| query.tree[choice].operands.iter().copied());
+    operands.any(|operand| !holds_call(operand) && query.reads_in(operand).next().is_some())
 }
 
 fn check_sources(findings: &mut Findings, view: QueryView, stamp: ColumnId) {
@@ -80,10 +91,10 @@ fn is_secondary(query: &Query, table: TableId) -> bool {
     })
 }
 
-fn may_be_unmatched(query: &Query, argument: ExprId) -> bool {
+fn may_be_null(query: &Query, argument: ExprId) -> bool {
     let mut reads =
         std::iter::successors(query.plain_read(argument), |read| query.plain_read(query.expr_of(read.column)?.1));
-    reads.any(|read| query.relation(read.table).is_some_and(|relation| relation.is_optional))
+    reads.any(|read| query.may_be_unmatched(read.table))
 }
 
 fn report_null(findings: &mut Findings, view: QueryView, argument: ExprId) {
@@ -91,7 +102,7 @@ fn report_null(findings: &mut Findings, view: QueryView, argument: ExprId) {
     let text = &view.sql()[range];
     let message = format!("`{text}` is NULL where its outer join finds no row, and then so is the whole stamp");
     let report = findings.report(view.source(range), message);
-    let defaulted = sql::source_text(view, range).map(|typed| audit::newest_of(&[typed.to_owned()], str::to_owned));
+    let defaulted = sql::source_text(view, range).map(audit::defaulted);
     if let Some(edit) = defaulted.and_then(|fragment| sql::replace_with_fragment(view, range, &fragment)) {
         let change = Change::of(view.path(), [edit]);
         report.unsafe_change(format!("Wrap `{text}` in `IFNULL`"), change);
@@ -253,6 +264,69 @@ mod tests {
             )
             SELECT vbak.kunnr AS customer_kunnr, items.recordstamp AS source_last_updated_at
             FROM items JOIN ${source('vbak')} AS vbak USING (mandt, vbeln)",
+        );
+    }
+
+    #[test]
+    fn an_unmatched_row_may_be_dealt_with_in_another_way() {
+        for (stamp, filter) in [
+            ("COALESCE(GREATEST(vbak.recordstamp, kna1.recordstamp), vbak.recordstamp)", "TRUE"),
+            ("IF(kna1.kunnr IS NULL, vbak.recordstamp, GREATEST(vbak.recordstamp, kna1.recordstamp))", "TRUE"),
+            ("GREATEST(vbak.recordstamp, kna1.recordstamp)", "kna1.land1 = 'US'"),
+        ] {
+            let from = "FROM ${source('vbak')} AS vbak LEFT JOIN ${source('kna1')} AS kna1 USING (mandt, kunnr)";
+            let items = format!("kna1.name1 AS name_name1, {stamp} AS source_last_updated_at");
+            check_silent(&RULE, &format!("SELECT {items} {from} WHERE {filter}"));
+        }
+    }
+
+    #[test]
+    fn a_merged_key_makes_no_source() {
+        check_silent(
+            &RULE,
+            "
+            SELECT vbeln AS order_vbeln, vbap.recordstamp AS source_last_updated_at
+            FROM ${source('vbak')} AS vbak JOIN ${source('vbap')} AS vbap USING (mandt, vbeln)",
+        );
+    }
+
+    #[test]
+    fn keeps_the_other_times_and_the_comments_of_a_stamp() {
+        let query = |stamp: &str| {
+            format!(
+                "SELECT
+  kna1.name1 AS name_name1,
+  {stamp} AS source_last_updated_at
+FROM ${{source('vbak')}} AS vbak JOIN ${{source('kna1')}} AS kna1 USING (mandt, kunnr)"
+            )
+        };
+        let newest = "GREATEST(\n    vbak.recordstamp,\n    TIMESTAMP(vbak.aedat) -- set by hand\n  )";
+        check_fix(
+            &RULE,
+            &query(newest),
+            expect![[r#"
+            definitions/example.js
+            -    TIMESTAMP(vbak.aedat) -- set by hand
+            +    TIMESTAMP(vbak.aedat), -- set by hand
+            +    IFNULL(kna1.recordstamp, TIMESTAMP('1900-01-01 00:00:00+00'))
+        "#]],
+        );
+        check_no_fix(&RULE, &query("IFNULL(vbak.recordstamp, TIMESTAMP(vbak.aedat))"));
+    }
+
+    #[test]
+    fn a_currency_key_that_the_dictionary_lacks_is_known_by_its_use() {
+        check_silent(
+            &RULE,
+            "
+            WITH currency_decimal AS (${currency.currencyDecimalShift(source('tcurx'))})
+            SELECT
+              ledgers.curr3 AS currency_curr3,
+              ${currency.amountWithDecimalShift('items.osl', 'currency_decimal')} AS amount_osl,
+              items.recordstamp AS source_last_updated_at
+            FROM ${source('faglflexa')} AS items
+            JOIN ${source('t882')} AS ledgers ON ledgers.mandt = items.rclnt AND ledgers.rldnr = items.rldnr
+            LEFT JOIN currency_decimal ON ledgers.curr3 = currency_decimal.currkey",
         );
     }
 }

@@ -1,15 +1,17 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::joins::{JoinedPair, add_to_join, joined_pairs};
+use super::joins::{JoinedPair, add_to_join, joined_pairs, place_of};
 use crate::bigquery::identifier;
 use crate::definition::QueryView;
 use crate::edits::{Change, patterns, sql};
-use crate::query::{Query, Read, SapField};
+use crate::query::{Binding, Query, Read, SapField};
 use crate::render::Side;
 use crate::rules::{Check, Findings, Rule, Severity, quoted};
 use crate::sap::Kind;
-use crate::syntax::sql::{ItemKind, TableId};
+use crate::syntax::sql::{
+    Clause, Expr, ExprId, ExprKind, Item, ItemKind, Join, JoinKind, SelectId, SubqueryKind, TableId,
+};
 use crate::text::Name;
 
 pub(super) static RULE: Rule = Rule {
@@ -18,8 +20,9 @@ pub(super) static RULE: Rule = Rule {
     summary: "A standard join that leaves out one of its fields, or a text table that is joined in every language.",
     explanation: "
         Rows then multiply: accounting documents repeat their numbers each year, and a text table has a row for each language.
-        A join on other fields than the standard ones is not judged, and a language may be output instead of constrained. The
-        fix adds the missing fields, or picks English.",
+        A join on other fields than the standard ones is not judged, and a language may be output instead of constrained. A text
+        table counts on either side of a join and behind a plain CTE, but not where the query only asks whether it has a row.
+        The fix adds the missing fields, or picks English.",
     wrong: "
         SELECT bkpf.blart AS document_type_blart
         FROM ${source('bseg')} AS bseg
@@ -40,7 +43,8 @@ pub(super) static RULE: Rule = Rule {
 
 fn check(findings: &mut Findings, view: QueryView) {
     let query = view.query;
-    let pairs = joined_pairs(query);
+    // A subquery may well ask about all items of a document.
+    let pairs = joined_pairs(query).into_iter().filter(|pair| !pair.is_correlated(query)).collect_vec();
     let mut reported = FxHashSet::default();
     // A table that is joined to two others by their keys may take a field from either.
     let has_second_partner = |pair: &JoinedPair| {
@@ -55,13 +59,14 @@ fn check(findings: &mut Findings, view: QueryView) {
         let (joined, earlier, names) =
             (query.alias(pair.joined), query.alias(pair.earlier), quoted(missing.iter().map(|it| &it.1)));
         let report = findings.report(
-            view.source(pair.range(query)),
+            place_of(view, pair.joined),
             format!("`{joined}` is joined to `{earlier}` without {names}, so rows multiply"),
         );
         add_to_join(report, view, pair, &missing, Side::Right);
     }
-    for pair in pairs.iter().unique_by(|pair| pair.joined) {
-        check_language(findings, view, pair);
+    let sides = pairs.iter().flat_map(|pair| [(pair, pair.earlier), (pair, pair.joined)]);
+    for (pair, table) in sides.unique_by(|(_, table)| *table) {
+        check_language(findings, view, pair, table);
     }
 }
 
@@ -91,7 +96,7 @@ fn is_implied(query: &Query, read: Read) -> bool {
     matches!(query.field_kind(read.column), Some(Kind::Client | Kind::Language))
 }
 
-/// Whether the field is dealt with in another way: by a constant, a range, or a join to a third table.
+/// Whether the field is dealt with in another way: by a constant, a range, a join to a third table, or a window.
 fn is_constrained(query: &Query, pair: &JoinedPair, from: &str, to: &str) -> bool {
     let is = |read: Read, table: TableId, name: &str| {
         read.table == table && query[read.column].name.eq_ignore_ascii_case(name)
@@ -110,43 +115,95 @@ fn is_constrained(query: &Query, pair: &JoinedPair, from: &str, to: &str) -> boo
             .any(|read| is(read, pair.earlier, from))
         || query.using_columns(pair.joined).iter().any(|column| column.name.is(to))
         || is_pinned_inside()
+        || [pair.earlier, pair.joined].into_iter().any(|table| may_pick_one(query, table))
 }
 
-fn check_language(findings: &mut Findings, view: QueryView, pair: &JoinedPair) {
-    let (query, table, select) = (view.query, pair.joined, &view.tree[pair.select]);
-    let Some(language) = query.sap_table(table).and_then(|raw| raw.language.as_ref()) else { return };
-    let is_language = |read: Read| read.table == table && query[read.column].name == *language;
-    let is_read = view.tree.all_exprs().filter_map(|(expr, _)| query.binding(expr).read()).any(is_language)
-        || query.equal_reads(pair.select).into_iter().any(|(read, _)| is_language(read));
-    let may_output = |kind: &ItemKind| match kind {
-        ItemKind::Star(star) => star.qualifier.is_none_or(|it| query.binding(it).table() == Some(table)),
+/// Whether a CTE or subquery may keep only one row for each value of part of its key, such as the first item.
+fn may_pick_one(query: &Query, table: TableId) -> bool {
+    let selects = query.inner_query(table).into_iter().flat_map(|inner| query.selects_of(inner));
+    selects.flat_map(|select| query.selects_behind(select)).any(|select| query.ranks_rows(select))
+}
+
+/// `table` is either side of the pair.
+fn check_language(findings: &mut Findings, view: QueryView, pair: &JoinedPair, table: TableId) {
+    let query = view.query;
+    let way = way_to_rows(query, table);
+    let Some(texts) = way.last().and_then(|last| query.sap_table(*last)) else { return };
+    let Some(language) = &texts.language else { return };
+    if may_use_language(query, pair.select, &way, language) || ignores_repeats(query, pair.select, table) {
+        return;
+    }
+    let alias = query.alias(table);
+    let message = format!("`{alias}` has a row for each language, and `{language}` is neither constrained nor output");
+    let report = findings.report(place_of(view, table), message);
+    let Some(column) = query.offered_copy(table, &texts.name, language).filter(|_| !alias.is_empty()) else { return };
+    let condition = patterns::in_english(&identifier(alias), &identifier(&column));
+    let clause = filtering_clause(query, pair, table);
+    if let Some(edits) =
+        clause.and_then(|it| sql::add_conditions(view, it, std::slice::from_ref(&condition), Side::Right))
+    {
+        report.unsafe_change(format!("Add `{condition}`"), Change::of(view.path(), edits));
+    }
+}
+
+/// A relation, then each that gives it its rows one for one.
+fn way_to_rows(query: &Query, table: TableId) -> Vec<TableId> {
+    let source = |table: &TableId| {
+        let [select] = query.selects_of(query.inner_query(*table)?)[..] else { return None };
+        let &[inner] = query.tables_of(select) else { return None };
+        let may_drop_rows = query.tree[select].incomplete || query.folds_rows(select) || query.ranks_rows(select);
+        (inner < *table && !may_drop_rows).then_some(inner)
+    };
+    std::iter::successors(Some(table), source).collect()
+}
+
+/// Whether the language is read at all, other than by a CTE that only passes it on to `select`.
+fn may_use_language(query: &Query, select: SelectId, way: &[TableId], language: &str) -> bool {
+    let is_language = |read: Read| {
+        way.contains(&read.table) && query[query.original(read.column)].name.eq_ignore_ascii_case(language)
+    };
+    let is_passed_on = |expr: ExprId| {
+        let inner = query.place(expr).map(|place| place.select).filter(|own| *own != select);
+        inner.is_some_and(|inner| query.tree[inner].items.iter().flat_map(Item::exprs).contains(&expr))
+    };
+    let uses = |expr: ExprId| match query.binding(expr) {
+        Binding::Row(table) => table == way[0],
+        binding => binding.read().is_some_and(is_language) && (way.len() == 1 || !is_passed_on(expr)),
+    };
+    let may_output = |item: &Item| match &item.kind {
+        ItemKind::Star(star) => star.qualifier.is_none(),
         ItemKind::Expr { .. } => false,
         ItemKind::Unknown => true,
     };
-    let picks_one = select.qualify.is_some()
-        || view.tree.late_exprs(pair.select).any(|it| {
-            view.tree.is_window_call(it)
-                || view.tree.is_aggregate(it) && query.reads_in(it).any(|read| read.table == table)
-        });
-    if is_read
-        || picks_one
-        || select.items.iter().any(|item| may_output(&item.kind))
-        || query.problems.iter().any(|it| it.select == pair.select)
-    {
-        return;
-    }
-    let message = format!(
-        "`{}` has a row for each language, and `{language}` is neither constrained nor output",
-        query.alias(table)
-    );
-    let report = findings.report(view.source(pair.range(query)), message);
-    let condition = patterns::in_english(&identifier(query.alias(table)), language);
-    let on = view.tree[table].join.as_ref().and_then(|join| join.on);
-    if let Some(edits) = on.and_then(|on| sql::add_conditions(view, on, std::slice::from_ref(&condition), Side::Right))
-    {
-        let change = Change::of(view.path(), edits);
-        report.unsafe_change(format!("Add `{condition}`"), change);
-    }
+    query.tree.all_exprs().any(|(expr, _)| uses(expr))
+        || query.equal_reads(select).into_iter().any(|(read, _)| is_language(read))
+        || query.tree[select].items.iter().any(may_output)
+        || query.problems.iter().any(|problem| problem.select == select)
+}
+
+/// Whether a select picks one of a table's rows, or only asks whether there is any.
+fn ignores_repeats(query: &Query, select: SelectId, table: TableId) -> bool {
+    let tree = &query.tree;
+    let reads_it = |expr: ExprId| query.reads_in(expr).any(|read| read.table == table);
+    let is_anti_join = |term: ExprId| matches!(tree[term].kind, ExprKind::IsNull { negated: false }) && reads_it(term);
+    let tests_select = |expr: &Expr| match expr.kind {
+        ExprKind::Subquery { query: inner, kind: SubqueryKind::Exists | SubqueryKind::In } => {
+            query.selects_of(inner).contains(&select)
+        }
+        _ => false,
+    };
+    query.ranks_rows(select)
+        || tree.late_exprs(select).any(|expr| tree.is_aggregate(expr) && reads_it(expr))
+        || query.only_drops_repeats(select) && !tree[select].items.iter().flat_map(Item::exprs).any(reads_it)
+        || query.filter_terms(select).into_iter().any(is_anti_join)
+        || tree.exprs.iter().any(tests_select)
+}
+
+/// The clause in which a condition on `table` drops rows of that table, and none that an outer join is there to keep.
+fn filtering_clause(query: &Query, pair: &JoinedPair, table: TableId) -> Option<Clause> {
+    let filters = |join: &&Join| join.kind == JoinKind::Inner || join.kind == JoinKind::Left && table == pair.joined;
+    let on = query.tree[pair.joined].join.as_ref().filter(filters).and_then(|join| join.on);
+    on.or(query.tree[pair.select].filter.filter(|_| query.relation(table).is_some_and(|it| !it.is_optional)))
 }
 
 #[cfg(test)]
@@ -154,7 +211,7 @@ mod tests {
     use expect_test::expect;
 
     use super::RULE;
-    use crate::fixture::{check, check_fix, check_silent};
+    use crate::fixture::{check, check_fix, check_no_fix, check_silent};
 
     #[test]
     fn adds_the_missing_field() {
@@ -276,6 +333,86 @@ mod tests {
             FROM ${source('vbap')} AS vbap
             JOIN ${source('lips')} AS lips ON lips.vgbel = vbap.vbeln AND lips.vgpos = vbap.posnr
             JOIN ${source('vbrp')} AS vbrp ON vbrp.aubel = vbap.vbeln AND vbrp.vgbel = lips.vbeln AND vbrp.vgpos = lips.posnr",
+        );
+    }
+
+    #[test]
+    fn a_text_table_may_come_first() {
+        let query = |join: &str, rest: &str| {
+            format!(
+                "SELECT makt.maktx AS description_maktx FROM ${{source('makt')}} AS makt {join} ${{source('mara')}} AS mara
+ON mara.mandt = makt.mandt AND mara.matnr = makt.matnr
+{rest}"
+            )
+        };
+        check_fix(
+            &RULE,
+            &query("JOIN", ""),
+            expect![[r#"
+            definitions/example.js
+            -ON mara.mandt = makt.mandt AND mara.matnr = makt.matnr
+            +ON mara.mandt = makt.mandt AND mara.matnr = makt.matnr AND makt.spras = 'E'
+        "#]],
+        );
+        check_fix(
+            &RULE,
+            &query("LEFT JOIN", "WHERE makt.matnr != ''"),
+            expect![[r#"
+            definitions/example.js
+            +AND makt.spras = 'E'
+        "#]],
+        );
+        check_no_fix(&RULE, &query("FULL JOIN", "WHERE makt.matnr != ''"));
+        check_silent(&RULE, &query("JOIN", "WHERE makt.spras = 'D'"));
+    }
+
+    #[test]
+    fn follows_a_text_table_through_a_cte() {
+        let query = |texts: &str| {
+            format!(
+                "WITH texts AS ({texts})
+SELECT texts.maktx AS description_maktx FROM ${{source('mara')}} AS mara
+LEFT JOIN texts ON mara.mandt = texts.mandt AND mara.matnr = texts.matnr"
+            )
+        };
+        check_fix(
+            &RULE,
+            &query("SELECT mandt, matnr, spras AS language, maktx FROM ${source('makt')}"),
+            expect![[r#"
+            definitions/example.js
+            -LEFT JOIN texts ON mara.mandt = texts.mandt AND mara.matnr = texts.matnr
+            +LEFT JOIN texts ON mara.mandt = texts.mandt AND mara.matnr = texts.matnr AND texts.language = 'E'
+        "#]],
+        );
+        check_no_fix(&RULE, &query("SELECT mandt, matnr, maktx FROM ${source('makt')}"));
+        check_silent(&RULE, &query("SELECT mandt, matnr, maktx FROM ${source('makt')} WHERE spras = 'E'"));
+        check_silent(&RULE, &query("SELECT * FROM (SELECT * FROM ${source('makt')}) WHERE spras = 'E'"));
+        check_silent(&RULE, &query("SELECT mandt, matnr, MAX(maktx) AS maktx FROM ${source('makt')} GROUP BY 1, 2"));
+    }
+
+    #[test]
+    fn a_search_in_every_language_multiplies_nothing() {
+        let from = "FROM ${source('mara')} AS mara LEFT JOIN ${source('makt')} AS makt USING (mandt, matnr)";
+        for query in [
+            format!("SELECT DISTINCT mara.mtart AS type_mtart {from} WHERE makt.maktx LIKE '%STEEL%'"),
+            format!("SELECT mara.mtart AS type_mtart {from} WHERE makt.maktx LIKE '%STEEL%' GROUP BY 1"),
+            format!("SELECT mara.mtart AS type_mtart {from} WHERE makt.maktx IS NULL"),
+            format!("SELECT EXISTS (SELECT 1 {from} WHERE makt.maktx LIKE '%STEEL%') AS has_steel"),
+        ] {
+            check_silent(&RULE, &query);
+        }
+    }
+
+    #[test]
+    fn a_cte_that_picks_one_item_is_joined_by_its_document() {
+        check_silent(
+            &RULE,
+            "
+            WITH earliest AS (
+              SELECT mandt, ebeln, ebelp, eindt FROM ${source('eket')}
+              QUALIFY ROW_NUMBER() OVER (PARTITION BY mandt, ebeln ORDER BY eindt) = 1
+            )
+            SELECT earliest.eindt AS first_date_eindt FROM ${source('ekpo')} AS ekpo JOIN earliest USING (mandt, ebeln)",
         );
     }
 }

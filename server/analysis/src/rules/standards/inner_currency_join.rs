@@ -2,11 +2,11 @@ use itertools::Itertools;
 
 use crate::definition::QueryView;
 use crate::edits::{Change, sql};
-use crate::query::Shift;
+use crate::query::{Query, Shift};
 use crate::render::Side;
 use crate::rules::{Check, Findings, Rule, Severity};
 use crate::sap::CURRENCY_DECIMALS;
-use crate::syntax::sql::{ExprId, ExprKind, Join, JoinKind, TableId};
+use crate::syntax::sql::{Join, JoinKind, TableId};
 
 pub(super) static RULE: Rule = Rule {
     name: "inner-currency-join",
@@ -31,7 +31,7 @@ pub(super) static RULE: Rule = Rule {
 fn check(findings: &mut Findings, view: QueryView) {
     let query = view.query;
     for table in query.amounts().shifts.iter().filter_map(|shift| shift.join).unique() {
-        let Some(join) = view.tree[table].join.as_ref().filter(|join| join.kind == JoinKind::Inner) else { continue };
+        let Some(join) = view.tree[table].join.as_ref().filter(|join| is_inner(query, table, join)) else { continue };
         if lists_only_exceptions(view, table) {
             let message =
                 format!("an inner join to `{}` drops every currency that has two decimals", query.alias(table));
@@ -41,6 +41,12 @@ fn check(findings: &mut Findings, view: QueryView) {
             }
         }
     }
+}
+
+/// A comma joins in the same way where the `WHERE` holds its condition.
+fn is_inner(query: &Query, table: TableId, join: &Join) -> bool {
+    let mut equal = query.relation(table).into_iter().flat_map(|relation| query.equal_reads(relation.select));
+    join.kind == JoinKind::Inner || join.kind == JoinKind::Cross && equal.any(|(own, _)| own.table == table)
 }
 
 /// A list of all currencies loses nothing. Nor does a join that only builds such a list.
@@ -53,6 +59,7 @@ fn lists_only_exceptions(view: QueryView, table: TableId) -> bool {
 }
 
 fn make_left(view: QueryView, table: TableId, join: &Join) -> Option<Change> {
+    (join.kind == JoinKind::Inner).then_some(())?;
     let mut edits = vec![sql::replace_with_fragment(view, join.keywords, "LEFT JOIN")?];
     for shift in
         view.query.amounts().shifts.iter().filter(|shift| shift.join == Some(table) && !has_default(view, shift))
@@ -65,14 +72,7 @@ fn make_left(view: QueryView, table: TableId, join: &Join) -> Option<Change> {
 }
 
 fn has_default(view: QueryView, shift: &Shift) -> bool {
-    let defaults = |expr: ExprId| {
-        matches!(view.tree[expr].kind, ExprKind::Case { .. })
-            || view
-                .tree
-                .builtin_call(expr)
-                .is_some_and(|(call, _)| ["coalesce", "ifnull", "if"].contains(&call.name.key().as_str()))
-    };
-    shift.whole != shift.product || view.tree.descendants(shift.factor).any(defaults)
+    shift.whole != shift.product || view.tree.descendants(shift.factor).any(|expr| view.query.is_choice(expr))
 }
 
 #[cfg(test)]
@@ -80,7 +80,7 @@ mod tests {
     use expect_test::expect;
 
     use super::RULE;
-    use crate::fixture::{check, check_fix, check_silent};
+    use crate::fixture::{check, check_fix, check_no_fix, check_silent};
 
     #[test]
     fn makes_it_a_left_join() {
@@ -133,5 +133,10 @@ mod tests {
             SELECT vbap.netwr * factors.currfix AS net_value_netwr
             FROM ${source('vbap')} AS vbap JOIN factors ON factors.mandt = vbap.mandt AND factors.waers = vbap.waerk",
         );
+    }
+
+    #[test]
+    fn a_comma_with_its_condition_in_where_is_one_too() {
+        check_no_fix(&RULE, &RULE.wrong.replace("JOIN currency_decimal ON", ", currency_decimal WHERE"));
     }
 }

@@ -1,6 +1,7 @@
 //! What the two rules on join conditions share: the pairs of tables that a query joins, and the fix that adds to one.
 
-use indexmap::IndexMap;
+use std::collections::BTreeMap;
+
 use itertools::Itertools;
 
 use crate::bigquery::identifier;
@@ -14,42 +15,53 @@ use crate::text::{Name, TextEdit, TextRange};
 
 pub(super) struct JoinedPair {
     pub select: SelectId,
+    /// It may belong to a select around this one, which is then a correlated subquery.
     pub earlier: TableId,
     pub joined: TableId,
-    /// The columns of `earlier` and of `joined` that are held equal.
+    /// The columns of `earlier` and of `joined` that are held equal. None where the join is on a range or a computed value.
     pub equal: Vec<(Read, Read)>,
 }
 
 /// In order of the later table. A join that is not fully known is left out.
 pub(super) fn joined_pairs(query: &Query) -> Vec<JoinedPair> {
-    let mut pairs = Vec::new();
-    for (select, _) in query.selects().filter(|(id, it)| !it.incomplete && query.tables_of(*id).len() > 1) {
-        let position = |read: &Read| query.tables_of(select).iter().position(|table| *table == read.table);
-        let mut by_tables = IndexMap::<_, Vec<_>>::new();
-        for (left, right) in query.equal_reads(select) {
-            if position(&left).is_some() && position(&left) < position(&right) {
-                by_tables.entry((right.table, left.table)).or_default().push((left, right));
-            }
-        }
-        by_tables.sort_keys();
-        let found =
-            by_tables.into_iter().map(|((joined, earlier), equal)| JoinedPair { select, earlier, joined, equal });
-        pairs.extend(found.filter(|pair| pair.terms(query).all(|term| query.is_resolved(term))));
+    let selects = query.selects().filter(|(_, select)| !select.incomplete);
+    let pairs = selects.flat_map(|(select, _)| pairs_in(query, select));
+    pairs.filter(|pair| pair.terms(query).all(|term| query.is_resolved(term))).collect()
+}
+
+fn pairs_in(query: &Query, select: SelectId) -> impl Iterator<Item = JoinedPair> {
+    let tables = query.tables_of(select);
+    // The tables of outer selects have no position, and so come first.
+    let position = |table: TableId| tables.iter().position(|own| *own == table);
+    let mut by_tables = BTreeMap::<_, Vec<_>>::new();
+    for &joined in tables {
+        let reads = query.join_terms(joined).into_iter().flat_map(|term| query.reads_in(term));
+        let earlier = reads.map(|read| read.table).filter(|table| position(*table) < position(joined));
+        by_tables.extend(earlier.map(|earlier| ((joined, earlier), Vec::new())));
     }
-    pairs
+    for (left, right) in query.equal_reads(select) {
+        if position(left.table) < position(right.table) {
+            by_tables.entry((right.table, left.table)).or_default().push((left, right));
+        }
+    }
+    by_tables.into_iter().map(move |((joined, earlier), equal)| JoinedPair { select, earlier, joined, equal })
 }
 
 impl JoinedPair {
+    pub fn is_correlated(&self, query: &Query) -> bool {
+        !query.tables_of(self.select).contains(&self.earlier)
+    }
+
     /// The terms that may constrain the later table: those of its `ON`, and of the `WHERE`.
     pub fn terms(&self, query: &Query) -> impl Iterator<Item = ExprId> {
         query.join_terms(self.joined).into_iter().chain(query.filter_terms(self.select))
     }
+}
 
-    /// The place for a finding, in the SQL.
-    pub fn range(&self, query: &Query) -> TextRange {
-        let table = &query.tree[self.joined];
-        table.alias.as_ref().map_or(table.range, |alias| alias.range)
-    }
+/// The place for a finding on a table, in the source.
+pub(super) fn place_of(view: QueryView, table: TableId) -> TextRange {
+    let table = &view.tree[table];
+    view.source(table.alias.as_ref().map_or(table.range, |alias| alias.range))
 }
 
 /// Offers to also join on these columns of the earlier and the later table, before or after the others.
@@ -64,7 +76,10 @@ pub(super) fn add_to_join(
     let conditions =
         columns.iter().map(|(left, right)| format!("{} = {}", column(pair.earlier, left), column(pair.joined, right)));
     let conditions = conditions.collect_vec();
-    let are_named = [pair.earlier, pair.joined].iter().all(|table| !view.query.alias(*table).is_empty());
+    let are_named = [pair.earlier, pair.joined].into_iter().all(|table| {
+        let alias = view.query.alias(table);
+        !alias.is_empty() && view.query.table_in_scope(pair.select, alias) == Some(table)
+    });
     if let Some(edits) = edits(view, pair, columns, &conditions, side).filter(|_| are_named) {
         let change = Change::of(view.path(), edits);
         report.unsafe_change(format!("Join on `{}`", conditions.join(" AND ")), change);
@@ -78,10 +93,11 @@ fn edits(
     conditions: &[String],
     side: Side,
 ) -> Option<Vec<TextEdit>> {
-    let join = view.tree[pair.joined].join.as_ref()?;
-    if join.using.is_empty() {
-        return sql::add_conditions(view, join.on.or(view.tree[pair.select].filter)?, conditions, side);
-    }
+    let join = view.tree[pair.joined].join.as_ref().filter(|_| !pair.is_correlated(view.query));
+    let Some(join) = join.filter(|join| !join.using.is_empty()) else {
+        let clause = join.and_then(|join| join.on).or(view.tree[pair.select].filter)?;
+        return sql::add_conditions(view, clause, conditions, side);
+    };
     let names: Vec<_> =
         columns.iter().map(|(left, right)| (left == right).then(|| identifier(left))).collect::<Option<_>>()?;
     let list = join.using.iter().map(|name| name.range).collect_vec();

@@ -7,7 +7,7 @@ use crate::edits::sap::{Extension, Lookup};
 use crate::edits::{Change, sql};
 use crate::query::{DATE_PARTS, DatePart, Query, SapField};
 use crate::rules::{Check, Findings, Rule, Severity};
-use crate::sap::has_suffix;
+use crate::sap::{Kind, has_suffix};
 use crate::syntax::sql::ExprId;
 
 pub(super) static RULE: Rule = Rule {
@@ -82,7 +82,7 @@ fn report_part(findings: &mut Findings, view: QueryView, name: &str, part: &str,
 /// The date that a part is taken from and the one that its name means, if both are known and they differ.
 fn other_date(query: &Query, date_name: &str, found: DatePart) -> Option<(SapField, SapField)> {
     let used = query.sap_field(query.dates_in(found.date).exactly_one().ok()?)?;
-    let is_date = |field: &SapField| field.known().is_some_and(|known| known.kind.is_date());
+    let is_date = |field: &SapField| field.kind().is_some_and(Kind::is_date);
     let by_suffix = || {
         let suffixes = date_name.match_indices('_').map(|(at, _)| &date_name[at + 1..]);
         let tables = || query.relations().filter_map(|(table, _)| query.sap_table(table));

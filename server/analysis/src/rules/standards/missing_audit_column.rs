@@ -1,7 +1,7 @@
 use super::naming::Renamer;
 use crate::definition::{QueryView, TableView};
 use crate::edits::{audit, columns};
-use crate::query::{ColumnId, RelationKind, SOURCE_STAMP};
+use crate::query::{ColumnId, Query, RelationKind, SOURCE_STAMP};
 use crate::rules::{Check, Findings, Rule, Severity, quoted};
 use crate::text::nearest;
 
@@ -31,10 +31,11 @@ fn check(findings: &mut Findings, table: TableView) {
     let Some(view) = table.main_query(false).filter(|view| table.is_stored() && view.tree.errors.is_empty()) else {
         return;
     };
-    let Some(&select) = view.query.root().map(|root| view.query.selects_of(root)).unwrap_or_default().first() else {
+    let Some(&select) = view.query.root_selects().first() else {
         return;
     };
     let mut missing = audit::missing(view);
+    missing.retain(|column| !lacks_only_its_name(view.query, column));
     let breaks_filter = missing.contains(&SOURCE_STAMP) && table.main_query(true).is_some_and(reads_own_stamp);
     missing.retain(|column| table.follows_standards() || breaks_filter && *column == SOURCE_STAMP);
     if missing.is_empty() {
@@ -53,7 +54,7 @@ fn check(findings: &mut Findings, table: TableView) {
     };
     if let Some(column) = misspelt {
         Renamer::new(view).offer(report, column, missing[0]);
-    } else if audit::add_columns(table, &missing).is_some() {
+    } else if audit::can_add_columns(table, &missing) {
         let title = format!("Add {}{}", quoted(&missing), table.also_in_annotation());
         report.unsafe_fix(
             title,
@@ -62,6 +63,18 @@ fn check(findings: &mut Findings, table: TableView) {
             }),
         );
     }
+}
+
+/// Whether an item without a name, which has a finding of its own, computes this audit column.
+fn lacks_only_its_name(query: &Query, audit_column: &str) -> bool {
+    let columns = query.output().into_iter().flat_map(|output| output.columns.iter().copied());
+    columns.filter(|column| query[*column].name.is_empty()).any(|column| match audit_column {
+        SOURCE_STAMP => query.holds_stamps(column),
+        _ => {
+            let call = query.expr_of(column).and_then(|(_, expr)| query.tree.builtin_call(expr));
+            call.is_some_and(|(call, _)| call.name.is("current_timestamp"))
+        }
+    })
 }
 
 /// The column that is meant to be the one missing audit column. One that is annotated has its name on purpose.
@@ -426,5 +439,37 @@ mod tests {
                 +  CURRENT_TIMESTAMP() AS bq_loaded_at
             "#]],
         );
+    }
+
+    #[test]
+    fn a_star_that_replaces_a_column_leaves_the_stamp_out_too() {
+        check_fix(
+            &RULE,
+            "
+            WITH codes AS (
+              SELECT butxt AS name_butxt FROM ${source('t001')}
+            )
+            SELECT codes.* REPLACE (UPPER(name_butxt) AS name_butxt), 1 AS one
+            FROM codes",
+            expect![[r#"
+                annotations/example.yaml
+                +  - name: source_last_updated_at
+                +    description: Source Last Updated At
+                +  - name: bq_loaded_at
+                +    description: BigQuery Loaded At
+                definitions/example.js
+                -  SELECT butxt AS name_butxt FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 't001')}
+                +  SELECT butxt AS name_butxt, IFNULL(recordstamp, TIMESTAMP('1900-01-01 00:00:00+00')) AS source_last_updated_at FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 't001')}
+                -SELECT codes.* REPLACE (UPPER(name_butxt) AS name_butxt), 1 AS one
+                +SELECT codes.* EXCEPT (source_last_updated_at) REPLACE (UPPER(name_butxt) AS name_butxt), 1 AS one, IFNULL(codes.source_last_updated_at, TIMESTAMP('1900-01-01 00:00:00+00')) AS source_last_updated_at, CURRENT_TIMESTAMP() AS bq_loaded_at
+            "#]],
+        );
+    }
+
+    #[test]
+    fn one_that_lacks_only_its_name_is_not_missing() {
+        for name in [" AS source_last_updated_at", " AS bq_loaded_at"] {
+            check_silent(&RULE, &RULE.right.replace(name, ""));
+        }
     }
 }

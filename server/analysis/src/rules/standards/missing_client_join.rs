@@ -1,10 +1,13 @@
-use super::joins::{JoinedPair, add_to_join, joined_pairs};
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::joins::{JoinedPair, add_to_join, joined_pairs, place_of};
 use crate::definition::QueryView;
-use crate::query::{OfferedColumn, Query};
+use crate::query::{ColumnId, OfferedColumn, Query};
 use crate::render::Side;
-use crate::rules::{Check, Findings, Rule, Severity};
+use crate::rules::{Check, Findings, Rule, Severity, quoted};
 use crate::sap::{self, CLIENT_NAMES, Kind};
-use crate::syntax::sql::TableId;
+use crate::syntax::sql::{ExprId, SelectId, TableId};
 use crate::text::Name;
 
 pub(super) static RULE: Rule = Rule {
@@ -14,7 +17,8 @@ pub(super) static RULE: Rule = Rule {
     explanation: "
         The foundation holds every client, and document numbers repeat among them, so rows multiply and mix. The client may be
         called `mandt`, `client` or `rclnt`, may come through a CTE or a product, and may be matched in `WHERE`. Cross-client
-        tables such as `tcurx` are exempt. The fix adds the condition first.",
+        tables such as `tcurx` are exempt. A correlated subquery counts as a join. So does a CTE that has left the client
+        out, unless it filters on the client or is a list of distinct codes. The fix adds the condition first.",
     wrong: "
         SELECT vbak.kunnr AS customer_kunnr
         FROM ${source('vbap')} AS vbap
@@ -29,50 +33,92 @@ pub(super) static RULE: Rule = Rule {
 fn check(findings: &mut Findings, view: QueryView) {
     let query = view.query;
     let mut reported = None;
+    let mut held = FxHashMap::default();
+    let mut is_one_client = |table: TableId| {
+        let Some(select) = query.relation(table).map(|relation| relation.select) else { return false };
+        let held = held.entry(select).or_insert_with(|| held_to_one_client(query, select));
+        query.base_tables(table).iter().any(|base| held.contains(base))
+    };
     for pair in joined_pairs(query) {
-        let JoinedPair { earlier, joined, .. } = pair;
-        if reported == Some(joined) || matches_client(query, &pair) {
+        if reported == Some(pair.joined) || matches_client(query, &pair) {
             continue;
         }
-        let Some(clients) = client_of(query, joined).and_then(|own| Some((client_of(query, earlier)?, own))) else {
+        let sides = [pair.earlier, pair.joined];
+        let clients = sides.map(|table| client_of(query, table));
+        let lacking = sides.into_iter().zip(&clients).filter(|(_, client)| client.is_none()).map(|(table, _)| table);
+        let lacking = lacking.collect_vec();
+        if !lacking.iter().all(|table| has_dropped_client(query, &pair, *table))
+            || sides.into_iter().all(&mut is_one_client)
+        {
             continue;
-        };
-        if !is_one_client(query, &pair) {
-            reported = Some(joined);
-            let message = format!(
-                "`{}` is joined to `{}` without the client, so rows of different clients meet",
-                query.alias(joined),
-                query.alias(earlier)
-            );
-            let report = findings.report(view.source(pair.range(query)), message);
-            add_to_join(report, view, &pair, &[clients], Side::Left);
+        }
+        reported = Some(pair.joined);
+        let [earlier, joined] = sides.map(|table| query.alias(table));
+        let mut message =
+            format!("`{joined}` is joined to `{earlier}` without the client, so rows of different clients meet");
+        if !lacking.is_empty() {
+            message +=
+                &format!("; select it in {} first", quoted(lacking.iter().map(|table| query.table_name(*table))));
+        }
+        let report = findings.report(place_of(view, pair.joined), message);
+        if let [Some(earlier), Some(joined)] = clients {
+            add_to_join(report, view, &pair, &[(earlier, joined)], Side::Left);
         }
     }
 }
 
 /// Whether a condition compares the joined table's client with anything but itself.
 fn matches_client(query: &Query, pair: &JoinedPair) -> bool {
-    let is_client = |column| {
-        CLIENT_NAMES.iter().any(|name| sap::has_suffix(&query[column].name, name))
-            || query.field_kind(column) == Some(Kind::Client)
+    let ties = |term: ExprId, table: TableId| {
+        holds_client(query, query.columns_in(term))
+            && query.reads_in(term).any(|read| read.table == table)
+            && query.reads_in(term).any(|read| read.table != table)
     };
-    let is_merged = query.using_columns(pair.joined).iter().any(|it| it.right.column().is_some_and(is_client));
-    is_merged
-        || pair.terms(query).any(|term| {
-            let reads: Vec<_> = query.reads_in(term).collect();
-            reads.iter().any(|read| read.table == pair.joined)
-                && reads.iter().any(|read| is_client(read.column))
-                && reads.iter().any(|read| read.table != pair.joined)
-        })
+    if pair.is_correlated(query) {
+        // Any table of the subquery may bring the client in, from any table outside.
+        let outside = query.tables_in_scope(pair.select).skip(query.tables_of(pair.select).len()).collect_vec();
+        return query.terms(pair.select).any(|term| outside.iter().any(|table| ties(term, *table)));
+    }
+    let merged = query.using_columns(pair.joined).iter().filter_map(|column| column.right.column());
+    holds_client(query, merged.collect()) || pair.terms(query).any(|term| ties(term, pair.joined))
 }
 
-/// Whether filters, here or in CTEs, hold both sides to a client.
-fn is_one_client(query: &Query, pair: &JoinedPair) -> bool {
-    let held = query.held_by(pair.select, &[]);
-    let clients = || held.columns().filter(|column| query.field_kind(*column) == Some(Kind::Client));
-    let is_held =
-        |table| query.base_tables(table).iter().any(|base| clients().any(|it| query.stored_in(it) == Some(*base)));
-    is_held(pair.earlier) && is_held(pair.joined)
+/// Whether any of these is the client or is made from it, as a concatenated key is.
+fn holds_client(query: &Query, columns: Vec<ColumnId>) -> bool {
+    query.ancestors(columns).any(|column| {
+        CLIENT_NAMES.iter().any(|name| sap::has_suffix(&query[column].name, name))
+            || query.field_kind(column) == Some(Kind::Client)
+    })
+}
+
+/// The stored tables that filters, in a select or in its CTEs, hold to one client.
+fn held_to_one_client(query: &Query, select: SelectId) -> FxHashSet<TableId> {
+    let held = query.held_by(select, &[]);
+    let clients = held.columns().filter(|column| query.field_kind(*column) == Some(Kind::Client));
+    clients.filter_map(|client| query.stored_in(client)).collect()
+}
+
+/// Whether a CTE or subquery is sure to give the rows of all clients, and nothing to tell them apart by.
+fn has_dropped_client(query: &Query, pair: &JoinedPair, table: TableId) -> bool {
+    let Some(inner) = query.inner_query(table) else { return false };
+    let output = query.output_of(inner);
+    let keys = pair.equal.iter().flat_map(|(left, right)| [left, right]).filter(|key| key.table == table);
+    let mut behind = query.selects_of(inner).into_iter().flat_map(|select| query.selects_behind(select));
+    let is_of_all_clients = |select: SelectId| {
+        let is_list_of_codes = query.only_drops_repeats(select);
+        !query.tree[select].incomplete && !is_list_of_codes && !query.terms(select).any(|it| may_pick_client(query, it))
+    };
+    output.complete
+        && keys.filter_map(|key| query.raw_field(key.column)).any(|field| field.table.client.is_some())
+        && query.base_tables(table).into_iter().all(|base| query.sap_table(base).is_some())
+        && !holds_client(query, output.columns.clone())
+        && behind.all(is_of_all_clients)
+}
+
+fn may_pick_client(query: &Query, term: ExprId) -> bool {
+    let is_stored = |side| query.plain_column(side).and_then(|column| query.field_kind(column)) == Some(Kind::Client);
+    let joins_clients = query.equal_sides(term).any(|(left, right)| is_stored(left) && is_stored(right));
+    !query.is_resolved(term) || !joins_clients && holds_client(query, query.columns_in(term))
 }
 
 fn client_of(query: &Query, table: TableId) -> Option<Name> {
@@ -92,7 +138,7 @@ mod tests {
     use expect_test::expect;
 
     use super::RULE;
-    use crate::fixture::{check, check_fix, check_silent};
+    use crate::fixture::{check, check_fix, check_no_fix, check_silent};
 
     #[test]
     fn adds_the_client_first() {
@@ -209,6 +255,92 @@ mod tests {
                 +  ON buyers.mandt = kna1.mandt
                 +  AND buyers.kunnr = kna1.kunnr
             "#]],
+        );
+    }
+
+    #[test]
+    fn a_join_on_a_range_needs_it_too() {
+        check_fix(
+            &RULE,
+            "
+            SELECT leaf.setname AS group_setname
+            FROM ${source('csks')} AS csks JOIN ${source('setleaf')} AS leaf
+              ON csks.kostl BETWEEN leaf.valfrom AND leaf.valto",
+            expect![[r#"
+                definitions/example.js
+                -  ON csks.kostl BETWEEN leaf.valfrom AND leaf.valto
+                +  ON csks.mandt = leaf.mandt
+                +  AND csks.kostl BETWEEN leaf.valfrom AND leaf.valto
+            "#]],
+        );
+    }
+
+    #[test]
+    fn a_correlated_subquery_needs_it_too() {
+        let query = |condition: &str| {
+            format!(
+                "
+                SELECT vbak.vbeln AS order_vbeln FROM ${{source('vbak')}} AS vbak
+                WHERE EXISTS (
+                  SELECT 1 FROM ${{source('vbap')}} AS vbap JOIN ${{source('mara')}} AS mara USING (mandt, matnr)
+                  WHERE {condition})"
+            )
+        };
+        check_fix(
+            &RULE,
+            &query("vbap.vbeln = vbak.vbeln"),
+            expect![[r#"
+            definitions/example.js
+            -  WHERE vbap.vbeln = vbak.vbeln)
+            +  WHERE vbak.mandt = vbap.mandt
+            +  AND vbap.vbeln = vbak.vbeln)
+        "#]],
+        );
+        check_silent(&RULE, &query("vbap.vbeln = vbak.vbeln AND mara.mandt = vbak.mandt"));
+    }
+
+    fn joining_headers(headers: &str) -> String {
+        format!(
+            "WITH headers AS ({headers})
+SELECT vbap.posnr AS item_posnr FROM ${{source('vbap')}} AS vbap
+JOIN headers ON vbap.vbeln = headers.vbeln"
+        )
+    }
+
+    #[test]
+    fn reports_a_cte_that_has_left_the_client_out() {
+        check(
+            &RULE,
+            &joining_headers("SELECT vbeln, kunnr FROM ${source('vbak')}"),
+            expect![[r#"
+            example.js: JOIN headers ON vbap.vbeln = headers.vbeln
+                             ^^^^^^^ warning: `headers` is joined to `vbap` without the client, so rows of different clients meet; select it in `headers` first
+        "#]],
+        );
+        check_no_fix(&RULE, &joining_headers("SELECT vbeln, COUNT(*) AS lines FROM ${source('vbep')} GROUP BY vbeln"));
+    }
+
+    #[test]
+    fn a_cte_that_may_deal_with_the_client_is_not_judged() {
+        for headers in [
+            "SELECT vbeln FROM ${source('vbak')} WHERE mandt IN ('100', '200')",
+            "SELECT DISTINCT vbeln FROM ${source('vbak')}",
+            "SELECT vbeln, CONCAT(mandt, vbeln) AS id FROM ${source('vbak')}",
+            "SELECT vbeln FROM ${source('vbak')} JOIN elsewhere.orders.open USING (mandt)",
+            "SELECT '1' AS vbeln FROM ${source('t002')}",
+        ] {
+            check_silent(&RULE, &joining_headers(headers));
+        }
+    }
+
+    #[test]
+    fn a_key_that_is_made_with_the_client_matches_it() {
+        check_silent(
+            &RULE,
+            "
+            WITH headers AS (SELECT mandt, CONCAT(mandt, vbeln) AS id FROM ${source('vbak')}),
+            items AS (SELECT mandt, CONCAT(mandt, vbeln) AS id FROM ${source('vbap')})
+            SELECT id FROM headers JOIN items USING (id)",
         );
     }
 }

@@ -37,7 +37,7 @@ fn check(findings: &mut Findings, view: QueryView) {
     }
     let present = LazyCell::new(|| query.date_parts());
     for (column, name) in query.named_columns() {
-        if query.raw_field(column).is_none_or(|field| field.known().is_none_or(|it| it.kind != Kind::PrimaryDate)) {
+        if query.raw_field(column).and_then(|field| field.kind()) != Some(Kind::PrimaryDate) {
             continue;
         }
         let missing = query.missing_date_parts(column, &present);

@@ -3,6 +3,7 @@ use crate::edits::sap::add_filter;
 use crate::render::ActionKind;
 use crate::rules::{Check, Findings, Rule, Severity};
 use crate::syntax::script::BlockKind;
+use crate::syntax::sql::HOLE_PREFIX;
 
 pub(super) static RULE: Rule = Rule {
     name: "missing-incremental-filter",
@@ -30,14 +31,12 @@ pub(super) static RULE: Rule = Rule {
 fn check(findings: &mut Findings, table: TableView) {
     let is_incremental = table.is_stored() && table.action.kind == ActionKind::Incremental && table.follows_standards();
     let is_same = table.action.queries.iter().all(|sql| !sql.incremental) && table.rendering.problems.is_empty();
-    let Some(view) = table.main_query(false).filter(|view| is_incremental && is_same && view.tree.errors.is_empty())
-    else {
+    let Some(view) = table.main_query(false).filter(|_| is_incremental && is_same) else { return };
+    let Some(&select) = view.query.root_selects().first() else { return };
+    let may_hide_filter = !view.tree.errors.is_empty() || view.sql().contains(HOLE_PREFIX);
+    if may_hide_filter || !view.query.reads_sap() || has_own_filter(table) {
         return;
-    };
-    let Some(&select) = view.query.root_selects().first().filter(|_| view.query.reads_sap() && !has_own_filter(table))
-    else {
-        return;
-    };
+    }
     let message = format!("`{}` is incremental, but has no filter, so every run reads all rows", table.name());
     let report = findings.report(view.source(view.tree[select].keyword), message);
     if add_filter(view).is_some() {
@@ -57,7 +56,7 @@ mod tests {
     use expect_test::expect;
 
     use super::RULE;
-    use crate::fixture::{check, check_fix, check_no_fix, check_silent};
+    use crate::fixture::{Fixture, check, check_fix, check_no_fix, check_silent};
 
     #[test]
     fn adds_the_requires_and_the_filter() {
@@ -197,5 +196,51 @@ mod tests {
             SELECT posnr AS item_posnr FROM ${ref("sap_foundation", "vbap")}
             incremental_where { erdat >= CURRENT_DATE() - 3 }"#,
         );
+    }
+
+    fn filtered_by(clause: &str) -> String {
+        format!("{}\n        {clause}", RULE.wrong)
+    }
+
+    #[test]
+    fn keeps_a_comment_after_the_keyword() {
+        check_fix(
+            &RULE,
+            &filtered_by("WHERE -- not rejected\n          vbap.abgru = ''"),
+            expect![[r#"
+            definitions/items.js
+            +const incremental = require("includes/incremental.js");
+            +const sql_helper = require("includes/sql_helper.js");
+            -WHERE -- not rejected
+            -  vbap.abgru = ''
+            +-- not rejected
+            +${sql_helper.buildDynamicWhere([
+            +  "vbap.abgru = ''",
+            +  incremental.getFilter(ctx, ["vbap"])
+            +])}
+        "#]],
+        );
+    }
+
+    #[test]
+    fn a_clause_that_is_empty_under_these_settings_gets_no_second_one() {
+        let condition = "tableConfig.filters && 'vbap.abgru IS NULL'";
+        check_fix(
+            &RULE,
+            &filtered_by(&format!("${{sql_helper.buildDynamicWhere([{condition}])}}")),
+            expect![[r#"
+            definitions/items.js
+            +const incremental = require("includes/incremental.js");
+            -${sql_helper.buildDynamicWhere([tableConfig.filters && 'vbap.abgru IS NULL'])}
+            +${sql_helper.buildDynamicWhere([tableConfig.filters && 'vbap.abgru IS NULL', incremental.getFilter(ctx, ["vbap"])])}
+        "#]],
+        );
+        check_no_fix(&RULE, &filtered_by("${tableConfig.filters ? 'WHERE vbap.abgru IS NULL' : ''}"));
+    }
+
+    #[test]
+    fn a_slip_in_the_filter_is_not_blamed_twice() {
+        let broken = filtered_by("${sql_helper.buildDynamicWhere(['TRUE' incremental.getFilter(ctx, ['vbap'])])}");
+        assert_eq!(Fixture::new(&broken).findings(&RULE).len(), 0);
     }
 }

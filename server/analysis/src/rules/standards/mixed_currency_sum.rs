@@ -4,7 +4,7 @@ use crate::definition::QueryView;
 use crate::query::{ColumnId, Held, Query, SapField};
 use crate::rules::{Check, Findings, Rule, Severity};
 use crate::sap::{CurrencyKey, Kind};
-use crate::syntax::sql::ExprId;
+use crate::syntax::sql::{ExprId, SelectId};
 
 pub(super) static RULE: Rule = Rule {
     name: "mixed-currency-sum",
@@ -34,7 +34,7 @@ fn check(findings: &mut Findings, view: QueryView) {
         let Some(select) = query.place(*sum).map(|place| place.select) else { continue };
         let mut amounts = flows.iter().filter(|flow| !flow.is_converted).filter_map(|flow| query.amount_field(flow));
         let Some(amount) = amounts.next().filter(|_| !picks_currency(query, *sum)) else { continue };
-        let keys = amount.known().map_or(&[][..], |known| &known.currency_keys);
+        let keys = amount.currency_keys();
         let Some(usual) = keys.first().filter(|_| query.problems.is_empty() && !view.tree[select].incomplete) else {
             continue;
         };
@@ -43,7 +43,7 @@ fn check(findings: &mut Findings, view: QueryView) {
             continue;
         }
         let held =
-            held_by.entry((select, window)).or_insert_with(|| query.held_by(select, &query.grouping_of(select, *sum)));
+            held_by.entry((select, window)).or_insert_with(|| query.held_by(select, &keys_of(query, select, *sum)));
         if !holds_currency(query, held, &amount, keys) {
             let message = format!(
                 "this adds up `{}` across currencies; group by `{}.{}`, or convert it first",
@@ -54,6 +54,13 @@ fn check(findings: &mut Findings, view: QueryView) {
     }
 }
 
+/// What a sum is grouped by, and the columns of outer selects, which have one value for each run of a subquery.
+fn keys_of(query: &Query, select: SelectId, sum: ExprId) -> Vec<ColumnId> {
+    let reads = query.terms(select).flat_map(|term| query.reads_in(term));
+    let outer = reads.filter(|read| !query.tables_of(select).contains(&read.table)).map(|read| read.column);
+    outer.chain(query.grouping_of(select, sum)).collect()
+}
+
 /// As in `SUM(IF(waerk = 'EUR', netwr, 0))`.
 fn picks_currency(query: &Query, sum: ExprId) -> bool {
     query.reads_in(sum).any(|read| query.field_kind(read.column) == Some(Kind::Currency))
@@ -61,7 +68,7 @@ fn picks_currency(query: &Query, sum: ExprId) -> bool {
 
 fn holds_currency(query: &Query, held: &Held, amount: &SapField, keys: &[CurrencyKey]) -> bool {
     let may_be_it = |column: ColumnId| match query.sap_field(column) {
-        Some(field) => field.known().is_some_and(|it| it.kind == Kind::Currency) && !amount.is_never_in(&field),
+        Some(field) => field.kind() == Some(Kind::Currency) && !amount.is_never_in(&field),
         None => query[column].name.to_lowercase().contains("currency"),
     };
     let fields: FxHashSet<_> = held.columns().filter_map(|column| Some(query.sap_field(column)?.name)).collect();
@@ -132,5 +139,15 @@ mod tests {
     #[test]
     fn a_converted_amount_is_not_judged() {
         check_silent(&RULE, "SELECT SUM(netwr * kurrf) AS total FROM ${source('vbrk')}");
+    }
+
+    #[test]
+    fn a_correlated_subquery_is_held_to_its_document() {
+        check_silent(
+            &RULE,
+            "
+            SELECT (SELECT SUM(vbap.netwr) FROM ${source('vbap')} AS vbap WHERE vbap.vbeln = vbak.vbeln) AS total
+            FROM ${source('vbak')} AS vbak",
+        );
     }
 }

@@ -12,6 +12,7 @@ use crate::query::{ColumnId, LOAD_STAMP, SOURCE_STAMP, SapField};
 use crate::rules::Report;
 use crate::rules::report::ColumnRename;
 use crate::sap::{self, CLIENT_NAMES, Kind, has_suffix};
+use crate::syntax::sql::{Item, ItemKind, SyntaxErrorKind};
 use crate::text::{Name, fold_case};
 
 /// S/4 fields, each with the ECC field after which it may be named so that both versions of a table agree.
@@ -19,10 +20,15 @@ const ECC_NAMES: [(&str, &str); 5] =
     [("anbwa", "bwasl"), ("bdatj", "lfgja"), ("poper", "lfmon"), ("pvprs", "verpr"), ("racct", "hkont")];
 const HIERARCHY_TABLES: [&str; 3] = ["set", "hrrp_", "fagl_011"];
 const HIERARCHY_WORDS: [&str; 6] = ["node", "parent", "child", "level", "leaf", "hierarchy"];
-/// Field names that need no label, whatever theirs says.
-const PLAIN_WORDS: [&str; 13] = [
-    "building", "country", "floor", "level", "location", "po_box", "region", "source", "status", "text", "title",
-    "type", "version",
+/// The fields that hold the member at a node, which is a cost center in one hierarchy and an account in another.
+const MEMBER_FIELDS: [&str; 3] = ["valfrom", "valto", "nodevalue"];
+/// A field name that is made of these words needs no label, whatever its own says.
+#[rustfmt::skip]
+const PLAIN_WORDS: [&str; 40] = [
+    "activity", "amount", "box", "building", "child", "client", "country", "currency", "date", "down", "fax", "floor",
+    "from", "high", "id", "left", "level", "location", "low", "name", "nation", "number", "parent", "partner", "po",
+    "price", "region", "right", "sign", "source", "status", "tel", "text", "timestamp", "title", "to", "type", "up",
+    "valid", "version",
 ];
 /// A shorter word of a label is found in a cryptic name by chance.
 const SHORTEST_TELLING_WORD: usize = 4;
@@ -31,13 +37,23 @@ pub(super) fn is_snake_case(name: &str) -> bool {
     !name.chars().any(|letter| letter.is_uppercase() || !(letter.is_alphanumeric() || letter == '_'))
 }
 
+/// Whether the query spells a column's name, in an item that is finished. A star passes on the names of another table.
+pub(super) fn is_named_here(view: QueryView, column: ColumnId) -> bool {
+    let Some(name) = view.query.name_of(column).filter(|name| !name.is_unknown()) else { return false };
+    let awaits_alias = |item: &Item| {
+        let mut missing_commas = view.tree.errors.iter().filter(|error| error.kind == SyntaxErrorKind::MissingComma);
+        matches!(item.kind, ItemKind::Expr { alias: None, .. })
+            && missing_commas.any(|error| error.range.end() == name.range.end())
+    };
+    view.query.item_of(column).is_none_or(|(_, item)| !awaits_alias(item))
+}
+
 /// The field that a column would have to end in, if its name is `name` and does not.
 pub(super) fn missing_suffix(view: QueryView, column: ColumnId, name: &str) -> Option<SapField> {
     // A syntax error may have cut the name short.
     let is_intact = view.query.item_of(column).is_none_or(|(select, _)| !view.tree.is_broken(select));
     let field = view.query.copied_or_shifted_field(column).filter(|_| is_intact)?;
-    let kind = field.known().map(|known| known.kind);
-    let is_exempt = matches!(kind, Some(Kind::Technical | Kind::ValidFrom | Kind::ValidTo))
+    let is_exempt = matches!(field.kind(), Some(Kind::Technical | Kind::ValidFrom | Kind::ValidTo))
         || [SOURCE_STAMP, LOAD_STAMP].contains(&name);
     let is_named = if name == field.name { is_readable(&field) } else { is_named_after(name, &field) };
     (!is_exempt && !is_named).then_some(field)
@@ -112,7 +128,8 @@ fn is_named_after(name: &str, field: &SapField) -> bool {
         || name.rsplit_once('_').is_some_and(|(stem, last)| last.parse::<u8>().is_ok() && has_suffix(stem, own));
     let is_in_hierarchy = || {
         HIERARCHY_TABLES.iter().any(|prefix| field.table.name.starts_with(prefix))
-            && name.split('_').any(|word| HIERARCHY_WORDS.contains(&word))
+            && (name.split('_').any(|word| HIERARCHY_WORDS.contains(&word))
+                || MEMBER_FIELDS.contains(&own) && name != own)
     };
     has_suffix(name, own)
         || has_level
@@ -130,5 +147,5 @@ fn is_readable(field: &SapField) -> bool {
     let words = sap::flatten(label);
     words.split('_').any(is_in_name)
         || format!("_{words}_").contains(&format!("_{}_", field.name))
-        || PLAIN_WORDS.contains(&field.name.as_str())
+        || field.name.split('_').all(|word| PLAIN_WORDS.contains(&word))
 }

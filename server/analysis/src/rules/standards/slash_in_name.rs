@@ -2,7 +2,6 @@ use itertools::Itertools;
 
 use crate::definition::QueryView;
 use crate::edits::{Change, Draft, annotation, columns, sql};
-use crate::query::Origin;
 use crate::rules::{Check, Findings, Rule, Severity};
 use crate::sap;
 use crate::syntax::sql::{ExprId, ExprKind, ItemKind, SyntaxErrorKind};
@@ -46,14 +45,9 @@ fn slashed_names(view: QueryView) -> Vec<TextRange> {
         let ExprKind::Path(parts) = &node.kind else { return None };
         let name = parts.last().filter(|name| name.name.contains('/'))?;
         let is_raw = |table| view.query.sap_table(table).is_some();
-        let is_stored = view.query.binding(expr).table().map_or(parts.len() == 1, is_raw);
-        (is_stored
-            && view
-                .query
-                .binding(expr)
-                .column()
-                .is_none_or(|column| matches!(view.query[column].origin, Origin::Stored(_))))
-        .then_some(name)
+        let may_be_raw = view.query.binding(expr).table().map_or(parts.len() == 1, is_raw);
+        let is_stored = view.query.binding(expr).column().is_none_or(|it| view.query.stored_in(it).is_some());
+        (may_be_raw && is_stored).then_some(name)
     });
     let output = view.query.named_columns().filter(|(_, name)| view.is_published() && name.contains('/'));
     let stored = read.chain(output.filter_map(|(column, _)| view.query.name_of(column)));

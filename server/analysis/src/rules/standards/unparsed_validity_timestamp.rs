@@ -25,7 +25,7 @@ pub(super) static RULE: Rule = Rule {
 fn check(findings: &mut Findings, view: QueryView) {
     let query = view.query;
     for (column, name) in query.named_columns() {
-        let kind = query.raw_field(column).and_then(|field| Some(field.known()?.kind));
+        let kind = query.raw_field(column).and_then(|field| field.kind());
         let Some(kind @ (Kind::ValidFrom | Kind::ValidTo)) = kind else { continue };
         if query[column].value_type.is_some_and(|it| matches!(it.of, Type::Timestamp | Type::Datetime | Type::Date)) {
             continue;

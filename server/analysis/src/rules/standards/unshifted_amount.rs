@@ -1,5 +1,8 @@
+use std::cell::LazyCell;
+
 use indexmap::IndexMap;
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use crate::definition::QueryView;
 use crate::edits::Change;
@@ -17,8 +20,8 @@ pub(super) static RULE: Rule = Rule {
     explanation: "
         SAP stores every amount with two decimals, so 1000 yen are stored as 10.00. A multiplication by a factor from `tcurx`
         puts that right, be it the helper's or written by hand. There is one finding for each currency key, on its first amount.
-        It is only info where the key is unknown. Ratios, rates that may be percentages, and columns of upstream products are
-        exempt.
+        It is only info where the key is unknown. Ratios, rates that may be percentages, columns of upstream products and a raw
+        copy beside the shifted amount are exempt.
 
         The fix shifts all amounts of that key, before any sum. It adds the require, the CTE, the joins that lead to the key,
         and `tcurx` in the manifest, each only if it is missing.",
@@ -41,14 +44,16 @@ struct Unshifted {
 
 fn check(findings: &mut Findings, view: QueryView) {
     let query = view.query;
+    if !view.tree.errors.is_empty() {
+        return;
+    }
     let mut by_key = IndexMap::<_, Vec<_>>::new();
-    for (column, _) in
-        query.named_columns().filter(|(column, _)| view.tree.errors.is_empty() && !is_misspelt(query, *column))
-    {
+    let shifted_copies = LazyCell::new(|| shifted_copies(query));
+    for (column, _) in query.named_columns().filter(|(column, _)| !is_misspelt(query, *column)) {
         for flow in query.amounts().flows(column).iter().filter(|flow| flow.shifts == 0) {
-            let Some(field) = query.raw_field(flow.origin) else { continue };
-            let key = field.known().and_then(|known| known.currency_keys.first());
-            let key = key.map(|key| format!("{}.{}", key.table, key.field));
+            let is_kept_on_purpose = query.original(column) == flow.origin && shifted_copies.contains(&flow.origin);
+            let Some(field) = query.raw_field(flow.origin).filter(|_| !is_kept_on_purpose) else { continue };
+            let key = field.currency_keys().first().map(|key| format!("{}.{}", key.table, key.field));
             if let Some(argument) = flow.reads.and_then(|[_, path]| shift_argument(view, path)) {
                 // Anything but a sum is unshifted only if the factor is unknown, which has a finding of its own.
                 if argument.text().is_some_and(|text| text.contains(['+', '-'])) {
@@ -62,6 +67,13 @@ fn check(findings: &mut Findings, view: QueryView) {
     for (key, amounts) in by_key {
         report(findings, view, key, &amounts);
     }
+}
+
+/// The stored amounts that the output has as they are, but for their shift.
+fn shifted_copies(query: &Query) -> FxHashSet<ColumnId> {
+    let flows = query.named_columns().flat_map(|(it, _)| query.amounts().flows(it).iter().map(move |flow| (it, flow)));
+    let copies = flows.filter(|(column, flow)| flow.shifts > 0 && query.copied_or_shifted_field(*column).is_some());
+    copies.map(|(_, flow)| flow.origin).collect()
 }
 
 /// Whether a name on a column's way is reported as wrong. It may be the factor's.
@@ -127,7 +139,7 @@ mod tests {
     use expect_test::expect;
 
     use super::RULE;
-    use crate::fixture::{check, check_fix, check_no_fix, check_silent};
+    use crate::fixture::{Fixture, check, check_fix, check_no_fix, check_silent};
 
     #[test]
     fn a_factor_that_cannot_be_found_is_not_blamed_twice() {
@@ -340,6 +352,7 @@ mod tests {
     #[test]
     fn an_amount_that_is_a_group_key_has_no_fix() {
         check_no_fix(&RULE, "SELECT netpr AS net_price_netpr, COUNT(*) AS uses FROM ${source('vbap')} GROUP BY netpr");
+        check_no_fix(&RULE, "SELECT ROUND(netpr) AS price FROM ${source('vbap')} GROUP BY ROUND(netpr)");
     }
 
     #[test]
@@ -458,6 +471,53 @@ mod tests {
                 manifest.yaml
                 +        - bkpf
                 +        - tcurx
+            "#]],
+        );
+    }
+
+    #[test]
+    fn a_shift_by_cases_counts() {
+        check_silent(
+            &RULE,
+            "
+            SELECT
+              CASE tcurx.currdec WHEN 0 THEN netwr * 100 WHEN 3 THEN netwr / 10 ELSE netwr END AS net_value_netwr,
+              netpr * IF(waerk IN ('JPY', 'KRW'), 100, 1) AS net_price_netpr
+            FROM ${source('vbap')} AS vbap LEFT JOIN ${source('tcurx')} AS tcurx ON tcurx.currkey = vbap.waerk",
+        );
+        let query = "SELECT IF(waerk = 'JPY' AND netwr > 100, netwr, 0) AS large_value FROM ${source('vbap')}";
+        assert_eq!(Fixture::new(query).findings(&RULE).len(), 1);
+    }
+
+    #[test]
+    fn a_raw_copy_may_stand_beside_the_shifted_amount() {
+        check_silent(&RULE, &RULE.right.replace("AS net_value_netwr", "AS net_value_netwr, vbap.netwr AS raw_netwr"));
+    }
+
+    #[test]
+    fn the_header_of_another_item_gives_no_currency() {
+        check_fix(
+            &RULE,
+            "
+            WITH currency_decimal AS (${currency.currencyDecimalShift(source('tcurx'))})
+            SELECT
+              clearing.wrbtr AS paid_wrbtr
+            FROM ${source('bseg')} AS item
+            JOIN ${source('bkpf')} AS header USING (mandt, bukrs, belnr, gjahr)
+            JOIN ${source('bseg')} AS clearing
+              ON clearing.mandt = item.mandt AND clearing.bukrs = item.bukrs
+              AND clearing.belnr = item.augbl AND clearing.gjahr = item.auggj",
+            expect![[r#"
+                definitions/example.js
+                -  clearing.wrbtr AS paid_wrbtr
+                +  ${currency.amountWithDecimalShift("clearing.wrbtr", "currency_decimal_waers")} AS paid_wrbtr
+                +LEFT JOIN ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'bkpf')} AS bkpf
+                +  ON clearing.mandt = bkpf.mandt
+                +  AND clearing.bukrs = bkpf.bukrs
+                +  AND clearing.belnr = bkpf.belnr
+                +  AND clearing.gjahr = bkpf.gjahr
+                +LEFT JOIN currency_decimal AS currency_decimal_waers
+                +  ON bkpf.waers = currency_decimal_waers.currkey
             "#]],
         );
     }

@@ -13,7 +13,8 @@ pub(super) static RULE: Rule = Rule {
     summary: "A shift whose factor is joined on another currency than the amount's.",
     explanation: "
         An amount in the local currency needs the factor of the local currency, whatever the document is in. Equivalent keys
-        are accepted, and a key that the dictionary cannot relate to the amount is not judged. The fix uses or adds the right join.",
+        are accepted, and a key that the dictionary cannot relate to the amount is not judged. A join on a field that
+        is no currency key finds no factor, and is reported too. The fix uses or adds the right join.",
     wrong: "
         WITH currency_decimal AS (${currency.currencyDecimalShift(source('tcurx'))})
         SELECT ${currency.amountWithDecimalShift('bseg.dmbtr', 'factors')} AS local_amount_dmbtr
@@ -37,14 +38,15 @@ fn check(findings: &mut Findings, view: QueryView) {
         let mut amounts =
             shift.flows.iter().filter(|flow| !flow.is_converted).filter_map(|flow| query.amount_field(flow));
         let Some(amount) = amounts.find(|amount| amount.is_never_in(&used)) else { continue };
-        let Some(right) = amount.known().and_then(|known| known.currency_keys.first()) else { continue };
-        let keys = (format!("{}.{}", right.table, right.field), format!("{}.{}", used.table.name, used.name));
+        let Some(right) = amount.currency_keys().first() else { continue };
+        let remark = if used.is_no_currency() { ", which is no currency key" } else { "" };
+        let keys = (format!("{}.{}", right.table, right.field), format!("`{}.{}`{remark}", used.table.name, used.name));
         by_join.entry((join, keys)).or_default().push((shift, amount));
     }
     for ((join, (right, used)), wrong) in by_join {
         let (shift, amount) = &wrong[0];
         let message = format!(
-            "`{}.{}` is in `{right}`, but is shifted by the decimals of `{used}`",
+            "`{}.{}` is in `{right}`, but is shifted by the decimals of {used}",
             amount.table.name, amount.name
         );
         let report = findings.report(view.source(view.tree[shift.product].range), message);
@@ -176,5 +178,40 @@ mod tests {
             SELECT ${currency.amountWithDecimalShift('lips.netwr', 'f')} AS net_value_netwr
             FROM ${source('lips')} AS lips JOIN ${source('vbak')} AS vbak ON lips.mandt = vbak.mandt AND lips.vgbel = vbak.vbeln
             LEFT JOIN currency_decimal AS f ON f.currkey = vbak.waerk");
+    }
+
+    fn joined_on(key: &str) -> String {
+        format!(
+            "WITH currency_decimal AS (${{currency.currencyDecimalShift(source('tcurx'))}})
+SELECT ${{currency.amountWithDecimalShift('vbap.netwr', 'f')}} AS net_value_netwr FROM ${{source('vbap')}} AS vbap
+LEFT JOIN currency_decimal AS f ON f.currkey = vbap.{key}"
+        )
+    }
+
+    #[test]
+    fn mends_a_join_on_what_is_no_currency() {
+        check(
+            &RULE,
+            &joined_on("meins"),
+            expect![[r#"
+            example.js: SELECT ${currency.amountWithDecimalShift('vbap.netwr', 'f')} AS net_value_netwr FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'vbap')} AS vbap
+                               ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^ warning: `vbap.netwr` is in `vbap.waerk`, but is shifted by the decimals of `vbap.meins`, which is no currency key [unsafe: Shift by `vbap.waerk`]
+        "#]],
+        );
+        check_fix(
+            &RULE,
+            &joined_on("werks"),
+            expect![[r#"
+            definitions/example.js
+            -LEFT JOIN currency_decimal AS f ON f.currkey = vbap.werks
+            +LEFT JOIN currency_decimal AS f ON f.currkey = vbap.waerk
+        "#]],
+        );
+    }
+
+    #[test]
+    fn a_field_of_unknown_type_may_be_a_currency() {
+        check_silent(&RULE, &joined_on("zz_money"));
+        check_silent(&RULE, &format!("{}\n//- vbap.fields\nmandt netwr waerk cmwae", joined_on("cmwae")));
     }
 }
