@@ -113,7 +113,7 @@ fn open_all(paths: &[FilePath]) -> Result<&'static mut Roots> {
     let roots = Box::leak(Box::new(Roots::new(Arc::new(sandbox))));
     for path in paths {
         if disk::native(path).is_dir() {
-            disk::discover(path).iter().for_each(|root| _ = roots.open(root));
+            disk::discover(path).iter().for_each(|inside| _ = roots.open(inside));
         } else {
             roots.open(path);
         }

@@ -9,7 +9,9 @@ use ignore::WalkBuilder;
 use super::read::read;
 use super::{absolute, native};
 
-/// The root that holds `folder`, and every root below it.
+/// A path in the workspace that holds `folder`, and one in each workspace below it.
+///
+/// The roots themselves would not do: nothing marks that of a lone namespace but the modules below it.
 pub fn discover(folder: &FilePath) -> Vec<FilePath> {
     // What git ignores is not searched, but once a root is found, it is read whole.
     let mut walk = WalkBuilder::new(native(folder));
@@ -22,10 +24,10 @@ pub fn discover(folder: &FilePath) -> Vec<FilePath> {
     let mut found: Vec<(FilePath, Inputs)> = Vec::new();
     for clue in std::iter::once(folder.clone()).chain(clues) {
         if !found.iter().any(|(_, inputs)| inputs.covers(&clue)) {
-            found.extend(root_of(&clue).map(|root| (root.clone(), inputs(&root, read_entry_file))));
+            found.extend(root_of(&clue).map(|root| (clue, inputs(&root, read_entry_file))));
         }
     }
-    found.into_iter().map(|(root, _)| root).collect()
+    found.into_iter().map(|(clue, _)| clue).collect()
 }
 
 pub(super) fn root_of(path: &FilePath) -> Option<FilePath> {

@@ -60,6 +60,16 @@ fn a_folder_is_read_as_soon_as_the_unsaved_config_names_it() {
 }
 
 #[test]
+fn a_namespace_without_a_workspace_is_checked_from_above_and_from_inside() {
+    let folder = Folder::empty();
+    folder.copy("src/data_modules/acme", "acme");
+    folder.replace("acme/sap/products/revenue/definitions/totals.sqlx", "GROUP BY", "GROUP");
+    for path in [".", "acme", "acme/sap/products/revenue"] {
+        assert_eq!(folder.findings(&[path]), ["sql-syntax"], "{path}");
+    }
+}
+
+#[test]
 fn it_is_silent_outside_cortex() {
     let folder = Folder::empty();
     folder.copy("", "cortex");
