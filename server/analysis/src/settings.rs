@@ -95,16 +95,21 @@ impl Settings {
         matches_any(&self.exclude, path)
     }
 
-    /// Notes, hidden files and Excel's lock files often lie among exports, and are none.
     pub fn is_dictionary(&self, path: &FilePath) -> bool {
-        let is_beside = path.file_name().starts_with(['.', '~']) || matches!(path.extension(), "md" | "sql");
-        !is_beside && matches_any(&self.dictionary, path)
+        matches_any(&self.dictionary, path) && !lies_beside_exports(path)
     }
 
     /// The folders, or single files, where dictionary exports can lie.
     pub fn dictionary_places(&self) -> impl Iterator<Item = &FilePath> {
         self.dictionary.iter().map(|pattern| &pattern.base)
     }
+}
+
+/// Notes, the query or script that made an export, and what Excel and Windows leave in a folder.
+fn lies_beside_exports(path: &FilePath) -> bool {
+    path.file_name().starts_with(['.', '~'])
+        || path.stem().eq_ignore_ascii_case("readme")
+        || matches!(path.extension(), "md" | "sql" | "sh" | "py" | "ps1" | "bat" | "ini" | "db")
 }
 
 /// A glob, split where its wildcards start so that the workspace's own path is never read as one.
@@ -234,7 +239,9 @@ mod tests {
             let settings = load(text);
             assert_eq!(settings.errors, []);
             assert!(settings.is_dictionary(&path("config/sap_dictionary/dd03l.xlsx")));
-            assert!(!settings.is_dictionary(&path("config/sap_dictionary/README.md")));
+            for name in ["notes.md", "README.txt", "export.sh", "Thumbs.db", "~$dd03l.xlsx"] {
+                assert!(!settings.is_dictionary(&path("config/sap_dictionary").join(name)), "{name}");
+            }
         }
     }
 

@@ -58,7 +58,9 @@ fn every_format_of_an_export_reads_alike() {
                   Decimal Places,Reference table,Ref. field,Short Description,Table,Table position";
     let sheet = lines(labels, |row| format!("{}\r\n", row.replace(',', "\t")));
     let bars = |row: &str| format!("| |{}|\n", row.replace(',', "  |"));
-    let forms: [(&str, Vec<u8>); 8] = [
+    let forms: [(&str, Vec<u8>); 10] = [
+        ("dd03l.xlsx", include_bytes!("samples/dd03l.xlsx").into()),
+        ("dd03l.xls", include_bytes!("samples/dd03l.xls").into()),
         ("bq.csv", format!("Waiting on bqjob_1 ... (0s)\n{csv}").into()),
         ("excel.csv", format!("\u{feff}sep=;\r\n{}", csv.replace(',', ";").replace('\n', "\r\n")).into()),
         ("quoted.csv", lines(HEADER, |row| format!("\"{}\"\n", row.replace(',', "\",\""))).into()),
@@ -88,7 +90,7 @@ ZRATE,ZZ_REG,1,X,CHAR,ZREGION,
 ZRATE,RATE_VALID_TO,2,,DEC,ZUNTIL,TZNTSTMPS";
     let texts = b"ROLLNAME,DDLANGUAGE,DDTEXT\nZREGION,D,Gebiet\nZREGION,E,Region\nZUNTIL,D,Bis";
     check(
-        &[("dd03l.csv", fields), ("dd04t.csv", texts), ("README.md", b"Notes")],
+        &[("dd03l.csv", fields), ("dd04t.csv", texts)],
         "zrate",
         expect![[r#"
             Export

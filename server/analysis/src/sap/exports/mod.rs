@@ -40,8 +40,8 @@ enum Failure {
     NoHeader,
     #[error("it does not say which table it describes; add a TABNAME column, or name the file after the table")]
     NoTable,
-    #[error("it is {0}; save it as XLSX or CSV")]
-    Unsupported(&'static str),
+    #[error("it is a web page or XML; save it as XLSX or CSV")]
+    Markup,
     #[error("line {line} has {found} cells, but the header has {expected}")]
     Misaligned { line: usize, found: usize, expected: usize },
     #[error("the quote that opens on line {0} is not closed")]
@@ -53,7 +53,9 @@ enum Failure {
     #[error("it is not the YAML of an export: {0}")]
     Yaml(#[from] serde_yaml::Error),
     #[error("it is not a valid XLSX workbook: {0}")]
-    Workbook(#[from] calamine::XlsxError),
+    Xlsx(#[from] calamine::XlsxError),
+    #[error("it is encrypted, or not a valid Excel 97 workbook: {0}")]
+    Xls(#[from] calamine::XlsError),
 }
 
 #[derive(Debug, Default)]
@@ -65,7 +67,7 @@ pub(super) struct Exports {
 impl Exports {
     pub fn read<'a>(files: impl Iterator<Item = &'a File>) -> Self {
         let mut exports = Self::default();
-        for file in files.filter(|file| !is_bystander(&file.path)) {
+        for file in files {
             let name = file.path.file_name();
             let problem = |message, is_warning| ExportProblem { path: file.path.clone(), message, is_warning };
             match read_file(file) {
@@ -104,20 +106,15 @@ fn best_label<'a>(labels: impl Iterator<Item = &'a store::Label>) -> Option<Name
     labels.min_by_key(|label| label.is_foreign).map(|label| label.text.clone())
 }
 
-/// Notes, the query that made an export, and editors' leftovers lie beside exports without being any.
-fn is_bystander(path: &FilePath) -> bool {
-    path.file_name().starts_with(['.', '~']) || matches!(path.extension(), "md" | "sql")
-}
-
 fn read_file(file: &File) -> Result<Export, Failure> {
     if let Content::Unreadable(reason) = &file.content {
         return Err(Failure::Unreadable(reason.clone()));
     }
     let mut export = Export::new(&file.path);
     if file.bytes().starts_with(ZIP_SIGNATURE) {
-        workbook::read(file.bytes(), &mut export)?;
+        workbook::read_xlsx(file.bytes(), &mut export)?;
     } else if file.bytes().starts_with(OLD_EXCEL_SIGNATURE) {
-        return Err(Failure::Unsupported("an Excel 97 or encrypted workbook"));
+        workbook::read_xls(file.bytes(), &mut export)?;
     } else {
         let (text, _, is_garbled) = encoding_rs::UTF_8.decode(file.bytes());
         export.is_garbled = is_garbled;
@@ -138,7 +135,7 @@ fn read_text(text: &str, extension: &str, export: &mut Export) -> Result<(), Fai
     } else if body.starts_with(['[', '{']) {
         json::read(body, export)
     } else if body.starts_with('<') || body.starts_with("MIME-Version") {
-        Err(Failure::Unsupported("a web page or XML"))
+        Err(Failure::Markup)
     } else if matches!(extension, "yaml" | "yml") {
         json::read_yaml(text, export)
     } else {

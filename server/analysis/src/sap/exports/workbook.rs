@@ -1,8 +1,8 @@
-//! XLSX workbooks, read cell by cell so that no sheet is ever held whole.
+//! Excel workbooks. Each sheet has a header of its own.
 
 use std::io::Cursor;
 
-use calamine::{DataType, Reader, Xlsx};
+use calamine::{DataType, Reader, Xls, Xlsx};
 
 use super::Failure;
 use super::record::{Header, Record};
@@ -11,52 +11,74 @@ use super::store::Export;
 /// No dictionary table is nearly this wide.
 const MOST_COLUMNS: usize = 256;
 
-pub(super) fn read(bytes: &[u8], export: &mut Export) -> Result<(), Failure> {
+/// Reads cell by cell, so that no sheet is ever held whole.
+pub(super) fn read_xlsx(bytes: &[u8], export: &mut Export) -> Result<(), Failure> {
     let mut workbook = Xlsx::new(Cursor::new(bytes))?;
-    let mut has_header = false;
+    let mut sheets = Sheets::new(export);
     for name in workbook.sheet_names() {
         // A chart has no cells.
         let Ok(mut reader) = workbook.worksheet_cells_reader(&name) else { continue };
-        let mut sheet = Sheet::default();
         while let Some(cell) = reader.next_cell()? {
             let (row, column) = cell.get_position();
-            if row != sheet.row {
-                sheet.end_row(export);
-                sheet.row = row;
-            }
-            let value = cell.get_value();
-            let text = value.as_string().or_else(|| value.get_bool().map(|flag| flag.to_string()));
-            let text = text.or_else(|| value.get_datetime().map(|moment| moment.as_f64().to_string()));
-            sheet.set(column as usize, text.unwrap_or_default());
+            sheets.set(row as usize, column as usize, cell.get_value());
         }
-        sheet.end_row(export);
-        has_header |= sheet.header.is_some();
+        sheets.end_sheet();
     }
-    if has_header { Ok(()) } else { Err(Failure::NoHeader) }
+    sheets.finish()
 }
 
-#[derive(Default)]
-struct Sheet {
+pub(super) fn read_xls(bytes: &[u8], export: &mut Export) -> Result<(), Failure> {
+    let mut sheets = Sheets::new(export);
+    for (_, cells) in Xls::new(Cursor::new(bytes))?.worksheets() {
+        cells.used_cells().for_each(|(row, column, value)| sheets.set(row, column, value));
+        sheets.end_sheet();
+    }
+    sheets.finish()
+}
+
+/// Takes cells in reading order, and passes each row on.
+struct Sheets<'a> {
+    export: &'a mut Export,
     header: Option<Header>,
-    row: u32,
+    has_had_header: bool,
+    row: usize,
     cells: Vec<String>,
     record: Record,
 }
 
-impl Sheet {
-    fn set(&mut self, column: usize, text: String) {
+impl<'a> Sheets<'a> {
+    fn new(export: &'a mut Export) -> Self {
+        Self { export, header: None, has_had_header: false, row: 0, cells: Vec::new(), record: Record::default() }
+    }
+
+    fn set(&mut self, row: usize, column: usize, value: &impl DataType) {
+        if row != self.row {
+            self.end_row();
+            self.row = row;
+        }
         if column < MOST_COLUMNS {
+            let text = value.as_string().or_else(|| value.get_bool().map(|flag| flag.to_string()));
+            let text = text.or_else(|| value.get_datetime().map(|moment| moment.as_f64().to_string()));
             self.cells.resize(self.cells.len().max(column + 1), String::new());
-            self.cells[column] = text;
+            self.cells[column] = text.unwrap_or_default();
         }
     }
 
-    fn end_row(&mut self, export: &mut Export) {
+    fn end_sheet(&mut self) {
+        self.end_row();
+        self.has_had_header |= self.header.take().is_some();
+    }
+
+    fn finish(self) -> Result<(), Failure> {
+        if self.has_had_header { Ok(()) } else { Err(Failure::NoHeader) }
+    }
+
+    fn end_row(&mut self) {
         let cells = self.cells.iter().map(String::as_str);
         match &self.header {
             Some(header) => {
                 header.fill(&mut self.record, cells);
-                export.add(&self.record);
+                self.export.add(&self.record);
             }
             None => self.header = Header::parse(cells),
         }
