@@ -14,8 +14,16 @@ pub(super) struct Failure {
     /// The end of the last node that was read. The mistake lies between the two offsets, or just before them.
     pub last_good: TextSize,
     pub message: String,
-    /// False past a limit, where leaving out a line would not help.
-    pub is_repairable: bool,
+    pub cause: Cause,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Cause {
+    Mistake,
+    /// Leaving out a line would not help.
+    Limit,
+    /// A comment right after a quote or a bracket, which the standard forbids and PyYAML takes.
+    TightComment,
 }
 
 /// The tree of `text`, as far as it parses.
@@ -127,7 +135,7 @@ impl Builder<'_> {
         self.alias_bytes += target.bytes;
         if self.alias_bytes > MAX_ALIAS_BYTES {
             let message = format!("aliases stand for more than the limit of {} MiB", MAX_ALIAS_BYTES >> 20);
-            return Err(Failure { is_repairable: false, ..self.failure(written.start, message) });
+            return Err(Failure { cause: Cause::Limit, ..self.failure(written.start, message) });
         }
         self.deepen(target.depth, written.start)?;
         let place = self.next_place(written.start);
@@ -270,6 +278,9 @@ impl Builder<'_> {
         let at = self.text.floor_char_boundary(error.marker().byte_offset().unwrap_or(self.position));
         let message = match error.kind() {
             ErrorKind::RecursionLimitExceeded => return self.too_deep(at),
+            ErrorKind::CommentNotSeparated if self.text[at..].starts_with('#') => {
+                return Failure { cause: Cause::TightComment, ..self.failure(at, error.info()) };
+            }
             ErrorKind::MappingValueNotAllowed | ErrorKind::InvalidColonPlacement => {
                 "a key cannot start here; check the indentation, or quote a value that holds `: `".to_owned()
             }
@@ -283,12 +294,12 @@ impl Builder<'_> {
 
     fn too_deep(&self, at: usize) -> Failure {
         Failure {
-            is_repairable: false,
+            cause: Cause::Limit,
             ..self.failure(at, format!("nested deeper than the limit of {MAX_DEPTH} levels"))
         }
     }
 
     fn failure(&self, at: usize, message: impl Into<String>) -> Failure {
-        Failure { offset: offset(at), last_good: offset(self.position), message: message.into(), is_repairable: true }
+        Failure { offset: offset(at), last_good: offset(self.position), message: message.into(), cause: Cause::Mistake }
     }
 }

@@ -218,6 +218,11 @@ mod tests {
     }
 
     #[test]
+    fn a_comment_needs_no_space_after_a_quote_or_a_bracket() {
+        assert_eq!(value("a: \"x\"# é\r\nb: [1]#two\nc: d#e"), json!({"a": "x", "b": [1], "c": "d#e"}));
+    }
+
+    #[test]
     fn what_pyyaml_refuses_is_an_error() {
         for text in ["a: 1\n---\nb: 2", "a: *nowhere", "a: !custom 1", "a: &a [*a]"] {
             assert_eq!(parse(text.into()).errors.len(), 1, "{text}");

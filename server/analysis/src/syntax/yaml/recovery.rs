@@ -3,7 +3,7 @@
 
 use itertools::Itertools;
 
-use super::builder::{Failure, build};
+use super::builder::{Cause, Failure, build};
 use super::{Error, Kind, NodeData, Place, Tree, Value};
 use crate::text::{Lines, TextRange, TextSize};
 
@@ -22,7 +22,13 @@ pub(super) fn parse(text: &str) -> (Tree, Vec<Error>) {
     // After a wrong indentation or the like, the following lines fail too, through no fault of their own.
     let mut may_be_consequence = false;
     while let Some(current) = failure.take() {
-        let may_repair = current.is_repairable && repairs.next().is_some();
+        if let Some(left) = budget.checked_sub(text.len()).filter(|_| current.cause == Cause::TightComment) {
+            let line_end = lines.range(&text, lines.line_of(current.offset)).end();
+            blank(&mut text, TextRange::new(current.offset, line_end));
+            (budget, (tree, failure)) = (left, build(&text));
+            continue;
+        }
+        let may_repair = current.cause == Cause::Mistake && repairs.next().is_some();
         let Some(attempt) = may_repair.then(|| best_attempt(&text, &lines, &current, &mut budget)).flatten() else {
             errors.extend((!may_be_consequence).then(|| parser_error(&text, &lines, &current)));
             break;
@@ -115,16 +121,19 @@ impl Suspect {
 
     fn repair(self, text: &str, lines: &Lines, range: TextRange) -> String {
         let mut repaired = text.to_owned();
-        let mut blank = |range: TextRange| {
-            repaired.replace_range(std::ops::Range::<usize>::from(range), &" ".repeat(range.len().into()));
-        };
         match self {
-            Self::Tab => (0..lines.count()).for_each(|line| blank(indentation(text, lines.range(text, line)))),
+            Self::Tab => {
+                (0..lines.count()).for_each(|line| blank(&mut repaired, indentation(text, lines.range(text, line))))
+            }
             Self::HeadingWithoutColon => repaired.replace_range(usize::from(range.end()) - 1..range.end().into(), ":"),
-            _ => blank(range),
+            _ => blank(&mut repaired, range),
         }
         repaired
     }
+}
+
+fn blank(text: &mut String, range: TextRange) {
+    text.replace_range(std::ops::Range::<usize>::from(range), &" ".repeat(range.len().into()));
 }
 
 fn suspects(text: &str, lines: &Lines, failure: &Failure) -> Vec<(Suspect, TextRange)> {
