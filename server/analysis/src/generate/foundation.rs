@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::table::reference;
-use super::unknown;
+use super::{shown, unknown};
 use crate::ide::Refusal;
 use crate::project::{Dataset, DatasetId, SapVersion};
 use crate::sap::{self, Field, Listing};
@@ -69,8 +69,7 @@ impl<'a> Foundation<'a> {
             ));
         }
         if let Some(other) = self.complete_dataset().and_then(|dataset| dataset.foundation_tables().next()) {
-            let settings =
-                other.location.path.relative_to(self.snapshot.root()).unwrap_or(other.location.path.as_str());
+            let settings = shown(self.snapshot, &other.location.path);
             return Err(Refusal(format!("The foundation does not build `{name}`. List it in {settings} first.")));
         }
         let versions = sap.only_in.map_or(SapVersion::ALL.into(), |version| vec![version]);

@@ -29,6 +29,7 @@ use crate::ide::Refusal;
 use crate::path::FilePath;
 use crate::project::manifest::BDC_BUILDER;
 use crate::project::{Instance, Project};
+use crate::snapshot::Snapshot;
 use crate::text::nearest;
 
 #[derive(Debug)]
@@ -50,7 +51,9 @@ fn sap_product<'a>(project: &'a Project, module_path: &str) -> Result<&'a Arc<In
         return Err(Refusal(format!("`{module_path}` is a foundation, which has no definitions. Name a product.")));
     }
     if !module.manifest.is_sound {
-        return Err(Refusal(format!("The manifest of `{module_path}` does not parse. Mend it first.")));
+        return Err(Refusal(format!(
+            "The manifest of `{module_path}` does not parse or is laid out wrongly. Mend it first."
+        )));
     }
     if !instance.is_sap || module.manifest.is_built_by(BDC_BUILDER) {
         return Err(Refusal(format!("`{module_path}` does not depend on SAP, as the `sap_product` builder requires.")));
@@ -81,6 +84,11 @@ fn parse_date(option: &str, text: &str) -> Result<Date, Refusal> {
     date.filter(|date| has_full_year && date.year() > 0).ok_or_else(|| {
         Refusal(format!("`{text}` is no date. Give {option} as 1997.01.31 or 1997-01-31, in the years 1 to 9999."))
     })
+}
+
+/// A path as a message gives it.
+fn shown<'a>(snapshot: &Snapshot, path: &'a FilePath) -> &'a str {
+    path.relative_to(snapshot.root()).unwrap_or(path.as_str())
 }
 
 /// A refusal of a name that is none of `candidates`, with the nearest of them.

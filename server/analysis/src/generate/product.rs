@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::foundation::Foundation;
 use super::selection::{MAIN, Selection};
 use super::table::{NewTable, indented};
-use super::{Generated, check_name};
+use super::{Generated, check_name, shown};
 use crate::edits::config::{self, CannotRegister};
 use crate::edits::yaml::{self, New};
 use crate::edits::{Change, Draft, audit};
@@ -110,7 +110,9 @@ impl Product {
             return Err(Refusal(format!("The module `{}` {relation}.", module.path)));
         }
         match snapshot.files().below(&folder).next() {
-            Some(file) => Err(Refusal(format!("The module's folder is not empty: it holds {}.", file.path))),
+            Some(file) => {
+                Err(Refusal(format!("The module's folder is not empty: it holds {}.", shown(snapshot, &file.path))))
+            }
             None => Ok(folder),
         }
     }

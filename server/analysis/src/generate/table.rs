@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::{Generated, check_name};
+use super::{Generated, check_name, shown};
 use crate::edits::annotation::{self, NewField};
 use crate::edits::patterns::{self, NewColumn, script_string};
 use crate::edits::yaml::New;
@@ -78,6 +78,7 @@ impl NewTable {
         let overrides =
             snapshot.project().instances_of(module_path).filter_map(|instance| instance.settings_path.as_ref());
         notes.extend(overrides.unique().map(|path| {
+            let path = shown(&snapshot, path);
             format!("The module is configured with {path}, so copy the new entry of the default settings there.")
         }));
         Ok(Generated { change: draft.finish(), definition: path, notes })
@@ -94,7 +95,7 @@ impl NewTable {
             targets.iter().any(|target| publication.target.dataset.as_ref() == Some(&target.name))
         });
         if let Some(path) = own_files.filter(is_namesake).chain(published.map(|publication| &publication.path)).next() {
-            let path = path.relative_to(snapshot.root()).unwrap_or(path.as_str());
+            let path = shown(snapshot, path);
             return Err(Refusal(format!("The name `{}` is taken by {path}. Choose another.", self.name)));
         }
         let settings = snapshot.files().get(&module.default_settings_path());
