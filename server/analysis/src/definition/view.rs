@@ -10,7 +10,7 @@ use crate::files::File;
 use crate::path::FilePath;
 use crate::project::Build;
 use crate::project::annotation::Annotation;
-use crate::query::{ColumnId, Query};
+use crate::query::{ColumnId, LOAD_STAMP, Query};
 use crate::render::{Action, ActionKind, Ref, RefKind, Rendering, Role};
 use crate::snapshot::{Resolution, Snapshot};
 use crate::syntax::sql::Tree;
@@ -123,7 +123,19 @@ impl<'a> TableView<'a> {
     }
 
     pub fn follows_standards(&self) -> bool {
-        self.is_published() && self.build.follows_modelling_standards()
+        self.is_published() && self.build.follows_modelling_standards() && !self.keeps_version_6_names()
+    }
+
+    /// A clone of a compatibility product is there to keep names such as `OrderType_AUART`, in any namespace.
+    fn keeps_version_6_names(&self) -> bool {
+        let summary = &self.table.summary;
+        let is_capitalised = |name: &str| name.starts_with(|first: char| first.is_ascii_uppercase());
+        let ends_in_field = |name: &str| name.rsplit_once('_').is_some_and(|(_, field)| is_capitalised(field));
+        let capitalised = || summary.columns().filter(|column| is_capitalised(&column.name));
+        self.build.module.is_for_consumption()
+            && summary.column(&LOAD_STAMP.into()).is_none()
+            && capitalised().any(|column| ends_in_field(&column.name))
+            && capitalised().count() * 2 > summary.columns().count()
     }
 
     pub fn queries(self) -> impl Iterator<Item = QueryView<'a>> {

@@ -39,9 +39,13 @@ impl<'a> Annotation<'a> {
 
     /// Whether every field could be read. If not, a name that is not among them may yet be in the file.
     pub fn is_complete(self) -> bool {
-        let is_list_of_fields = |list: Node| {
-            matches!(list.kind(), Kind::List | Kind::Null) && list.items().all(|item| Field::new(item).is_some())
+        // Where a dash is missing, one name replaces another.
+        let has_one_name = |item: Node| {
+            Field::new(item).is_some()
+                && !item.written_entries().any(|entry| entry.key.is_replaced() && entry.name() == "name")
         };
+        let is_list_of_fields =
+            |list: Node| matches!(list.kind(), Kind::List | Kind::Null) && list.items().all(has_one_name);
         let is_misspelt_list = |entry: Entry| entry.value.items().any(|item| Field::new(item).is_some());
         matches!(self.file.content, Content::Text(_))
             && self.file.yaml().is_sound()

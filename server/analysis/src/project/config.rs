@@ -3,8 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::layout::{CONFIG, CONFIG_EXAMPLE};
-use super::schema::Expected;
-use super::{DatasetId, SapVersion, YamlRole, namespace_of};
+use super::{DatasetId, SapVersion, YamlRole, namespace_of, schema};
 use crate::files::{File, Files};
 use crate::path::FilePath;
 use crate::syntax::yaml::{Entry, Node};
@@ -41,15 +40,8 @@ impl<'a> Config<'a> {
         self.file.path.extension() == "example"
     }
 
-    /// Whether all its lists could be read: it parses, and none of the keys that lead to them is missing or misspelt.
-    pub fn is_whole(self) -> bool {
-        let misspells = |map: Option<Node>, keys: &[&str]| {
-            let map = map.and_then(|map| Expected::of(YamlRole::Config, map));
-            map.is_none_or(|map| keys.iter().any(|key| map.misspells(key)))
-        };
-        self.file.yaml().is_sound()
-            && !misspells(self.file.yaml().root().get("data"), &["datasets"])
-            && !misspells(self.data("modules"), &["foundations", "products", "catalogs"])
+    pub(super) fn is_intact(self) -> bool {
+        self.data("modules").is_some() && schema::is_intact(YamlRole::Config, self.file)
     }
 
     pub fn data(self, key: &str) -> Option<Node<'a>> {
@@ -93,9 +85,10 @@ impl<'a> Config<'a> {
         self.datasets().chain(self.catalogs()).filter_map(|node| node.get("id")).chain(module_ids)
     }
 
-    /// The file or folder that a value names.
+    /// The file or folder that a value names, which may be written as on Windows.
     pub fn path(self, node: Node) -> Option<FilePath> {
-        Some(self.file.path.parent()?.join(node.text().filter(|text| !has_variable(text))?))
+        let written = node.text().filter(|text| !has_variable(text))?;
+        Some(self.file.path.parent()?.join(&written.replace('\\', "/")))
     }
 
     fn module_list(self, key: &'static str) -> impl Iterator<Item = Node<'a>> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::layout::ANNOTATIONS;
 use super::table_settings::{SECTIONS, setting};
-use super::{Instance, Module, SapVersion};
+use super::{Instance, Module, SapVersion, YamlRole, schema};
 use crate::files::{File, Files};
 use crate::path::FilePath;
 use crate::syntax::yaml::Node;
@@ -93,9 +93,12 @@ impl Dataset {
         let path = instance.settings_path.clone().or(module.map(Module::default_settings_path));
         let settings = inline.or_else(|| files.get(&path?).map(|file| (&**file, file.yaml().root())));
         let mut listed = settings.map_or_else(Vec::new, |(file, root)| listed_in_settings(file, root));
+        // Inline settings are as intact as the config, which is judged as a whole.
+        let is_intact =
+            |(file, _): (&File, _)| inline.is_some() || schema::is_intact(YamlRole::FoundationSettings, file);
         // Other systems bring their own builders, which may build anything.
         let is_complete =
-            instance.is_sap && !listed.is_empty() && settings.is_some_and(|(file, _)| file.yaml().is_sound());
+            instance.is_sap && !instance.has_unknown_settings && !listed.is_empty() && settings.is_some_and(is_intact);
         self.is_complete &= is_complete;
         self.has_unlisted_sap_tables |= instance.is_sap && !is_complete;
         if let Some(module) = module.filter(|module| listed.is_empty() && module.definitions.is_empty()) {

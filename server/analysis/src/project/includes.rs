@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::layout::{INCLUDES, SHARED_INCLUDES};
 use super::{Module, Namespace, namespace};
-use crate::files::Files;
+use crate::files::{Content, Files};
 use crate::path::FilePath;
 use crate::settings::Settings;
 
@@ -18,6 +18,8 @@ pub struct Includes {
     pub has_framework: bool,
     /// Whether they come from `src/dataform_includes`, which shows a release that rejects the guide's spellings.
     pub has_released_layout: bool,
+    /// Whether some are left out, as they or their folder could not be read.
+    pub has_unreadable: bool,
 }
 
 impl Includes {
@@ -60,7 +62,12 @@ impl Includes {
 
     /// Tells whether the folder holds anything.
     fn add(&mut self, namespace: &str, folder: &FilePath, files: &Files) -> bool {
-        let scripts = files.below(folder).filter(|file| matches!(file.path.extension(), "js" | "json"));
+        let (unreadable, readable): (Vec<_>, Vec<_>) = files
+            .below(folder)
+            .chain(files.get(folder))
+            .partition(|file| matches!(file.content, Content::Unreadable(_)));
+        self.has_unreadable |= !unreadable.is_empty();
+        let scripts = readable.into_iter().filter(|file| matches!(file.path.extension(), "js" | "json"));
         let named: Vec<_> = scripts.filter_map(|file| Some((file.path.relative_to(folder)?, &file.path))).collect();
         for &(name, path) in &named {
             self.released.insert(name.to_owned(), path.clone());

@@ -40,6 +40,8 @@ pub struct Instance {
     /// Its own `tableSettings` file, which may be absent.
     pub settings_path: Option<FilePath>,
     pub has_inline_settings: bool,
+    /// Whether the path of its own settings comes from the environment.
+    pub has_unknown_settings: bool,
     /// By manifest key.
     pub sources: IndexMap<Name, Source>,
     /// The `sapVersion` of the foundation upstream, or its own.
@@ -58,6 +60,11 @@ impl Instance {
         self.raw.as_ref() == Some(&self.target)
     }
 
+    /// Whether the config gives it table settings besides the module's defaults.
+    pub fn has_own_settings(&self) -> bool {
+        self.settings_path.is_some() || self.has_inline_settings || self.has_unknown_settings
+    }
+
     fn made_up(id: Name, module_path: &str, module: Option<Arc<Module>>) -> Self {
         let is_foundation =
             module.as_ref().map_or(module_path.contains(".foundations."), |module| module.is_foundation());
@@ -74,6 +81,7 @@ impl Instance {
             raw: None,
             settings_path: None,
             has_inline_settings: false,
+            has_unknown_settings: false,
             sources: IndexMap::new(),
             configured_version: None,
         }
@@ -134,6 +142,7 @@ impl<'a> Binder<'a> {
             instance.configured_version = entry.sap_version().filter(|_| entry.is_foundation);
             instance.settings_path = entry.table_settings();
             instance.has_inline_settings = entry.node.get("inlineTableSettings").is_some();
+            instance.has_unknown_settings = entry.node.text_of("tableSettings").is_some_and(config::has_variable);
             let target = dataset(if entry.is_external() { "dataSourceId" } else { "dataTargetId" });
             // Building one module into a dataset twice is the config's mistake, not one in each of its tables.
             if let Some(target) =

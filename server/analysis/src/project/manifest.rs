@@ -2,8 +2,7 @@
 
 use itertools::Itertools;
 
-use super::schema::Expected;
-use super::{SapVersion, YamlRole};
+use super::{SapVersion, YamlRole, schema};
 use crate::files::File;
 use crate::path::FilePath;
 use crate::syntax::yaml::{Entry, Kind, Node};
@@ -19,7 +18,7 @@ pub struct Manifest {
     pub category: Option<Name>,
     pub builder: Option<Name>,
     pub dependencies: Vec<Dependency>,
-    /// False while the file does not parse or misspells `dependencies`, when it may hold more than is known.
+    /// False while the file does not parse or is laid out wrongly, when it may hold more than is known.
     pub is_sound: bool,
 }
 
@@ -42,7 +41,7 @@ impl Manifest {
             category: root.text_of("category").map(Name::from),
             builder: root.text_of("builder").map(Name::from),
             dependencies: root.entries_of("dependencies").map(Dependency::read).collect(),
-            is_sound: file.yaml().is_sound() && root.kind() == Kind::Map && !has_misspelt_dependencies(root),
+            is_sound: root.kind() == Kind::Map && schema::is_intact(YamlRole::Manifest, file),
         }
     }
 
@@ -69,10 +68,6 @@ impl Dependency {
     pub fn lists(&self, table: &str, version: Option<SapVersion>) -> bool {
         self.tables.iter().any(|(name, only_in)| name == table && (only_in.is_none() || *only_in == version))
     }
-}
-
-fn has_misspelt_dependencies(root: Node) -> bool {
-    Expected::root(YamlRole::Manifest, root).misspells("dependencies")
 }
 
 /// The table names of a dependency, whether they are one list or a list for each version.

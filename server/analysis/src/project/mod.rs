@@ -35,7 +35,7 @@ pub use self::instance::{Instance, SAP_FOUNDATION, Source, USUAL_SAP_KEY};
 pub use self::module::{Module, version_folder};
 pub use self::namespace::{GOOGLE_NAMESPACES, Namespace, namespace_of};
 pub use self::version::SapVersion;
-use crate::files::{File, Files};
+use crate::files::{Content, File, Files};
 use crate::path::FilePath;
 use crate::settings::Settings;
 use crate::text::Name;
@@ -45,7 +45,11 @@ pub struct Project {
     pub root: FilePath,
     pub namespaces: Vec<Namespace>,
     pub includes: Includes,
+    /// Whether the config is read as it was meant, so that what is not found in it is truly absent.
+    pub has_intact_config: bool,
     config: Option<Arc<File>>,
+    /// The files and folders that could not be read.
+    unreadable: Vec<FilePath>,
     modules: IndexMap<Name, Arc<Module>>,
     modules_by_folder: BTreeMap<FilePath, Arc<Module>>,
     instances: Vec<Arc<Instance>>,
@@ -83,10 +87,13 @@ impl Project {
         let (mut instances, entries): (Vec<_>, Vec<_>) = instance::bind(config, &modules).into_iter().unzip();
         propagation::propagate(&mut instances, files);
 
+        let unreadable = files.iter().filter(|file| matches!(file.content, Content::Unreadable(_)));
         let mut project = Self {
             root: root.clone(),
             includes: Includes::discover(root, files, settings, &namespaces, modules.values().map(|module| &**module)),
             namespaces,
+            has_intact_config: config.is_some_and(Config::is_intact),
+            unreadable: unreadable.map(|file| file.path.clone()).collect(),
             config: config.and_then(|config| files.get(&config.file.path).cloned()),
             modules,
             modules_by_folder,
@@ -102,7 +109,7 @@ impl Project {
             project.add_instance(Arc::new(instance), config.map(|config| config.file).zip(entry), files);
         }
         project.place_builds();
-        if config.is_some_and(|config| !config.is_whole()) {
+        if config.is_some() && !project.has_intact_config {
             project.datasets.values_mut().flatten().for_each(|dataset| dataset.is_complete = false);
         }
         project
@@ -113,6 +120,13 @@ impl Project {
         matches!(path.file_name(), layout::MANIFEST | layout::DEFAULT_TABLE_SETTINGS)
             || self.instances_by_settings.contains_key(path)
             || layout::entry_files(&self.root).contains(path)
+            || self.unreadable.contains(path)
+    }
+
+    /// Whether a folder that cannot be listed lies above `path` or below it, so that files there may be unseen.
+    pub fn hides(&self, path: &FilePath) -> bool {
+        let mut folders = self.unreadable.iter().filter(|unreadable| unreadable.extension().is_empty());
+        folders.any(|folder| folder.is_within(path) || path.is_within(folder))
     }
 
     /// `config.yaml`, or else the example.
@@ -264,7 +278,7 @@ impl Project {
             for id in instance.raw.iter().filter(|_| !instance.is_external()).chain([&instance.target]) {
                 self.dataset_mut(id).add_foundation(&instance, inline_settings, files);
             }
-        } else if instance.module.is_none() {
+        } else if instance.module.as_ref().is_none_or(|module| self.hides(&module.folder.join(layout::DEFINITIONS))) {
             self.dataset_mut(&instance.target).is_complete = false;
         }
         for catalog in instance.sources.values().filter(|source| source.instance.is_none()) {

@@ -43,6 +43,10 @@ impl Module {
         self.manifest.category.as_deref() == Some("source_aligned_product")
     }
 
+    pub fn is_for_consumption(&self) -> bool {
+        self.manifest.category.as_deref() == Some("consumption_product")
+    }
+
     pub fn default_settings_path(&self) -> FilePath {
         self.folder.join(DEFAULT_TABLE_SETTINGS)
     }

@@ -38,9 +38,12 @@ pub(super) fn list(inputs: &Inputs) -> impl Iterator<Item = (FilePath, Stamp)> {
         }
         Err(error) => {
             let path = absolute(error.path()?).ok()?;
-            let read_as = match error.io_error()?.kind() {
-                ErrorKind::PermissionDenied => ReadAs::Text,
-                _ => inputs.read_as(&path).filter(|_| native(&path).is_symlink())?,
+            let (path, read_as) = match error.io_error()?.kind() {
+                // Whether a file exists in a closed folder cannot be told, so the folder stands for it.
+                ErrorKind::PermissionDenied => {
+                    (path.ancestors().find(|above| native(above).symlink_metadata().is_ok())?, ReadAs::Text)
+                }
+                _ => (path.clone(), inputs.read_as(&path).filter(|_| native(&path).is_symlink())?),
             };
             Some((path, Stamp { read_as, size_and_time: None }))
         }

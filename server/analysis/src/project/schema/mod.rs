@@ -2,9 +2,11 @@
 
 mod config;
 mod module;
+mod slips;
 
 use heck::ToLowerCamelCase;
 
+pub use self::slips::{Slip, is_intact, slip};
 use super::YamlRole;
 use crate::syntax::yaml::{Entry, Node};
 use crate::text::nearest;
@@ -189,7 +191,11 @@ impl Record {
 
     /// The keys that `map` may have and does not.
     pub fn absent_keys(self, map: Node) -> impl Iterator<Item = &'static Key> {
-        self.keys().filter(move |key| !matches!(key.shape, Shape::Forbidden(_)) && !self.has(map, key))
+        self.keys().filter(move |key| self.lacks(map, key))
+    }
+
+    fn lacks(self, map: Node, key: &Key) -> bool {
+        !matches!(key.shape, Shape::Forbidden(_)) && !self.has(map, key)
     }
 
     /// The absent key that an unknown one of `map` is probably meant to be.

@@ -54,7 +54,9 @@ fn is_definition(snapshot: &Snapshot, file: &File) -> bool {
 /// Whether the framework and every configured namespace are at hand, so that an include we lack does not exist.
 fn sees_all_includes(view: VariantView) -> bool {
     let project = view.snapshot.project();
-    project.includes.has_framework && project.namespaces.iter().all(|namespace| namespace.folder.is_some())
+    project.includes.has_framework
+        && !project.includes.has_unreadable
+        && project.namespaces.iter().all(|namespace| namespace.folder.is_some())
 }
 
 /// Offers to write `name` in place of a JavaScript name or the inside of a string.

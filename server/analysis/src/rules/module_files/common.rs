@@ -7,7 +7,7 @@ use crate::edits::{Change, yaml};
 use crate::files::{Content, File};
 use crate::project::annotation::Annotation;
 use crate::project::config::Config;
-use crate::project::schema::Expected;
+use crate::project::schema::{self, Expected, Slip};
 use crate::project::{Module, YamlRole};
 use crate::rules::{Findings, Report, did_you_mean};
 use crate::snapshot::Snapshot;
@@ -20,10 +20,24 @@ pub(super) fn role(snapshot: &Snapshot, file: &File) -> Option<YamlRole> {
     (matches!(file.content, Content::Text(_)) && file.yaml().is_sound()).then_some(role)
 }
 
+pub(super) fn slip(snapshot: &Snapshot, file: &File) -> Option<Slip> {
+    schema::slip(role(snapshot, file)?, file)
+}
+
+/// Passes over the part of the file that a slip distorts.
 pub(super) fn walk_schema<'a>(snapshot: &Snapshot, file: &'a File, mut visit: impl FnMut(Expected<'a>)) {
-    if let Some(role) = role(snapshot, file) {
-        Expected::root(role, file.yaml().root()).walk(&mut visit);
-    }
+    let Some(role) = role(snapshot, file) else { return };
+    let slip = schema::slip(role, file);
+    Expected::root(role, file.yaml().root()).walk(&mut |expected| {
+        if !slip.as_ref().is_some_and(|slip| slip.scope.contains_range(expected.node.range())) {
+            visit(expected);
+        }
+    });
+}
+
+/// For the rules that look names up in the config.
+pub(super) fn as_intact_config<'a>(snapshot: &Snapshot, file: &'a File) -> Option<Config<'a>> {
+    as_config(snapshot, file).filter(|_| snapshot.project().has_intact_config)
 }
 
 pub(super) fn as_config<'a>(snapshot: &Snapshot, file: &'a File) -> Option<Config<'a>> {

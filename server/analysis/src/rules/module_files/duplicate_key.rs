@@ -1,9 +1,11 @@
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::common;
 use crate::files::File;
-use crate::rules::{Check, Findings, Rule, Severity};
+use crate::rules::{Check, Findings, Rule, Severity, quoted_few};
 use crate::snapshot::Snapshot;
+use crate::syntax::yaml::{Kind, Node};
 
 pub(super) static RULE: Rule = Rule {
     name: "duplicate-key",
@@ -29,19 +31,34 @@ fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
         return;
     }
     for map in file.yaml().nodes().filter(|node| !node.is_alias()) {
-        let mut replaced = FxHashMap::default();
-        for entry in map.written_entries() {
-            if let Some(line) = replaced.remove(entry.name()) {
-                findings.report(
-                    entry.key.range(),
-                    format!("`{}` is repeated, so its value on line {line} is lost", entry.name()),
-                );
+        let repeats = repeats(map);
+        let is_item = map.parent().is_some_and(|parent| parent.kind() == Kind::List);
+        match &repeats[..] {
+            [(first, _), _, ..] if is_item => {
+                let keys = quoted_few(repeats.iter().map(|(key, _)| key.scalar()).unique());
+                findings.report(first.range(), format!("this item repeats {keys}; a new item starts with a dash"));
             }
-            if entry.key.is_replaced() {
-                replaced.insert(entry.name(), file.lines().line_of(entry.key.range().start()) + 1);
+            _ => {
+                for (key, earlier) in repeats {
+                    let line = file.lines().line_of(earlier.range().start()) + 1;
+                    let message = format!("`{}` is repeated, so its value on line {line} is lost", key.scalar());
+                    findings.report(key.range(), message);
+                }
             }
         }
     }
+}
+
+/// Each key that replaces an earlier one, with that one.
+fn repeats(map: Node<'_>) -> Vec<(Node<'_>, Node<'_>)> {
+    let (mut replaced, mut repeats) = (FxHashMap::default(), Vec::new());
+    for key in map.written_entries().map(|entry| entry.key) {
+        repeats.extend(replaced.remove(key.scalar()).map(|earlier| (key, earlier)));
+        if key.is_replaced() {
+            replaced.insert(key.scalar(), key);
+        }
+    }
+    repeats
 }
 
 #[cfg(test)]

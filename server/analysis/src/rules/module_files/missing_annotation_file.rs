@@ -1,8 +1,11 @@
 use heck::ToTitleCase;
 
 use super::common::has_known_columns;
+use super::orphan_file::{intended_folder, serves};
 use crate::definition::VariantView;
 use crate::edits::{annotation, columns};
+use crate::project::layout::ANNOTATIONS;
+use crate::project::version_folder;
 use crate::rules::{Check, Findings, Rule, Severity};
 use crate::text::nearest;
 
@@ -29,7 +32,7 @@ pub(super) static RULE: Rule = Rule {
 fn check(findings: &mut Findings, variant: VariantView) {
     let build = variant.build;
     let Some(table) = variant.main_table().filter(|_| build.annotation.is_none()) else { return };
-    if has_misnamed_annotation(variant) {
+    if variant.snapshot.project().hides(&build.module.folder.join(ANNOTATIONS)) || has_misnamed_annotation(variant) {
         return;
     }
     let file = build.new_annotation.relative_to(&build.module.folder).unwrap_or_default();
@@ -48,16 +51,17 @@ fn check(findings: &mut Findings, variant: VariantView) {
     }
 }
 
-/// Whether `orphan-file` reports a file that was meant, but has a wrong extension or a name that is slightly off.
+/// Whether `orphan-file` reports a file that was meant, but has a wrong folder or extension, or a name that is slightly off.
 fn has_misnamed_annotation(variant: VariantView) -> bool {
     let (build, module) = (variant.build, &variant.build.module);
     let is_misspelling = |stem: &str| {
         nearest(stem, [build.stem()]).is_some() && module.definitions.iter().all(|(path, _)| path.stem() != stem)
     };
-    [build.version, None].into_iter().any(|version| {
-        let mut paths = variant.snapshot.files().below(&module.folder).map(|file| &file.path);
-        variant.snapshot.files().contains(&module.annotation_path(build.stem(), version).with_extension("yml"))
-            || paths.any(|path| *path == module.annotation_path(path.stem(), version) && is_misspelling(path.stem()))
+    let annotations = module.folder.join(ANNOTATIONS);
+    let mut paths = variant.snapshot.files().below(&module.folder).map(|file| &file.path);
+    paths.any(|path| match version_folder(path, &annotations) {
+        Some(version) if path.extension() == "yaml" => serves(version, build.version) && is_misspelling(path.stem()),
+        _ => path.stem() == build.stem() && intended_folder(module, path) == Some(ANNOTATIONS),
     })
 }
 
@@ -99,10 +103,12 @@ mod tests {
     }
 
     #[test]
-    fn a_misspelt_file_name_is_left_to_its_own_rule() {
-        check_silent(
-            &RULE,
-            "SELECT 1 AS one\n//- annotations/example.yaml absent\n//- annotations/exampel.yaml\nfields: [{name: one}]",
-        );
+    fn a_misnamed_file_is_left_to_its_own_rule() {
+        for name in ["annotations/exampel.yaml", "annotation/example.yaml", "annotations/S4/example.yaml"] {
+            check_silent(
+                &RULE,
+                &format!("SELECT 1 AS one\n//- annotations/example.yaml absent\n//- {name}\nfields: [{{name: one}}]"),
+            );
+        }
     }
 }

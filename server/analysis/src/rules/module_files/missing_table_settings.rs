@@ -5,8 +5,8 @@ use super::orphan_file::MISNAMED_SETTINGS;
 use crate::edits::yaml::New;
 use crate::edits::{Change, table_settings};
 use crate::files::File;
+use crate::project::Module;
 use crate::project::layout::DEFAULT_TABLE_SETTINGS;
-use crate::project::{Instance, Module};
 use crate::render::ActionKind;
 use crate::rules::{Check, Findings, Rule, Severity};
 use crate::snapshot::Snapshot;
@@ -32,9 +32,8 @@ pub(super) static RULE: Rule = Rule {
 
 fn check_module(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
     let Some(module) = common::as_manifest(snapshot, file) else { return };
-    let needs_defaults = |instance: &Instance| instance.settings_path.is_none() && !instance.has_inline_settings;
     let is_needed =
-        !module.is_foundation() && snapshot.project().builds_of(module).any(|build| needs_defaults(&build.instance));
+        !module.is_foundation() && snapshot.project().builds_of(module).any(|build| !build.instance.has_own_settings());
     // `orphan-file` reports settings under a wrong name.
     let is_misnamed = MISNAMED_SETTINGS.iter().any(|name| snapshot.files().contains(&module.folder.join(name)));
     let range = common::file_range(file);
@@ -59,7 +58,9 @@ fn check_module(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
 fn check_config(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
     for entry in common::as_config(snapshot, file).into_iter().flat_map(|config| config.modules()) {
         if let Some(node) = entry.node.get("tableSettings")
-            && entry.table_settings().is_some_and(|path| !snapshot.files().contains(&path))
+            && entry
+                .table_settings()
+                .is_some_and(|path| !snapshot.files().contains(&path) && !snapshot.project().hides(&path))
         {
             let message = format!("there is no file `{}`; the path starts at the config's folder", node.scalar());
             findings.report(node.range(), message).severity(Severity::Error);

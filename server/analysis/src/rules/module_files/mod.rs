@@ -13,6 +13,7 @@ mod missing_description;
 mod missing_table_settings;
 mod orphan_file;
 mod outdated_spelling;
+mod renames;
 mod stale_annotation;
 #[cfg(test)]
 mod tests;

@@ -40,7 +40,11 @@ pub(super) const MISNAMED_SETTINGS: [&str; 3] =
 
 fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
     let project = snapshot.project();
-    match (project.yaml_role(&file.path), project.module_at(&file.path)) {
+    let module = project.module_at(&file.path);
+    if module.is_some_and(|module| project.hides(&module.folder.join(DEFINITIONS))) {
+        return;
+    }
+    match (project.yaml_role(&file.path), module) {
         (Some(YamlRole::ProductSettings), _) => check_entries(findings, snapshot, file),
         (Some(YamlRole::Annotation), Some(module)) if !module.is_foundation() => {
             check_annotation(findings, snapshot, file, module)
@@ -65,7 +69,11 @@ fn check_entries(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
         project.instances_with_settings(&file.path).map(|instance| instance.module.as_ref()).collect_vec();
     named_by.extend(named_by.is_empty().then(|| project.module_at(&file.path)));
     let modules: Option<Vec<_>> = named_by.into_iter().collect();
-    let Some(modules) = modules.filter(|_| common::role(snapshot, file).is_some()) else { return };
+    let Some(modules) =
+        modules.filter(|_| common::role(snapshot, file).is_some() && common::slip(snapshot, file).is_none())
+    else {
+        return;
+    };
     let entries = table_entries(file.yaml().root()).into_group_map_by(|(_, version)| *version);
     let all = modules.iter().flat_map(|module| &module.definitions).collect_vec();
     for (version, entries) in entries {
@@ -115,12 +123,8 @@ fn check_place(findings: &mut Findings, snapshot: &Snapshot, file: &File, module
             format!("the build reads `{DEFAULT_TABLE_SETTINGS}`, or a file that the config names in `tableSettings`");
         return report_file(findings, snapshot, file, message, Some(module.default_settings_path()));
     }
-    let (home, extension) = match path.extension() {
-        "js" | "sqlx" => (DEFINITIONS, path.extension()),
-        "yaml" | "yml" => (ANNOTATIONS, "yaml"),
-        _ => return,
-    };
-    let Some((top, below)) = relative.split_once('/').filter(|(top, _)| nearest(top, [home]).is_some()) else { return };
+    let Some((home, (top, below))) = intended_folder(module, path).zip(relative.split_once('/')) else { return };
+    let extension = if home == ANNOTATIONS { "yaml" } else { path.extension() };
     let subfolder = below.rsplit_once('/').map(|(subfolder, _)| subfolder);
     let version = subfolder.and_then(intended_version);
     let meant =
@@ -134,6 +138,16 @@ fn check_place(findings: &mut Findings, snapshot: &Snapshot, file: &File, module
     report_file(findings, snapshot, file, message, Some(meant).filter(|_| subfolder.is_some() == version.is_some()));
 }
 
+/// `definitions` or `annotations`, if the file is of that kind and lies at any depth in a folder of about that name.
+pub(super) fn intended_folder(module: &Module, path: &FilePath) -> Option<&'static str> {
+    let home = match path.extension() {
+        "js" | "sqlx" => DEFINITIONS,
+        "yaml" | "yml" => ANNOTATIONS,
+        _ => return None,
+    };
+    nearest(path.relative_to(&module.folder)?.split_once('/')?.0, [home])
+}
+
 fn intended_version(folder: &str) -> Option<SapVersion> {
     SapVersion::ALL
         .into_iter()
@@ -145,7 +159,7 @@ fn unseen_script(module: &Module, path: &FilePath) -> bool {
 }
 
 /// Whether two things apply to a common version, `None` being every version.
-fn serves(first: Option<SapVersion>, second: Option<SapVersion>) -> bool {
+pub(super) fn serves(first: Option<SapVersion>, second: Option<SapVersion>) -> bool {
     first.zip(second).is_none_or(|(first, second)| first == second)
 }
 

@@ -60,9 +60,9 @@ fn check_yaml(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
         report(findings, file, node, module.folder.file_name());
     }
     for dependency in root.entries_of("dependencies").map(|entry| entry.value) {
-        let is_misspelt = Expected::of(YamlRole::Manifest, dependency).is_some_and(|map| map.misspells("tables"));
-        if let Some(versions) =
-            dependency.entry("supportedVersions").filter(|_| dependency.get("tables").is_none() && !is_misspelt)
+        if let Some(versions) = dependency
+            .entry("supportedVersions")
+            .filter(|_| dependency.get("tables").is_none() && module.manifest.is_sound)
         {
             findings.report(versions.key.range(), "the released framework rejects `supportedVersions` without `tables`; list the tables that the module reads");
         }

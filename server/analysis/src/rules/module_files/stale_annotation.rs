@@ -1,18 +1,18 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::common::{self, has_known_columns, offer_replacement, one_or_count};
+use super::common::{self, has_known_columns, one_or_count};
+use super::renames::{self, accounts_for};
 use crate::definition::{Annotated, TableView};
 use crate::edits::annotation::remove_fields;
 use crate::files::File;
 use crate::project::Project;
 use crate::project::annotation::{Annotation, Field};
-use crate::query::{LOAD_STAMP, SOURCE_STAMP};
+use crate::project::layout::DEFINITIONS;
 use crate::rules::run::restored_names;
 use crate::rules::{Check, Findings, Report, Rule, Severity, did_you_mean};
-use crate::sap;
 use crate::snapshot::Snapshot;
 use crate::text::{Name, fold_case, nearest};
 
@@ -39,7 +39,9 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
-    let Some(annotation) = common::as_annotation(snapshot, file) else { return };
+    let Some(annotation) = common::as_annotation(snapshot, file).filter(|annotation| annotation.is_complete()) else {
+        return;
+    };
     let key = |field: &Field| fold_case(&field.name().into());
     let mut listed = FxHashSet::default();
     let (first, repeated): (Vec<Field>, Vec<Field>) = annotation.fields().partition(|field| listed.insert(key(field)));
@@ -61,43 +63,49 @@ fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
         return;
     }
 
-    let columns = tables.iter().flat_map(|table| table.table.summary.columns()).map(|column| &column.name);
-    let unannotated = columns.filter(|name| !listed.contains(&fold_case(name))).unique().collect_vec();
-    let renamed = |field: &Field| match (&stale[..], &unannotated[..]) {
-        ([_], [only]) if annotation.is_complete() => Some(only.as_str()),
-        ([_], _) => nearest(field.name(), &unannotated).map(|name| name.as_str()),
-        _ => None,
-    };
-    let removed = stale.iter().filter(|field| renamed(field).is_none()).chain(&repeated).copied().collect_vec();
-    let offer_removal = removal(annotation, &removed);
+    let renames = renames_of(annotation, &stale, &tables);
+    let new_names: FxHashMap<_, _> = renames.iter().map(|(field, name)| (field.name(), *name)).collect();
+    let removed = stale.iter().filter(|field| !new_names.contains_key(field.name())).chain(&repeated).copied();
+    let (offer_rename, offer_removal) =
+        (renames::fix(annotation, &renames), removal(annotation, &removed.collect_vec()));
     for field in &stale {
-        let message = format!(
-            "`{}` is not an output column of `{}`{}",
-            field.name(),
-            file.path.stem(),
-            did_you_mean(renamed(field))
-        );
+        let (name, new_name) = (field.name(), new_names.get(field.name()));
+        let message = format!("`{name}` is not an output column of `{}`{}", file.path.stem(), did_you_mean(new_name));
         let report = findings.report(field.name_node.range(), message);
-        match renamed(field) {
-            Some(name) => offer_replacement(report, file, field.name_node, name),
-            None => offer_removal(report),
-        }
+        if new_name.is_some() { offer_rename(report) } else { offer_removal(report) }
     }
     for field in &repeated {
         offer_removal(findings.report(field.name_node.range(), format!("`{}` is already listed", field.name())));
     }
 }
 
-/// Whether the file is also for a version that is not built here, whose columns are therefore unknown.
-fn serves_unbuilt_definition(project: &Project, file: &File) -> bool {
-    let mut definitions = project.module_at(&file.path).into_iter().flat_map(|module| &module.definitions);
-    definitions.any(|(path, _)| path.stem() == file.path.stem() && project.builds(path).is_empty())
+/// The column that each stale field has become, where that is plain.
+fn renames_of<'a>(
+    annotation: Annotation<'a>,
+    stale: &[Field<'a>],
+    tables: &[TableView<'a>],
+) -> Vec<(Field<'a>, &'a Name)> {
+    let names: FxHashSet<_> = stale.iter().map(|field| field.name()).collect();
+    let found = tables.iter().flat_map(|table| renames::find(annotation, *table));
+    let found = found.filter(|(field, _)| names.contains(field.name()));
+    let found = found.unique_by(|(field, _)| field.name()).unique_by(|(_, name)| *name).collect_vec();
+    let ([field], []) = (stale, &found[..]) else { return found };
+
+    // A single stale field may also have moved, or have changed beyond recognition.
+    let listed: FxHashSet<_> = annotation.fields().map(|field| fold_case(&field.name().into())).collect();
+    let columns = tables.iter().flat_map(|table| table.table.summary.columns()).map(|column| &column.name);
+    let name = match columns.filter(|name| !listed.contains(&fold_case(name))).unique().collect_vec()[..] {
+        [only] => Some(only),
+        ref several => nearest(field.name(), several.iter().copied()),
+    };
+    name.map(|name| (*field, name)).into_iter().collect()
 }
 
-/// Whether the table outputs the column, or another rule reports that it should or should not.
-fn accounts_for(table: TableView, name: &Name) -> bool {
-    let is_required = [SOURCE_STAMP, LOAD_STAMP].contains(&name.as_str()) && table.is_stored();
-    table.table.summary.column(name).is_some() || table.follows_standards() && (is_required || sap::is_data_aging(name))
+/// Whether the file may also be for a version that is not built here, whose columns are therefore unknown.
+fn serves_unbuilt_definition(project: &Project, file: &File) -> bool {
+    let Some(module) = project.module_at(&file.path) else { return false };
+    project.hides(&module.folder.join(DEFINITIONS))
+        || module.definitions.iter().any(|(path, _)| path.stem() == file.path.stem() && project.builds(path).is_empty())
 }
 
 fn removal(annotation: Annotation, fields: &[Field]) -> impl Fn(&mut Report) + use<> {
@@ -178,5 +186,30 @@ mod tests {
             &RULE,
             "SELECT 1 AS one\n//- annotations/example.yaml\nfields: [{name: one}, {name: bq_loaded_at}]",
         );
+    }
+
+    #[test]
+    fn reworded_columns_keep_their_descriptions_whichever_finding_is_fixed() {
+        let fixture = "
+            SELECT 1 AS id, 2 AS order_date_audat, 3 AS year_of_order_date_audat
+            //- annotations/example.yaml
+            description: Orders
+            fields:
+              - {name: id, description: Id}
+              - {name: date_audat, description: When it was signed}
+              - {name: year_of_date_audat, description: Its year}";
+        for rule in [&RULE, &super::super::unannotated_column::RULE] {
+            check_fix(
+                rule,
+                fixture,
+                expect![[r#"
+                annotations/example.yaml
+                -  - {name: date_audat, description: When it was signed}
+                -  - {name: year_of_date_audat, description: Its year}
+                +  - {name: order_date_audat, description: When it was signed}
+                +  - {name: year_of_order_date_audat, description: Its year}
+            "#]],
+            );
+        }
     }
 }

@@ -1,8 +1,11 @@
-use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use std::sync::Arc;
 
-use super::common::one_or_count;
-use crate::definition::VariantView;
+use itertools::Itertools;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::common::{has_known_columns, one_or_count};
+use super::renames;
+use crate::definition::{TableView, VariantView};
 use crate::edits::columns;
 use crate::rules::{Check, Findings, Rule, Severity};
 use crate::sap;
@@ -14,7 +17,8 @@ pub(super) static RULE: Rule = Rule {
     summary: "An output column that its annotation does not list.",
     explanation: "
         The column gets no description in BigQuery. The fix adds every missing column in the order of the output,
-        described from the dictionary or the upstream product, and marked if it is a key.",
+        described from the dictionary or the upstream product, and marked if it is a key. Where the annotation still has
+        a column under its old name, the fix renames that field instead, so that its description is kept.",
     wrong: "
         SELECT t001.bukrs AS company_code_bukrs
         FROM ${source('t001')} AS t001
@@ -51,11 +55,26 @@ fn check(findings: &mut Findings, variant: VariantView) {
     }
 
     let file = annotation.file.path.relative_to(&variant.build.module.folder).unwrap_or_default();
-    let title = format!("Annotate {} in {file}", one_or_count(&names, "columns"));
+    // In an annotation that several definitions share, a field that this one lacks may be another's.
+    let is_own = variant.snapshot.project().annotated_by(&annotation.file.path).len() == 1;
+    let renames = if is_own && has_known_columns(table) { renames::find(annotation, table) } else { Vec::new() };
+    let old_names: FxHashMap<_, _> = renames.iter().map(|(field, name)| (*name, field.name())).collect();
+    let offer_rename = renames::fix(annotation, &renames);
+
+    let added = names.iter().filter(|name| !old_names.contains_key(*name)).collect_vec();
+    let title = format!("Annotate {} in {file}", one_or_count(&added, "columns"));
+    let renamed: Arc<FxHashSet<Name>> = Arc::new(old_names.keys().copied().cloned().collect());
     for (column, name) in missing.into_iter().zip_eq(&names) {
-        findings
-            .report(view.column_source(column), format!("`{name}` is missing from {file}"))
-            .safe_fix(&title, table.defer(|table| columns::annotate(table, |name| !sap::is_data_aging(name))));
+        let (range, message) = (view.column_source(column), format!("`{name}` is missing from {file}"));
+        if let Some(old) = old_names.get(name) {
+            offer_rename(findings.report(range, format!("{message}, which has `{old}` in its place")));
+            continue;
+        }
+        let renamed = renamed.clone();
+        let annotate = move |table: TableView| {
+            columns::annotate(table, |name| !sap::is_data_aging(name) && !renamed.contains(name))
+        };
+        findings.report(range, message).safe_fix(&title, table.defer(annotate));
     }
 }
 

@@ -1,14 +1,16 @@
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
 use super::common::{self, offer_replacement, report_with_nearest};
-use super::unknown_module::{is_missing, is_wrong_dependency};
+use super::unknown_module::{is_wrong_dependency, names_nothing};
 use crate::edits::config::bind;
 use crate::files::File;
 use crate::project::config::{ModuleEntry, has_variable, is_enabled};
 use crate::project::manifest::Dependency;
-use crate::project::schema::Expected;
-use crate::project::{Instance, Module, Project, YamlRole};
+use crate::project::{Instance, Module, Project};
 use crate::rules::{Check, Findings, Rule, Severity};
 use crate::snapshot::Snapshot;
-use crate::syntax::yaml::{Kind, Node};
+use crate::syntax::yaml::Node;
 use crate::text::nearest;
 
 pub(super) static RULE: Rule = Rule {
@@ -36,19 +38,40 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
+    let Some(config) = common::as_intact_config(snapshot, file) else { return };
     let project = snapshot.project();
-    for entry in common::as_config(snapshot, file).into_iter().flat_map(|config| config.modules()) {
+    let repeated_ids: FxHashSet<_> = config.modules().filter_map(ModuleEntry::id).duplicates().collect();
+    let mut faults = FxHashSet::default();
+    for entry in config.modules().filter(|entry| is_surely_enabled(entry.node)) {
         let module = entry.module_path().and_then(|path| project.module(&path));
-        let Some(module) = module.filter(|module| module.manifest.is_sound && is_surely_enabled(entry.node)) else {
-            continue;
-        };
+        let Some(module) = module.filter(|module| module.manifest.is_sound) else { continue };
         for dependency in &module.manifest.dependencies {
-            match entry.bindings().find(|binding| binding.name() == dependency.key) {
-                Some(binding) => check_bound(findings, project, file, (module, dependency), binding.value),
-                None => report_unbound(findings, project, file, (module, dependency), entry),
+            let need = Need { project, module, dependency };
+            let Some(binding) = entry.bindings().find(|binding| binding.name() == dependency.key) else {
+                report_unbound(findings, file, need, entry);
+                continue;
+            };
+            let binding = binding.value;
+            let Some(message) = need.fault_of(binding.scalar()).filter(|_| !repeated_ids.contains(binding.scalar()))
+            else {
+                continue;
+            };
+            // Where no other instance would do, the fault is the bound module's, however many are bound to it.
+            if let Some(right) = need.suitable_instance() {
+                offer_replacement(findings.report(binding.range(), message), file, binding, &right.id);
+            } else if faults.insert(message.clone()) {
+                findings.report(binding.range(), message);
             }
         }
     }
+}
+
+/// One dependency of one module.
+#[derive(Clone, Copy)]
+struct Need<'a> {
+    project: &'a Project,
+    module: &'a Module,
+    dependency: &'a Dependency,
 }
 
 fn is_surely_enabled(entry: Node) -> bool {
@@ -57,18 +80,11 @@ fn is_surely_enabled(entry: Node) -> bool {
 
 fn report_unbound(
     findings: &mut Findings,
-    project: &Project,
     file: &File,
-    (module, dependency): (&Module, &Dependency),
+    Need { project, module, dependency }: Need,
     entry: ModuleEntry,
 ) {
     let key = &dependency.key;
-    let is_malformed =
-        entry.node.get("dependencyBindings").is_some_and(|bindings| !matches!(bindings.kind(), Kind::Map | Kind::Null));
-    if is_malformed || Expected::of(YamlRole::Config, entry.node).is_some_and(|map| map.misspells("dependencyBindings"))
-    {
-        return;
-    }
     let mut surplus = entry.bindings().filter(|binding| module.manifest.dependency(binding.name()).is_none());
     if let Some(binding) = surplus.find(|binding| nearest(binding.name(), [key]).is_some()) {
         let message = format!("`{}` has no dependency `{}`", module.path, binding.name());
@@ -85,55 +101,48 @@ fn report_unbound(
     }
 }
 
-fn check_bound(
-    findings: &mut Findings,
-    project: &Project,
-    file: &File,
-    (module, dependency): (&Module, &Dependency),
-    binding: Node,
-) {
-    let Some(bound) = project.instance(binding.scalar()).filter(|instance| instance.entry.is_some()) else {
-        let catalog_id = binding.scalar().split('.').next();
-        let mut catalogs = project.config().into_iter().flat_map(|config| config.catalogs());
-        if catalogs.any(|catalog| catalog.text_of("id") == catalog_id && !is_enabled(catalog)) {
-            findings.report(binding.range(), "this catalog is disabled");
+impl<'a> Need<'a> {
+    /// What is wrong with binding it to a module id or a catalog's schema. One that names nothing is `unknown-module`'s.
+    fn fault_of(self, binding: &str) -> Option<String> {
+        if let Some(bound) = self.project.instance(binding).filter(|instance| instance.entry.is_some()) {
+            return self.fault(bound);
         }
-        return;
-    };
-    let Some(message) = fault(project, module, dependency, bound) else { return };
-    let report = findings.report(binding.range(), message);
-    let mut candidates = dependency.module_path.iter().flat_map(|path| project.instances_of(path));
-    if let Some(right) =
-        candidates.find(|other| other.entry.is_some() && fault(project, module, dependency, other).is_none())
-    {
-        offer_replacement(report, file, binding, &right.id);
+        let id = binding.split('.').next()?;
+        let catalog = self.project.config()?.catalogs().find(|catalog| catalog.text_of("id") == Some(id))?;
+        (!is_enabled(catalog)).then(|| format!("the catalog `{id}` is disabled"))
     }
-}
 
-fn fault(project: &Project, module: &Module, dependency: &Dependency, bound: &Instance) -> Option<String> {
-    let (id, key, supported) = (&bound.id, &dependency.key, &dependency.supported_versions);
-    if !bound.is_enabled {
-        return Some(format!("`{id}` is disabled"));
+    fn suitable_instance(self) -> Option<&'a Instance> {
+        let mut candidates = self.project.instances_of(self.dependency.module_path.as_ref()?);
+        candidates.find(|other| other.entry.is_some() && self.fault(other).is_none()).map(AsRef::as_ref)
     }
-    let wanted = dependency.module_path.as_ref()?;
-    if *wanted != bound.module_path {
-        // A path that names nothing is `unknown-module`'s.
-        let is_explained = has_variable(&bound.module_path)
-            || is_missing(project, &bound.module_path)
-            || is_wrong_dependency(project, &module.path, wanted);
-        return (!is_explained).then(|| format!("`{key}` needs `{wanted}`, but `{id}` is `{}`", bound.module_path));
-    }
-    match bound.configured_version {
-        _ if !bound.is_foundation && !supported.is_empty() => {
-            Some(format!("`{key}` has `supportedVersions`, but `{id}` is no SAP foundation"))
+
+    fn fault(self, bound: &Instance) -> Option<String> {
+        let Self { project, module, dependency } = self;
+        let (id, key, supported) = (&bound.id, &dependency.key, &dependency.supported_versions);
+        if !bound.is_enabled {
+            return Some(format!("`{id}` is disabled"));
         }
-        _ if !bound.is_foundation && module.is_source_aligned() => Some(format!(
-            "a source-aligned product may read only foundations, but `{id}` is a product; make it a `consumption_product`"
-        )),
-        Some(version) if !supported.is_empty() && !supported.contains(&version) => {
-            Some(format!("`{id}` runs {version}, which is not among the `supportedVersions` of `{}`", module.path))
+        let wanted = dependency.module_path.as_ref()?;
+        if *wanted != bound.module_path {
+            // A path that names nothing is `unknown-module`'s.
+            let is_explained = has_variable(&bound.module_path)
+                || names_nothing(project, &bound.module_path)
+                || is_wrong_dependency(project, &module.path, wanted);
+            return (!is_explained).then(|| format!("`{key}` needs `{wanted}`, but `{id}` is `{}`", bound.module_path));
         }
-        _ => None,
+        match bound.configured_version {
+            _ if !bound.is_foundation && !supported.is_empty() => {
+                Some(format!("`{key}` has `supportedVersions`, but `{id}` is no SAP foundation"))
+            }
+            _ if !bound.is_foundation && module.is_source_aligned() => Some(format!(
+                "a source-aligned product may read only foundations, but `{id}` is a product; make it a `consumption_product`"
+            )),
+            Some(version) if !supported.is_empty() && !supported.contains(&version) => {
+                Some(format!("`{id}` runs {version}, which is not among the `supportedVersions` of `{}`", module.path))
+            }
+            _ => None,
+        }
     }
 }
 

@@ -2,10 +2,11 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::common::{self, report_with_nearest};
+use crate::edits::{Change, yaml};
 use crate::files::File;
 use crate::project::config::{Config, ModuleEntry, has_variable, is_enabled};
 use crate::project::{GOOGLE_NAMESPACES, Project, namespace_of};
-use crate::rules::{Check, Findings, Rule, Severity};
+use crate::rules::{Check, Findings, Rule, Severity, did_you_mean};
 use crate::snapshot::Snapshot;
 use crate::syntax::yaml::{Kind, Node};
 use crate::text::nearest;
@@ -36,84 +37,116 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check_config(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
-    let Some(config) = common::as_config(snapshot, file).filter(|config| config.is_whole()) else { return };
-    let project = snapshot.project();
+    let Some(config) = common::as_intact_config(snapshot, file) else { return };
+    check_dataset_ids(findings, config);
+    check_bindings(findings, config);
+    check_namespace_paths(findings, snapshot.project(), config);
+    check_module_paths(findings, snapshot.project(), config);
+}
+
+fn check_dataset_ids(findings: &mut Findings, config: Config) {
     let datasets = Ids::of(config.datasets().map(|dataset| dataset.get("id")));
+    let uses = config.modules().flat_map(|entry| {
+        let source = entry.node.get("dataSourceId").filter(|_| entry.is_foundation);
+        source.into_iter().chain(entry.node.get("dataTargetId"))
+    });
+    report_ids(findings, config, "dataset", &datasets, uses.filter(|id| datasets.lacks(id.text())));
+}
+
+fn check_bindings(findings: &mut Findings, config: Config) {
     let modules = Ids::of(config.modules().map(|entry| entry.node.get("moduleId")));
     let catalogs = Ids::of(config.catalogs().map(|catalog| catalog.get("id")));
-    check_namespaces(findings, project, config);
-    for entry in config.modules() {
-        let keys = if entry.is_foundation { &["dataSourceId", "dataTargetId"][..] } else { &["dataTargetId"] };
-        for id in keys.iter().filter_map(|key| entry.node.get(key)).filter(|id| datasets.lacks(id.text())) {
-            report_with_nearest(
-                findings,
-                file,
-                id,
-                &format!("there is no dataset with the id `{}`", id.scalar()),
-                datasets.nearest(id),
-            );
-        }
-        if !is_enabled(entry.node) {
-            continue;
-        }
-        check_module_path(findings, project, config, entry);
-        let is_unknown = |id: &Node| modules.lacks(id.text()) && catalogs.lacks(id.scalar().split('.').next());
-        for id in entry.bindings().map(|binding| binding.value).filter(is_unknown) {
-            report_with_nearest(
-                findings,
-                file,
-                id,
-                &format!("there is no module with the id `{}`", id.scalar()),
-                modules.nearest(id),
-            );
+    let bindings = config.modules().filter(|entry| is_enabled(entry.node)).flat_map(ModuleEntry::bindings);
+    let is_unknown = |id: &Node| modules.lacks(id.text()) && catalogs.lacks(id.scalar().split('.').next());
+    report_ids(findings, config, "module", &modules, bindings.map(|binding| binding.value).filter(is_unknown));
+}
+
+/// An id that names nothing is one mistake, however often it is used.
+fn report_ids<'a>(
+    findings: &mut Findings,
+    config: Config,
+    what: &str,
+    known: &Ids,
+    uses: impl Iterator<Item = Node<'a>>,
+) {
+    for (id, uses) in uses.unique_by(|node| node.range()).into_group_map_by(|node| node.scalar()) {
+        let meant = known.nearest(id);
+        let count = if uses.len() > 1 { format!(", which is used {} times", uses.len()) } else { String::new() };
+        let message = format!("there is no {what} with the id `{id}`{count}{}", did_you_mean(meant));
+        let report = findings.report(uses[0].range(), message);
+        if let Some(meant) = meant {
+            let change = Change::of(&config.file.path, uses.iter().map(|node| yaml::replace_text(*node, meant)));
+            report.unsafe_change(format!("Change to `{meant}`"), change);
         }
     }
 }
 
-fn check_namespaces(findings: &mut Findings, project: &Project, config: Config) {
+fn check_namespace_paths(findings: &mut Findings, project: &Project, config: Config) {
+    let built = project.instances().iter().filter(|instance| instance.entry.is_some() && instance.is_enabled);
+    let used: FxHashSet<_> = built.map(|instance| namespace_of(&instance.module_path)).collect();
     for node in config.namespaces() {
         let Some((name, written)) = node.text_of("name").zip(config.folder_of(node)) else { continue };
-        let found = project.namespace(name).and_then(|namespace| namespace.folder.as_ref());
-        let is_used = || {
-            project.instances().iter().any(|instance| {
-                instance.entry.is_some() && instance.is_enabled && namespace_of(&instance.module_path) == name
-            })
+        let is_wrong = match project.namespace(name).and_then(|namespace| namespace.folder.as_ref()) {
+            Some(found) => *found != written,
+            // Google's folders are often left out of a repository.
+            None => !GOOGLE_NAMESPACES.contains(&name),
         };
-        // Google's folders are often left out of a repository.
-        if let Some(path) = node
-            .get("path")
-            .filter(|_| found != Some(&written) && (found.is_some() || !GOOGLE_NAMESPACES.contains(&name)) && is_used())
-        {
-            findings.report(
-                path.range(),
-                format!("there are no modules in `{}`; the path starts at the config's folder", path.scalar()),
-            );
+        if let Some(path) = node.get("path").filter(|_| is_wrong && used.contains(name) && !project.hides(&written)) {
+            let message =
+                format!("there are no modules in `{}`; the path starts at the config's folder", path.scalar());
+            findings.report(path.range(), message);
         }
     }
 }
 
-fn check_module_path(findings: &mut Findings, project: &Project, config: Config, entry: ModuleEntry) {
-    let Some((node, path)) = entry.node.get("modulePath").zip(entry.module_path()) else { return };
-    let namespace = namespace_of(&path);
-    let is_unlisted = config.data("namespaces").is_some_and(|list| {
-        list.kind() == Kind::List
-            && list
-                .items()
-                .all(|item| item.text_of("name").is_some_and(|name| name != namespace && !has_variable(name)))
-    });
-    if is_missing(project, &path) || is_unlisted && project.module(&path).is_none() {
-        let meant = nearest_module(project, &path).filter(|_| node.scalar() == path);
-        report_with_nearest(findings, config.file, node, &format!("there is no module `{path}`"), meant);
-    } else if is_unlisted {
-        findings.report(
-            node.range(),
-            format!("the namespace `{namespace}` is not in `data.namespaces`, so the build does not find this module"),
-        );
+fn check_module_paths(findings: &mut Findings, project: &Project, config: Config) {
+    let mut reported_namespaces = FxHashSet::default();
+    for entry in config.modules().filter(|entry| is_enabled(entry.node)) {
+        let Some((node, path)) = entry.node.get("modulePath").zip(entry.module_path()) else { continue };
+        let namespace = namespace_of(&path);
+        let is_unlisted = is_unlisted(project, namespace);
+        if let Some(name) = is_unlisted.then(|| misnamed_namespace(config, namespace)).flatten() {
+            if reported_namespaces.insert(namespace.to_owned()) {
+                let message = format!("no module path starts with `{}`", name.scalar());
+                report_with_nearest(findings, config.file, name, &message, Some(namespace));
+            }
+        } else if names_nothing(project, &path) {
+            let meant = nearest_module(project, &path).filter(|_| node.scalar() == path);
+            report_with_nearest(findings, config.file, node, &format!("there is no module `{path}`"), meant);
+        } else if is_unlisted && reported_namespaces.insert(namespace.to_owned()) {
+            let message = format!(
+                "the namespace `{namespace}` is not in `data.namespaces`, so the build does not find its modules"
+            );
+            findings.report(node.range(), message);
+        }
     }
+}
+
+/// The name of an unused namespace whose folder is called `wanted`.
+fn misnamed_namespace<'a>(config: Config<'a>, wanted: &str) -> Option<Node<'a>> {
+    let has_folder = |node: &Node| config.folder_of(*node).is_some_and(|folder| folder.file_name() == wanted);
+    let name = config.namespaces().find(has_folder)?.get("name")?;
+    let mut paths = config.modules().filter_map(ModuleEntry::module_path);
+    paths.all(|path| namespace_of(&path) != name.scalar()).then_some(name)
+}
+
+/// Whether the config has a list of namespaces, which surely lacks this one.
+fn is_unlisted(project: &Project, namespace: &str) -> bool {
+    let is_other = |item: Node| item.text_of("name").is_some_and(|name| name != namespace && !has_variable(name));
+    let list = project.config().and_then(|config| config.data("namespaces"));
+    !has_variable(namespace) && list.is_some_and(|list| list.kind() == Kind::List && list.items().all(is_other))
+}
+
+/// Whether a module path of the config is reported.
+pub(super) fn names_nothing(project: &Project, path: &str) -> bool {
+    is_missing(project, path) || project.module(path).is_none() && is_unlisted(project, namespace_of(path))
 }
 
 fn check_manifest(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
-    let Some(module) = common::as_manifest(snapshot, file).filter(|module| !module.is_lone) else { return };
+    let Some(module) = common::as_manifest(snapshot, file).filter(|module| !module.is_lone && module.manifest.is_sound)
+    else {
+        return;
+    };
     let project = snapshot.project();
     for node in
         file.yaml().root().entries_of("dependencies").filter_map(|dependency| dependency.value.get("modulePath"))
@@ -141,30 +174,35 @@ pub(super) fn is_wrong_dependency(project: &Project, dependent: &str, path: &str
 }
 
 /// Whether the module's namespace is at hand in full, and lacks it.
-pub(super) fn is_missing(project: &Project, path: &str) -> bool {
-    let is_at_hand = project.namespace(namespace_of(path)).is_some_and(|namespace| namespace.folder.is_some());
-    let is_whole = project.includes.has_framework || !GOOGLE_NAMESPACES.contains(&namespace_of(path));
-    is_at_hand && is_whole && !has_variable(path) && project.module(path).is_none()
+fn is_missing(project: &Project, path: &str) -> bool {
+    let (namespace, rest) = path.split_once('.').unwrap_or((path, ""));
+    let Some(home) = project.namespace(namespace).and_then(|namespace| namespace.folder.as_ref()) else { return false };
+    let is_whole = project.includes.has_framework || !GOOGLE_NAMESPACES.contains(&namespace);
+    is_whole
+        && !has_variable(path)
+        && project.module(path).is_none()
+        && !project.hides(&home.join(&rest.replace('.', "/")))
 }
 
 pub(super) fn nearest_module<'a>(project: &'a Project, path: &str) -> Option<&'a str> {
     nearest(path, project.modules().map(|module| module.path.as_str()))
 }
 
-/// The ids of one kind. If any is missing or comes from the environment, no id is known to be wrong.
+/// The ids of one kind. If any is missing, repeated or from the environment, no id is known to be wrong.
 struct Ids<'a>(Option<FxHashSet<&'a str>>);
 
 impl<'a> Ids<'a> {
     fn of(nodes: impl Iterator<Item = Option<Node<'a>>>) -> Self {
-        Self(nodes.map(|node| node?.text().filter(|id| !has_variable(id))).collect())
+        let ids: Option<Vec<_>> = nodes.map(|node| node?.text().filter(|id| !has_variable(id))).collect();
+        Self(ids.filter(|ids| ids.iter().all_unique()).map(FxHashSet::from_iter))
     }
 
     fn lacks(&self, id: Option<&str>) -> bool {
         self.0.as_ref().zip(id).is_some_and(|(ids, id)| !ids.contains(id) && !has_variable(id))
     }
 
-    fn nearest(&self, id: Node) -> Option<&'a str> {
-        nearest(id.scalar(), self.0.iter().flatten().copied().sorted())
+    fn nearest(&self, id: &str) -> Option<&'a str> {
+        nearest(id, self.0.iter().flatten().copied().sorted())
     }
 }
 
@@ -215,9 +253,9 @@ mod tests {
             "    - name: acme\n      path: ../src/data_modules/acme\n",
             "",
             expect![[r#"
-            config.yaml: modulePath: acme.sap.products.shop
-                                     ^^^^^^^^^^^^^^^^^^^^^^ error: the namespace `acme` is not in `data.namespaces`, so the build does not find this module
-        "#]],
+                config.yaml: modulePath: acme.sap.products.shop
+                                         ^^^^^^^^^^^^^^^^^^^^^^ error: the namespace `acme` is not in `data.namespaces`, so the build does not find its modules
+            "#]],
         );
     }
 

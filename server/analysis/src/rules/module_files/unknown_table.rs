@@ -38,14 +38,14 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
-    let Some(module) = common::as_manifest(snapshot, file) else { return };
+    let Some(module) = common::as_manifest(snapshot, file).filter(|module| module.manifest.is_sound) else { return };
     let project = snapshot.project();
     for dependency in file.yaml().root().entries_of("dependencies") {
         for (foundation, dataset) in
             project.instances_of(&module.path).filter_map(|instance| listing(project, instance, dependency.name()))
         {
             listed_tables(dependency.value)
-                .for_each(|(table, _)| check_table(findings, file, table, foundation, dataset));
+                .for_each(|(table, _)| check_table(findings, snapshot, file, table, foundation, dataset));
         }
     }
 }
@@ -56,12 +56,18 @@ fn listing<'a>(project: &'a Project, instance: &Instance, key: &str) -> Option<(
     let foundation = project.provider(source).filter(|provider| provider.is_foundation)?;
     // A user's own list of tables need not cover products that are not built.
     let is_built = instance.entry.is_some() && instance.is_enabled;
-    let has_own_list = foundation.settings_path.is_some() || foundation.has_inline_settings;
     let dataset = project.dataset(&source.dataset).filter(|dataset| dataset.is_complete)?;
-    (is_built || !has_own_list).then_some((foundation, dataset))
+    (is_built || !foundation.has_own_settings()).then_some((foundation, dataset))
 }
 
-fn check_table(findings: &mut Findings, file: &File, node: Node, foundation: &Instance, dataset: &Dataset) {
+fn check_table(
+    findings: &mut Findings,
+    snapshot: &Snapshot,
+    file: &File,
+    node: Node,
+    foundation: &Instance,
+    dataset: &Dataset,
+) {
     let name = node.scalar();
     let is_selected = dataset.foundation_table(name, None).is_some_and(|table| {
         table.source_name == name || table.is_always_deployed || !table.source_name.eq_ignore_ascii_case(name)
@@ -70,14 +76,25 @@ fn check_table(findings: &mut Findings, file: &File, node: Node, foundation: &In
     if is_selected || sources().any(|source| source == name) {
         return;
     }
-    let meant = nearest(name, sources());
-    let message = match meant {
-        Some(meant) if meant.eq_ignore_ascii_case(name) => {
-            format!("the foundation spells `{name}` in another case, and so does not build it")
-        }
-        _ => format!("`{name}` is not in the table settings of `{}`", foundation.module_path),
-    };
+    if let Some(spelling) = sources().find(|source| source.eq_ignore_ascii_case(name)) {
+        let message = format!("the foundation spells `{name}` in another case, and so does not build it");
+        report_with_nearest(findings, file, node, &message, Some(spelling));
+        return;
+    }
+    let meant = nearest(name, sources()).filter(|_| !is_intended(snapshot, file, name));
+    let advice = if meant.is_none() { "; add it there" } else { "" };
+    let message = format!("`{name}` is not in the table settings of `{}`{advice}", foundation.module_path);
     report_with_nearest(findings, file, node, &message, meant);
+}
+
+/// SAP's table names are so alike that `mkpf` is no misspelling of `bkpf`: not if it is known, or a definition reads it.
+fn is_intended(snapshot: &Snapshot, manifest: &File, name: &str) -> bool {
+    let definitions = snapshot.project().module_at(&manifest.path).into_iter().flat_map(|module| &module.definitions);
+    snapshot.sap_table(&name.into(), None).is_known()
+        || definitions.filter_map(|(path, _)| snapshot.rendered(path)).any(|rendered| {
+            let queries = rendered.builds.iter().flat_map(|(_, rendering)| rendering.queries());
+            queries.flat_map(|sql| &sql.refs).any(|found| found.arguments.name == name)
+        })
 }
 
 #[cfg(test)]
@@ -85,7 +102,7 @@ mod tests {
     use expect_test::expect;
 
     use super::RULE;
-    use crate::fixture::{check, check_fix, check_silent};
+    use crate::fixture::{check, check_fix, check_no_fix, check_silent};
 
     #[test]
     fn reports_tables_of_no_version() {
@@ -93,11 +110,11 @@ mod tests {
             &RULE,
             &RULE.wrong.replace("VBAK", "VBAK, acdoca, zorders"),
             expect![[r#"
-            manifest.yaml: common: [VBAK, acdoca, zorders]
-                                    ^^^^ error: the foundation spells `VBAK` in another case, and so does not build it; did you mean `vbak`? [unsafe: Change to `vbak`]
-            manifest.yaml: common: [VBAK, acdoca, zorders]
-                                                  ^^^^^^^ error: `zorders` is not in the table settings of `cortex.sap.foundations.sap`
-        "#]],
+                manifest.yaml: common: [VBAK, acdoca, zorders]
+                                        ^^^^ error: the foundation spells `VBAK` in another case, and so does not build it; did you mean `vbak`? [unsafe: Change to `vbak`]
+                manifest.yaml: common: [VBAK, acdoca, zorders]
+                                                      ^^^^^^^ error: `zorders` is not in the table settings of `cortex.sap.foundations.sap`; add it there
+            "#]],
         );
     }
 
@@ -118,5 +135,11 @@ mod tests {
     fn a_foundation_without_settings_may_have_any_table() {
         let settings = "/src/data_modules/cortex/sap/foundations/sap/table_settings.default.yaml";
         check_silent(&RULE, &format!("{}\n        //- {settings}\n        # none", RULE.wrong));
+    }
+
+    #[test]
+    fn a_table_that_a_definition_reads_is_no_misspelling() {
+        let manifest = textwrap::dedent(&RULE.wrong.replace("VBAK", "t003"));
+        check_no_fix(&RULE, &format!("SELECT 1 AS one FROM ${{source('t003')}}{manifest}"));
     }
 }

@@ -73,17 +73,33 @@ mod tests {
     }
 
     #[test]
-    fn an_unreadable_file_has_no_consequences() {
-        let fixture = Fixture::new("//- example.sql view\nSELECT 1 AS one FROM ${source('t001')}");
+    fn an_unreadable_file_or_folder_has_no_consequences() {
+        let fixture = Fixture::new(
+            "
+            //- example.sql view
+            SELECT ${require('includes/numbers.js').one()} AS one FROM ${source('t001')}
+            //- ../reader/reader.sql view
+            SELECT one FROM ${product('example')}
+            //- /src/data_modules/acme/includes/numbers.js
+            module.exports = { one: () => '1' };",
+        );
         for name in [
             "definitions/example.js",
             "annotations/example.yaml",
             "manifest.yaml",
             "table_settings.default.yaml",
             "/config/config.yaml",
+            "definitions",
+            "annotations",
+            ".",
+            "..",
+            "/src/data_modules/acme",
+            "/src/data_modules/acme/includes",
+            "/src/data_modules/acme/includes/numbers.js",
+            "/src/data_modules/cortex/sap/foundations/sap",
         ] {
             let mut workspace = Workspace::new(fixture.snapshot.root().clone(), Arc::new(InProcess));
-            for file in fixture.snapshot.files().iter() {
+            for file in fixture.snapshot.files().iter().filter(|file| !file.path.is_within(&Fixture::path(name))) {
                 workspace.set_file(file.path.clone(), file.content.clone());
             }
             workspace.set_file(Fixture::path(name), Content::Unreadable("permission denied".into()));

@@ -1,5 +1,5 @@
 use super::common;
-use super::unknown_module::{is_missing, nearest_module};
+use super::unknown_module::{names_nothing, nearest_module};
 use crate::edits::config::register_module;
 use crate::files::File;
 use crate::project::config::has_variable;
@@ -38,10 +38,7 @@ fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
         return;
     };
     let project = snapshot.project();
-    if project
-        .config()
-        .and_then(|config| common::as_config(snapshot, config.file))
-        .is_none_or(|config| !config.is_whole())
+    if project.config().and_then(|config| common::as_intact_config(snapshot, config.file)).is_none()
         || project.instances_of(&module.path).any(|instance| instance.entry.is_some())
         || project.instances().iter().any(|instance| may_mean(project, instance, module))
     {
@@ -65,7 +62,7 @@ fn may_mean(project: &Project, instance: &Instance, module: &Module) -> bool {
     let path = &instance.module_path;
     instance.module.is_none()
         && instance.entry.is_some()
-        && (has_variable(path) || is_missing(project, path) && nearest_module(project, path) == Some(&module.path))
+        && (has_variable(path) || names_nothing(project, path) && nearest_module(project, path) == Some(&module.path))
 }
 
 #[cfg(test)]

@@ -55,6 +55,11 @@ impl<'a> Node<'a> {
         matches!(self.data().value, Value::Alias(_))
     }
 
+    /// Whether this is an unquoted scalar that takes in the lines below it.
+    pub fn runs_over_lines(self) -> bool {
+        self.style() == Style::Plain && self.document.text[self.range()].contains(['\n', '\r'])
+    }
+
     /// With any quotes. A value that was left out has an empty range after its `:` or `-`.
     pub fn range(self) -> TextRange {
         self.data().range

@@ -12,6 +12,9 @@ use crate::snapshot::Snapshot;
 use crate::syntax::yaml::{Kind, Node};
 
 pub(super) fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
+    if common::slip(snapshot, file).is_some() {
+        return;
+    }
     if let Some(config) = common::as_config(snapshot, file) {
         check_config(findings, config);
     } else if let Some(module) = common::as_manifest(snapshot, file) {

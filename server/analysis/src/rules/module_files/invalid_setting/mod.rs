@@ -22,7 +22,8 @@ pub(super) static RULE: Rule = Rule {
         Cortex reads YAML 1.1 and converts nothing, so `100` is not text, and nor is `No`. One such value voids a whole
         annotation or manifest, with only a line in the build's log. The fix quotes the value, or takes the nearest
         allowed one. What release 7.1 makes optional is not required, and a value with `$VARIABLE` in the config is not
-        judged. Mistakes in `cortex-lsp.yaml` are reported under this name too.",
+        judged. A line that is missing or wrongly indented is reported once, and as a warning if the build would only
+        lose a setting. Mistakes in `cortex-lsp.yaml` are reported under this name too.",
     wrong: "
         //- annotations/example.yaml
         fields:
@@ -33,7 +34,12 @@ pub(super) static RULE: Rule = Rule {
         fields:
           - name: is_open
             description: \"No\"",
-    checks: &[Check::File(check_values), Check::File(combinations::check), Check::File(check_own_settings)],
+    checks: &[
+        Check::File(check_layout),
+        Check::File(check_values),
+        Check::File(combinations::check),
+        Check::File(check_own_settings),
+    ],
 };
 
 fn check_own_settings(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
@@ -41,6 +47,16 @@ fn check_own_settings(findings: &mut Findings, snapshot: &Snapshot, file: &File)
         for error in &snapshot.settings().errors {
             findings.report(error.range, &error.message);
         }
+    }
+}
+
+fn check_layout(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
+    if let Some(slip) = common::slip(snapshot, file) {
+        findings.report(slip.range, slip.message).severity(if slip.is_fatal {
+            Severity::Error
+        } else {
+            Severity::Warning
+        });
     }
 }
 
