@@ -27,10 +27,14 @@ pub(super) fn table(name: &Name, annotation: Option<&Labels>, exports: &Exports)
 fn apply_annotation(table: &mut Table, annotation: &Labels) {
     let label = |text: Option<&str>| text.map(str::trim).filter(|text| !text.is_empty()).map(Name::from);
     table.label = label(annotation.description).or(table.label.take());
-    for &(name, text) in &annotation.fields {
+    // Google's annotation gives the cross-client `tcurx` a client column that it does not have.
+    let is_cross_client = table.client.is_none() && !table.keys.is_empty();
+    let is_real = |(name, _): &&(&str, _)| !(is_cross_client && name.eq_ignore_ascii_case("mandt"));
+    let fields = annotation.fields.iter().filter(is_real).collect_vec();
+    for &&(name, text) in &fields {
         describe(table, name, label(text));
     }
-    list_only(table, annotation.fields.iter().map(|&(name, _)| name), Listing::Annotation);
+    list_only(table, fields.iter().map(|&&(name, _)| name), Listing::Annotation);
 }
 
 fn apply_sap_export(table: &mut Table, rows: &[ExportedField], exports: &Exports) {
@@ -156,9 +160,6 @@ fn settle_keys(table: &mut Table) {
         field.is_key = table.keys.contains(name);
         if table.client.as_ref() == Some(name) {
             field.kind = Kind::Client;
-        } else if table.client.is_none() && name == "mandt" {
-            // Google's annotations give some cross-client tables a client column that they do not have.
-            field.kind = Kind::Technical;
         }
     }
 }

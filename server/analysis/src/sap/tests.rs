@@ -237,7 +237,8 @@ fn the_client_is_the_annotations_unless_the_table_has_none() {
     let annotated = |table, client| {
         Dictionary::default().table(table, Some(&Labels { description: None, fields: vec![(client, None)] }))
     };
-    assert_eq!(annotated("tcurx", "mandt").client, None);
+    let decimals = annotated("tcurx", "mandt");
+    assert_eq!((&decimals.client, decimals.field("mandt")), (&None, None));
     assert_eq!(annotated("zbonus", "mandt").client.as_deref(), Some("mandt"));
     assert_eq!(annotated("but0bk", "client").keys, ["client", "partner", "bkvid"]);
 }
