@@ -4,6 +4,7 @@ use serde_json::{Map, Value, json};
 
 use super::annotation::Annotation;
 use super::manifest::BDC_BUILDER;
+use super::partition::Partition;
 use super::{Build, DatasetId, Instance, Project};
 use crate::files::Files;
 
@@ -101,16 +102,5 @@ fn label(label: &Value) -> Option<(String, Value)> {
 
 /// `None` where the build drops the partitioning.
 fn partition_by(details: &Value) -> Option<String> {
-    let column = details["column"].as_str()?;
-    let grain = details["timeGrain"].as_str().map(str::to_uppercase);
-    match (details["partitionType"].as_str()?, grain.as_deref()) {
-        ("DATE" | "date", Some("DAY")) => Some(format!("DATE({column})")),
-        ("DATE" | "date", Some(grain @ ("MONTH" | "YEAR"))) => Some(format!("DATE_TRUNC({column}, {grain})")),
-        ("integer", _) => {
-            let bound = |key: &str| details[key].as_i64().or_else(|| details[key].as_str()?.parse().ok());
-            let (start, end, interval) = (bound("rangeStart")?, bound("rangeEnd")?, bound("rangeInterval")?);
-            Some(format!("RANGE_BUCKET(CAST({column} AS INT64), GENERATE_ARRAY({start}, {end}, {interval}))"))
-        }
-        _ => None,
-    }
+    Some(Partition::read(details).ok()?.expression(details["column"].as_str()?))
 }

@@ -14,6 +14,7 @@ pub mod layout;
 pub mod manifest;
 mod module;
 mod namespace;
+pub mod partition;
 mod propagation;
 pub mod schema;
 pub mod table_settings;

@@ -3,6 +3,7 @@ use crate::bigquery::Type;
 use crate::definition::TableView;
 use crate::files::File;
 use crate::project::YamlRole;
+use crate::project::partition::{Dropped, Partition, RANGE_KEYS};
 use crate::project::schema::{Expected, Named, Shape};
 use crate::project::table_settings::setting;
 use crate::rules::{Check, Findings, Rule, Severity, quoted};
@@ -33,7 +34,6 @@ pub(super) static RULE: Rule = Rule {
 };
 
 const MAX_CLUSTER_COLUMNS: usize = 4;
-const RANGE_KEYS: [&str; 3] = ["rangeStart", "rangeEnd", "rangeInterval"];
 
 fn check_partitions(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
     layout::for_each_entry(snapshot, file, |entry, table| {
@@ -68,29 +68,26 @@ fn has_typo(details: Expected) -> bool {
 }
 
 fn fault(table: TableView, details: &serde_json::Value) -> Option<String> {
-    let is_release_known = table.snapshot.project().is_before_7_1();
-    let grain = details["timeGrain"].as_str().map(str::to_lowercase);
-    let dropped = |cause: &str| Some(format!("the build drops this partition: {cause}"));
-    let (suitable, need): (&[Type], _) = match (details["partitionType"].as_str()?, grain.as_deref()) {
-        ("DATE" | "date", Some("day")) => {
-            (&[Type::Timestamp, Type::Datetime], "the grain `day` needs a TIMESTAMP or DATETIME")
-        }
-        ("DATE" | "date", Some("month" | "year")) => (&[Type::Date], "the grains `month` and `year` need a DATE"),
-        ("DATE" | "date", Some("hour")) if !is_release_known => return None,
-        ("DATE" | "date", _) => return dropped("`timeGrain` must be `day`, `month` or `year`"),
-        ("time", _) if is_release_known => return dropped("a product's `partitionType` must be `DATE` or `integer`"),
-        ("integer", _) => {
-            let missing: Vec<_> = RANGE_KEYS.into_iter().filter(|key| details[*key].is_null()).collect();
-            if !missing.is_empty() {
-                return dropped(&format!("it lacks {}", quoted(missing)));
-            }
-            // The build casts the column, so only what cannot be cast is sure to fail.
-            (
-                &[Type::Int, Type::Numeric, Type::BigNumeric, Type::Float, Type::String, Type::Bool],
-                "`integer` needs a number",
-            )
-        }
-        _ => return None,
+    let cause = match Partition::read(details) {
+        Ok(partition) => return unsuited_column(table, details, &partition),
+        Err(Dropped::Invalid) => return None,
+        Err(Dropped::Time | Dropped::Hour) if !table.snapshot.project().is_before_7_1() => return None,
+        Err(Dropped::Time) => "a product's `partitionType` must be `DATE` or `integer`".to_owned(),
+        Err(Dropped::Hour | Dropped::OtherGrain) => "`timeGrain` must be `day`, `month` or `year`".to_owned(),
+        Err(Dropped::Bounds(absent)) => format!("it lacks {}", quoted(absent)),
+    };
+    Some(format!("the build drops this partition: {cause}"))
+}
+
+fn unsuited_column(table: TableView, details: &serde_json::Value, partition: &Partition) -> Option<String> {
+    let (suitable, need): (&[Type], _) = match partition {
+        Partition::Day => (&[Type::Timestamp, Type::Datetime], "the grain `day` needs a TIMESTAMP or DATETIME"),
+        Partition::Month | Partition::Year => (&[Type::Date], "the grains `month` and `year` need a DATE"),
+        // The build casts the column, so only what cannot be cast is sure to fail.
+        Partition::Range { .. } => (
+            &[Type::Int, Type::Numeric, Type::BigNumeric, Type::Float, Type::String, Type::Bool],
+            "`integer` needs a number",
+        ),
     };
     let column = table.table.summary.column(&details["column"].as_str()?.into())?;
     let found =
