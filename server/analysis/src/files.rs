@@ -5,6 +5,7 @@ use std::sync::{Arc, OnceLock};
 use imbl::OrdMap;
 
 use crate::path::FilePath;
+use crate::project::annotation::FieldIndex;
 use crate::syntax::script::{Script, Trees};
 use crate::syntax::yaml;
 use crate::text::Lines;
@@ -32,6 +33,7 @@ pub struct File {
     hash: OnceLock<u64>,
     lines: OnceLock<Lines>,
     yaml: OnceLock<yaml::Document>,
+    pub(crate) field_index: OnceLock<Box<FieldIndex>>,
     script: OnceLock<Box<Script>>,
     /// Those of the last version that was parsed.
     earlier_trees: Trees,
@@ -45,6 +47,7 @@ impl File {
             hash: OnceLock::new(),
             lines: OnceLock::new(),
             yaml: OnceLock::new(),
+            field_index: OnceLock::new(),
             script: OnceLock::new(),
             earlier_trees: Trees::default(),
         }

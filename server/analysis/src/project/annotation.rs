@@ -1,7 +1,10 @@
 //! A view of an annotation file: the description of a table and of each of its fields.
 
+use rustc_hash::FxHashMap;
+
 use crate::files::{Content, File};
-use crate::syntax::yaml::{Entry, Kind, Node};
+use crate::syntax::yaml::{Entry, Kind, Node, NodeId};
+use crate::text::{Name, fold_case};
 
 /// What ends the description of a key column.
 pub const KEY_MARK: &str = ", PK";
@@ -10,6 +13,10 @@ pub const KEY_MARK: &str = ", PK";
 pub struct Annotation<'a> {
     pub file: &'a File,
 }
+
+/// The items of `fields` by name. Its file keeps it, from the first time that a name is looked up.
+#[derive(Debug)]
+pub(crate) struct FieldIndex(FxHashMap<Name, NodeId>);
 
 #[derive(Clone, Copy, Debug)]
 pub struct Field<'a> {
@@ -32,9 +39,16 @@ impl<'a> Annotation<'a> {
         self.root().items_of("fields").filter_map(Field::new)
     }
 
-    /// Searches the list, in any case. To look up many names, collect [`Self::fields`] instead.
+    /// The first field of this name, in any case.
     pub fn field(self, name: &str) -> Option<Field<'a>> {
-        self.fields().find(|field| field.name().eq_ignore_ascii_case(name))
+        let index = self.file.field_index.get_or_init(|| {
+            let mut index = FxHashMap::default();
+            for field in self.fields() {
+                index.entry(fold_case(&field.name().into())).or_insert(field.node.id());
+            }
+            Box::new(FieldIndex(index))
+        });
+        Field::new(self.file.yaml().node(*index.0.get(&fold_case(&name.into()))?))
     }
 
     /// Whether every field could be read. If not, a name that is not among them may yet be in the file.

@@ -200,8 +200,10 @@ impl Record {
 
     /// The absent key that an unknown one of `map` is probably meant to be.
     pub fn intended_key(self, map: Node, unknown: &str) -> Option<&'static str> {
-        let absent = || self.absent_keys(map).map(|key| key.name);
-        nearest(unknown, absent()).or_else(|| absent().find(|key| SYNONYMS.contains(&(unknown, *key))))
+        let is_alike = |key: &&Key| nearest(unknown, [key.name]).is_some() || SYNONYMS.contains(&(unknown, key.name));
+        let alike: Vec<_> =
+            self.keys().filter(is_alike).filter(|key| self.lacks(map, key)).map(|key| key.name).collect();
+        nearest(unknown, &alike).or(alike.first()).copied()
     }
 
     /// Whether `map` seems to have `key` under a wrong spelling.

@@ -57,7 +57,12 @@ fn check(findings: &mut Findings, variant: VariantView) {
     let file = annotation.file.path.relative_to(&variant.build.module.folder).unwrap_or_default();
     // In an annotation that several definitions share, a field that this one lacks may be another's.
     let is_own = variant.snapshot.project().annotated_by(&annotation.file.path).len() == 1;
-    let renames = if is_own && has_known_columns(table) { renames::find(annotation, table) } else { Vec::new() };
+    let has_spare_fields = seen.len() > table.table.summary.columns().count();
+    let renames = if has_spare_fields && is_own && has_known_columns(table) {
+        renames::find(annotation, table)
+    } else {
+        Vec::new()
+    };
     let old_names: FxHashMap<_, _> = renames.iter().map(|(field, name)| (*name, field.name())).collect();
     let offer_rename = renames::fix(annotation, &renames);
 

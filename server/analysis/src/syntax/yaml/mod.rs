@@ -7,7 +7,7 @@ mod scalar;
 
 use std::sync::Arc;
 
-pub use node::{Entry, Node};
+pub use node::{Entry, Node, NodeId};
 pub use scalar::plain_kind;
 
 use crate::text::{TextRange, TextSize};
@@ -64,6 +64,10 @@ impl Document {
     /// The top node, which is null in an empty file.
     pub fn root(&self) -> Node<'_> {
         Node::new(self, 0)
+    }
+
+    pub fn node(&self, id: NodeId) -> Node<'_> {
+        Node::new(self, id.0)
     }
 
     /// Whether the tree holds all that the file says.

@@ -14,6 +14,10 @@ pub struct Node<'a> {
     index: usize,
 }
 
+/// Finds a node again in its document, without borrowing that.
+#[derive(Clone, Copy, Debug)]
+pub struct NodeId(pub(super) usize);
+
 #[derive(Clone, Copy, Debug)]
 pub struct Entry<'a> {
     pub key: Node<'a>,
@@ -33,6 +37,10 @@ impl<'a> Entry<'a> {
 impl<'a> Node<'a> {
     pub(super) fn new(document: &'a Document, index: usize) -> Self {
         Self { document, index }
+    }
+
+    pub fn id(self) -> NodeId {
+        NodeId(self.index)
     }
 
     pub fn kind(self) -> Kind {
