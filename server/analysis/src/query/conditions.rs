@@ -151,6 +151,13 @@ impl Query {
         self.root().map(|root| self.selects_of(root)).unwrap_or_default()
     }
 
+    /// A table's name for a message, or its alias where its select reads that table twice.
+    pub fn telling_name(&self, table: TableId) -> &str {
+        let name = self.table_name(table);
+        let mut beside = self.relation(table).into_iter().flat_map(|relation| self.tables_of(relation.select));
+        if beside.any(|other| *other != table && self.table_name(*other) == name) { self.alias(table) } else { name }
+    }
+
     /// The name of a stored table without its dataset, or else its alias.
     pub fn table_name(&self, table: TableId) -> &str {
         self.tree[table].name().map_or(self.alias(table), |name| &name.name)

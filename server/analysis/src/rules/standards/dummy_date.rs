@@ -1,8 +1,9 @@
 use crate::bigquery::Type;
 use crate::definition::QueryView;
 use crate::edits::{Change, sql};
-use crate::query::Query;
+use crate::query::{Query, SapField};
 use crate::rules::{Check, Findings, Rule, Severity};
+use crate::sap::{self, Kind};
 use crate::syntax::sql::{ExprId, ExprKind, Literal, Operator, Tree};
 
 pub(super) static RULE: Rule = Rule {
@@ -12,7 +13,7 @@ pub(super) static RULE: Rule = Rule {
     explanation: "
         Replication turns SAP's blank date into NULL, and the comparison fails on a DATE column. It is an error where an export
         or the query shows that the column is one; `NULLIF(…, '00000000')` fails there too. Fields that are no dates are exempt,
-        as some identifiers have eight digits.
+        as some identifiers have eight digits. Where the type is unknown, the label or the name must say that it is a date.
 
         The fix tests for NULL, through `NULLIF` where the column is known to be a string.",
     wrong: "
@@ -91,14 +92,15 @@ fn use_of(tree: &Tree, expr: ExprId, blank: ExprId) -> Option<(ExprId, Use)> {
     Some((value, used))
 }
 
-/// A field that the dictionary has no type for is taken for a date if its label says so.
+/// A stored column of unknown type is taken for a date if its label or its name says so.
 fn is_date_field(query: &Query, value: ExprId) -> bool {
-    let field = query.plain_column(value).and_then(|column| query.sap_field(column));
-    field.as_ref().and_then(|field| field.known()).is_some_and(|known| {
-        let is_called_date =
-            || known.label.as_ref().is_some_and(|label| label.to_lowercase().split(' ').any(|it| it == "date"));
-        known.kind.is_date() || known.bigquery_type.is_none() && is_called_date()
-    })
+    let Some(column) = query.plain_column(value) else { return false };
+    let (stored, field) = (query.original(column), query.sap_field(column));
+    let label = field.as_ref().and_then(|field| field.known()?.label.as_deref());
+    let says_date = |text: &str| sap::flatten(text).split('_').any(|word| word == "date" || word.ends_with("dat"));
+    let is_untyped = query.stored_in(stored).is_some() && query[stored].value_type.is_none();
+    field.as_ref().and_then(SapField::kind).is_some_and(Kind::is_date)
+        || is_untyped && (label.is_some_and(says_date) || says_date(&query[stored].name))
 }
 
 fn rewrite(view: QueryView, expr: ExprId, value: ExprId, used: Use, is_string: bool) -> Option<(String, Change)> {
@@ -119,7 +121,7 @@ mod tests {
     use expect_test::expect;
 
     use super::RULE;
-    use crate::fixture::{check, check_fix, check_silent};
+    use crate::fixture::{Fixture, check, check_fix, check_silent};
 
     #[test]
     fn tests_for_null() {
@@ -223,5 +225,13 @@ mod tests {
             FROM ${source('bseg')}
             WHERE projk != '00000000' AND zfbdt != '9999-12-31' AND gjahr != '0000' AND 99999999 - 1 > 0",
         );
+    }
+
+    #[test]
+    fn a_field_of_unknown_type_is_judged_by_its_name() {
+        for (field, count) in [("zz_due_date", 1), ("zzlfdat", 1), ("zz_mandate", 0), ("zz_project", 0)] {
+            let query = format!("SELECT vbak.{field} = '00000000' AS is_blank FROM ${{source('vbak')}} AS vbak");
+            assert_eq!(Fixture::new(&query).findings(&RULE).len(), count, "{field}");
+        }
     }
 }

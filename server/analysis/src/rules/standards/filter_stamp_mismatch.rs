@@ -41,7 +41,7 @@ fn check(findings: &mut Findings, view: QueryView) {
     if !query.sql.incremental {
         return;
     }
-    let names = |tables: &[TableId]| quoted(tables.iter().map(|table| query.table_name(*table)).unique());
+    let names = |tables: &[TableId]| quoted(tables.iter().map(|table| query.telling_name(*table)).unique());
     for coverage in query.filter_coverage() {
         let range = place(view, &coverage);
         // `incomplete-audit-stamp` reports those that supply columns.
@@ -78,7 +78,7 @@ mod tests {
     use expect_test::expect;
 
     use super::RULE;
-    use crate::fixture::{check, check_fix, check_silent};
+    use crate::fixture::{Fixture, check, check_fix, check_silent};
 
     #[test]
     fn adds_a_table_to_the_filter() {
@@ -216,5 +216,19 @@ mod tests {
               vbap.recordstamp AS source_last_updated_at
             FROM ${source('vbap')} AS vbap JOIN changed USING (mandt, vbeln)",
         );
+    }
+
+    #[test]
+    fn a_table_that_is_joined_twice_goes_by_its_alias() {
+        let fixture = Fixture::new(
+            "
+            //- bills.sql incremental bill_vbeln
+            SELECT vbrk.vbeln AS bill_vbeln, GREATEST(buyer.recordstamp, payer.recordstamp) AS source_last_updated_at
+            FROM ${source('vbrk')} AS vbrk
+            JOIN ${source('kna1')} AS buyer ON buyer.mandt = vbrk.mandt AND buyer.kunnr = vbrk.kunag
+            JOIN ${source('kna1')} AS payer ON payer.mandt = vbrk.mandt AND payer.kunnr = vbrk.kunrg
+            ${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['buyer'])])}",
+        );
+        assert!(fixture.findings(&RULE)[0].message.starts_with("the incremental filter leaves out `payer`"));
     }
 }

@@ -64,7 +64,7 @@ fn check_sources(findings: &mut Findings, view: QueryView, stamp: ColumnId) {
     if missing.is_empty() {
         return;
     }
-    let names = quoted(missing.iter().map(|table| query.table_name(*table)).unique());
+    let names = quoted(missing.iter().map(|table| query.telling_name(*table)).unique());
     let report = findings.report(view.column_source(stamp), format!("`{SOURCE_STAMP}` misses the changes of {names}"));
     if missing.iter().all(|table| is_secondary(query, *table)) {
         report.severity(Severity::Info);

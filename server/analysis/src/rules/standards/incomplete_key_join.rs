@@ -10,7 +10,7 @@ use crate::render::Side;
 use crate::rules::{Check, Findings, Rule, Severity, quoted};
 use crate::sap::Kind;
 use crate::syntax::sql::{
-    Clause, Expr, ExprId, ExprKind, Item, ItemKind, Join, JoinKind, SelectId, SubqueryKind, TableId,
+    Clause, Expr, ExprId, ExprKind, Item, ItemKind, Join, JoinKind, Operator, SelectId, SubqueryKind, TableId,
 };
 use crate::text::Name;
 
@@ -96,7 +96,7 @@ fn is_implied(query: &Query, read: Read) -> bool {
     matches!(query.field_kind(read.column), Some(Kind::Client | Kind::Language))
 }
 
-/// Whether the field is dealt with in another way: by a constant, a range, a join to a third table, or a window.
+/// Whether the field is dealt with in another way: by a constant, a comparison with another column, or a window.
 fn is_constrained(query: &Query, pair: &JoinedPair, from: &str, to: &str) -> bool {
     let is = |read: Read, table: TableId, name: &str| {
         read.table == table && query[read.column].name.eq_ignore_ascii_case(name)
@@ -107,15 +107,21 @@ fn is_constrained(query: &Query, pair: &JoinedPair, from: &str, to: &str) -> boo
             .map(|(table, name)| query.inner_query(table).and_then(|it| query.output_of(it).get(name)));
         columns.into_iter().flatten().any(|column| held.has(query.original(column)))
     };
-    pair.terms(query).flat_map(|term| query.reads_in(term)).any(|read| is(read, pair.joined, to))
-        || query
-            .join_terms(pair.joined)
-            .into_iter()
-            .flat_map(|term| query.reads_in(term))
-            .any(|read| is(read, pair.earlier, from))
+    let pins = |term: ExprId, table: TableId, name: &str| {
+        query.reads_in(term).any(|read| is(read, table, name)) && !is_fixed_range(query, term)
+    };
+    pair.terms(query).any(|term| pins(term, pair.joined, to))
+        || query.join_terms(pair.joined).into_iter().any(|term| pins(term, pair.earlier, from))
         || query.using_columns(pair.joined).iter().any(|column| column.name.is(to))
         || is_pinned_inside()
         || [pair.earlier, pair.joined].into_iter().any(|table| may_pick_one(query, table))
+}
+
+/// Whether a term only bounds one column, as `gjahr >= '2020'` does, and so leaves it many values.
+fn is_fixed_range(query: &Query, term: ExprId) -> bool {
+    use Operator::{Greater, GreaterOrEqual, Less, LessOrEqual};
+    matches!(query.tree[term].kind, ExprKind::Between | ExprKind::Binary(Less | LessOrEqual | Greater | GreaterOrEqual))
+        && query.columns_in(term).len() == 1
 }
 
 /// Whether a CTE or subquery may keep only one row for each value of part of its key, such as the first item.
@@ -211,7 +217,7 @@ mod tests {
     use expect_test::expect;
 
     use super::RULE;
-    use crate::fixture::{check, check_fix, check_no_fix, check_silent};
+    use crate::fixture::{Fixture, check, check_fix, check_no_fix, check_silent};
 
     #[test]
     fn adds_the_missing_field() {
@@ -414,5 +420,12 @@ LEFT JOIN texts ON mara.mandt = texts.mandt AND mara.matnr = texts.matnr"
             )
             SELECT earliest.eindt AS first_date_eindt FROM ${source('ekpo')} AS ekpo JOIN earliest USING (mandt, ebeln)",
         );
+    }
+
+    #[test]
+    fn a_range_of_years_does_not_stand_in_for_the_year() {
+        let filtered = |condition: &str| format!("{} WHERE {condition}", RULE.wrong);
+        assert_eq!(Fixture::new(&filtered("bkpf.gjahr >= '2020'")).findings(&RULE).len(), 1);
+        check_silent(&RULE, &filtered("bkpf.gjahr BETWEEN bseg.gjahr AND bseg.auggj"));
     }
 }

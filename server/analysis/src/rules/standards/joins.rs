@@ -35,7 +35,8 @@ fn pairs_in(query: &Query, select: SelectId) -> impl Iterator<Item = JoinedPair>
     let position = |table: TableId| tables.iter().position(|own| *own == table);
     let mut by_tables = BTreeMap::<_, Vec<_>>::new();
     for &joined in tables {
-        let reads = query.join_terms(joined).into_iter().flat_map(|term| query.reads_in(term));
+        let reads_it = |term: &ExprId| query.reads_in(*term).any(|read| read.table == joined);
+        let reads = query.join_terms(joined).into_iter().filter(reads_it).flat_map(|term| query.reads_in(term));
         let earlier = reads.map(|read| read.table).filter(|table| position(*table) < position(joined));
         by_tables.extend(earlier.map(|earlier| ((joined, earlier), Vec::new())));
     }

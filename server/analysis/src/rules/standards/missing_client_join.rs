@@ -343,4 +343,23 @@ JOIN headers ON vbap.vbeln = headers.vbeln"
             SELECT id FROM headers JOIN items USING (id)",
         );
     }
+
+    #[test]
+    fn the_client_of_two_other_tables_does_not_count() {
+        check_fix(
+            &RULE,
+            "
+            SELECT kna1.name1 AS name_name1
+            FROM ${source('vbap')} AS vbap JOIN ${source('vbak')} AS vbak USING (mandt, vbeln)
+            JOIN ${source('kna1')} AS kna1
+              ON kna1.kunnr = vbak.kunnr
+              AND vbak.mandt = vbap.mandt",
+            expect![[r#"
+                definitions/example.js
+                -  ON kna1.kunnr = vbak.kunnr
+                +  ON vbak.mandt = kna1.mandt
+                +  AND kna1.kunnr = vbak.kunnr
+            "#]],
+        );
+    }
 }
