@@ -86,6 +86,12 @@ fn report_missing(findings: &mut Findings, view: VariantView, found: &Ref) {
     }
     let names = view.snapshot.table_names(wanted.dataset.as_deref(), version);
     let near = nearest(name, names.iter().map(|(name, _)| name)).cloned();
+    // SAP's names are so short that a real table is often one letter from another.
+    if is_meant(view, name) && !near.as_ref().is_some_and(|near| near.eq_ignore_ascii_case(name)) {
+        findings
+            .report(found.range, format!("{place} has no table `{name}`; add it to the foundation's table settings"));
+        return;
+    }
     let report = findings.report(found.range, format!("{place} has no table `{name}`{}", did_you_mean(near.as_ref())));
     let edit =
         near.as_ref().filter(|_| found.is_exact).and_then(|near| script::replace_name(view.file, found.range, near));
@@ -99,12 +105,18 @@ fn report_missing(findings: &mut Findings, view: VariantView, found: &Ref) {
     }
 }
 
+/// Whether the manifest lists a table of this name, or the dictionary knows one.
+fn is_meant(view: VariantView, name: &str) -> bool {
+    let mut listed = view.build.module.manifest.dependencies.iter().flat_map(|dependency| &dependency.tables);
+    listed.any(|(table, _)| table == name) || view.snapshot.dictionary().label(name).is_some()
+}
+
 #[cfg(test)]
 mod tests {
     use expect_test::expect;
 
     use super::RULE;
-    use crate::fixture::{check, check_fix, check_silent};
+    use crate::fixture::{check, check_fix, check_no_fix, check_silent};
 
     #[test]
     fn corrects_the_name_and_lists_the_table() {
@@ -163,6 +175,22 @@ mod tests {
             //- ../legacy/definitions/plants_md.js
             declare({ schema: 'crm', name: 'leads' });
             publish('plants_md', { type: 'view', schema: 'products', name: 'PlantsMD' }).query('SELECT 1 AS b');",
+        );
+    }
+
+    #[test]
+    fn a_table_that_the_manifest_lists_is_no_misspelling() {
+        check_no_fix(
+            &RULE,
+            "
+            SELECT 1 AS a FROM ${source('zkpf')}
+            //- manifest.yaml
+            category: source_aligned_product
+            dependencies:
+              sapModule:
+                modulePath: cortex.sap.foundations.sap
+                tables:
+                  common: [zkpf]",
         );
     }
 }
