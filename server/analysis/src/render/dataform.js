@@ -64,8 +64,8 @@ const errorOf = (ownCause) => Object.assign(new TypeError(ownCause), { ownCause 
 function hasMisplacedArguments(values, options) {
   if (values.includes(unknown)) return false;
   const modulePosition = values.findLastIndex((value) => value?.targetDatasetId);
-  const lacksDataset = !options?.schema && !options?.dataset;
-  return typeof options?.type === "object" || (lacksDataset && modulePosition >= 0 && modulePosition !== 2);
+  const isModuleMisplaced = (modulePosition >= 0 && modulePosition !== 2) || Array.isArray(values[2]);
+  return typeof options?.type === "object" || (isModuleMisplaced && !options?.schema && !options?.dataset);
 }
 
 /**
@@ -93,6 +93,7 @@ const hooks = {
     // A script that checks a value which we cannot know, and throws, may well be content with the real one.
     const isVerdict = error?.constructor === Error && unknownUses > 0;
     if (!isVerdict) report(at, error);
+    loopSite = 0;
   },
 
   /** @param {number} at */

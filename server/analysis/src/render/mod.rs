@@ -28,38 +28,42 @@ pub use source_map::{Editable, Mapped, Side, SourceMap};
 
 use self::origins::Origins;
 use self::placement::Placement;
-use self::program::{Leniency, Program};
+use self::program::Program;
 use crate::files::File;
 pub use crate::syntax::script::Quoting;
 use crate::syntax::script::Script;
 
 pub fn render(file: &File, inputs: &Inputs, evaluator: &dyn Evaluator) -> Rendering {
-    let script = file.script();
-    let Some(root) = script.root() else { return Rendering::default() };
-    let run = |leniency| {
-        let mut program = Program::new(script, root, file.path.stem(), leniency);
-        let job = Job {
-            program: std::mem::take(&mut program.text),
-            texts: std::mem::take(&mut program.texts),
-            module_context: inputs.module_context.clone(),
-            table_config: inputs.table_config.clone(),
-            resolved_refs: inputs.resolved_refs.clone(),
-        };
-        let outcome = evaluator.evaluate(&job, &inputs.config, &inputs.includes);
-        outcome
-            .map(|trace| from_trace(trace, script, &program, inputs))
-            .map_err(|failure| problems::of_failure(&failure, script, &program))
+    let (script, stem) = (file.script(), file.path.stem());
+    let problem = match run(script, stem, inputs, evaluator) {
+        Ok(rendering) => return rendering,
+        Err(problem) => problem,
     };
-    run(Leniency::None).unwrap_or_else(|problem| {
-        let mended = (problem.kind == ProblemKind::Syntax).then(|| run(Leniency::Declarations).ok()).flatten();
-        let mut rendering = mended.unwrap_or_else(|| {
-            // Any include may be to blame.
-            let includes = inputs.includes.iter().map(|include| (include.name.clone(), Some(include.hash))).collect();
-            Rendering { includes, ..Rendering::default() }
-        });
-        rendering.problems.insert(0, problem);
-        rendering
-    })
+    // The tree accepts some mistakes that the engine does not, such as a name that is declared twice.
+    let of_the_rest = (problem.kind == ProblemKind::Syntax).then(|| run(&script.repaired(), stem, inputs, evaluator));
+    let mut rendering = of_the_rest.and_then(Result::ok).unwrap_or_else(|| {
+        // Any include may be to blame.
+        let includes = inputs.includes.iter().map(|include| (include.name.clone(), Some(include.hash))).collect();
+        Rendering { includes, ..Rendering::default() }
+    });
+    rendering.problems.insert(0, problem);
+    rendering
+}
+
+fn run(script: &Script, stem: &str, inputs: &Inputs, evaluator: &dyn Evaluator) -> Result<Rendering, Problem> {
+    let Some(root) = script.root() else { return Ok(Rendering::default()) };
+    let mut program = Program::new(script, root, stem);
+    let job = Job {
+        program: std::mem::take(&mut program.text),
+        texts: std::mem::take(&mut program.texts),
+        module_context: inputs.module_context.clone(),
+        table_config: inputs.table_config.clone(),
+        resolved_refs: inputs.resolved_refs.clone(),
+    };
+    match evaluator.evaluate(&job, &inputs.config, &inputs.includes) {
+        Ok(trace) => Ok(from_trace(trace, script, &program, inputs)),
+        Err(failure) => Err(problems::of_failure(&failure, script, &program)),
+    }
 }
 
 fn from_trace(trace: Trace, script: &Script, program: &Program, inputs: &Inputs) -> Rendering {

@@ -12,8 +12,8 @@ use rustc_hash::FxHashMap;
 use super::evaluator::{Event, EventKind};
 use super::program::{Program, Site};
 use super::recorder::EVENT_BYTES_LIMIT;
-use crate::syntax::script::{Literal, Script};
-use crate::text::TextRange;
+use crate::syntax::script::{Literal, Node, Script};
+use crate::text::{TextRange, TextSize};
 
 /// How many declarations or earlier events one search follows.
 const REACH: usize = 64;
@@ -123,6 +123,16 @@ impl<'a> Origins<'a> {
         }
     }
 
+    /// Where to look for the `text` that a method was called on. A parameter may have it from anywhere in the file.
+    pub fn scope_of_receiver(&self, call: usize, receiver: Node, text: &str) -> Scope {
+        let own = Scope { source: receiver.range(), ..self.scope_of(call) };
+        let declaration = self.script.resolve(receiver.text(), receiver.range().start());
+        let is_parameter = declaration.is_some_and(|declaration| declaration.value.is_none());
+        let anywhere = Scope { source: TextRange::up_to(TextSize::of(self.script.source())), ..own.clone() };
+        let is_far = is_parameter && self.of_whole(text, &own).is_none() && self.of_whole(text, &anywhere).is_some();
+        if is_far { anywhere } else { own }
+    }
+
     /// What gave all of `text`.
     pub fn of_whole(&self, text: &str, scope: &Scope) -> Option<Candidate<'a>> {
         let events = self.events_by_value.get(text.trim_ascii()).map_or(&[][..], Vec::as_slice);
@@ -158,7 +168,9 @@ impl<'a> Origins<'a> {
         for range in self.named_by(scope.source) {
             // The literals inside a template are found through it.
             let mut skip_until = range.start();
-            for literal in self.script.literals_in(range).iter().inspect(|_| work += 1) {
+            let literals = self.script.literals_in(range);
+            work += literals.len();
+            for literal in literals {
                 if literal.range.start() >= skip_until && !self.program.name_arguments.contains(&literal.range.start())
                 {
                     candidates.extend(self.literal_candidate(literal));

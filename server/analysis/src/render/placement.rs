@@ -192,10 +192,10 @@ impl<'a> Placement<'a> {
         };
         let receiver = call.field("function").and_then(|method| method.field("object"));
         let Some((receiver, substitute)) = receiver.zip(call.arguments().nth(1)) else { return Vec::new() };
-        let scope_of = |node: Node| Scope { source: node.range(), ..self.origins.scope_of(index) };
-        let (receiver, substitute) = (scope_of(receiver), scope_of(substitute));
-
         let original = pieces.concat();
+        let receiver = self.origins.scope_of_receiver(index, receiver, &original);
+        let substitute = Scope { source: substitute.range(), ..self.origins.scope_of(index) };
+
         let mut before = Placement { depth: self.depth, ..Placement::new(self.origins, &original) };
         let runs = before.fill(0..original.len(), &receiver);
         let replacement = Replacement::new(pieces, result, offset(skipped), range(sql));

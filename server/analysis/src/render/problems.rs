@@ -59,12 +59,15 @@ fn undefined_name(message: &str, site: Site, script: &Script) -> Option<Problem>
 fn unreadable_property(message: &str, site: Site, origins: &Origins) -> Option<Problem> {
     let script = origins.script;
     let (property, value) = message.strip_prefix("cannot read property '")?.rsplit_once("' of ")?;
-    let object = origins.named_by(site.range()).find_map(|range| {
-        let reads = script.covering(range)?.descendants().filter(|node| range.contains_range(node.range()));
-        let objects = reads.filter_map(access).filter(|(_, key, _)| *key == property).map(|(object, ..)| object);
-        // Of several different objects, any may be the one.
-        objects.unique_by(|object| object.text()).at_most_one().map_or(Some(None), |object| object.map(Some))
-    })??;
+    let objects_in = |range: TextRange| {
+        let nodes = script.covering(range).into_iter().flat_map(Node::descendants);
+        let reads = nodes.filter(|node| range.contains_range(node.range())).filter_map(access);
+        let objects = reads.filter(|(_, key, _)| *key == property).map(|(object, ..)| object);
+        objects.unique_by(|object| object.text()).collect_vec()
+    };
+    let nearest = origins.named_by(site.range()).map(objects_in).find(|objects| !objects.is_empty())?;
+    // Of several different objects, any may be the one.
+    let [object] = nearest[..] else { return None };
 
     let message = format!("`{}` is {value}, so it has no `{property}`", object.text().split_whitespace().join(" "));
     let Some((owner, key, range)) = access(script.value_of(object)) else {

@@ -16,6 +16,7 @@ use crate::text::Name;
 const EVENT_LIMIT: usize = 100_000;
 pub(super) const EVENT_BYTES_LIMIT: usize = 4 * OUTPUT_LIMIT;
 const FAULT_LIMIT: usize = 1000;
+const INCLUDE_LIMIT: usize = 1000;
 const MESSAGE_LIMIT: usize = 500;
 
 pub(super) struct Recorder {
@@ -52,7 +53,7 @@ impl Recorder {
             return Some("config.js".to_owned());
         }
         let include = self.includes.get(&name);
-        if self.trace.includes.len() < FAULT_LIMIT && self.trace.includes.iter().all(|(known, _)| *known != name) {
+        if self.trace.includes.len() < INCLUDE_LIMIT && self.trace.includes.iter().all(|(known, _)| *known != name) {
             self.trace.includes.push((name, include.map(|include| include.hash)));
         }
         include.map(|include| include.name.to_string())
@@ -169,7 +170,8 @@ impl Recorder {
 
     /// The strings in a value, down to those in a list in a list.
     pub fn read(value: &rquickjs::Value) -> Value {
-        read(value, 2, &mut EVENT_BYTES_LIMIT.clone())
+        let mut room = EVENT_BYTES_LIMIT;
+        read(value, 2, &mut room)
     }
 
     pub fn cause_of(error: &rquickjs::Value, includes: &Includes) -> Cause {

@@ -178,6 +178,7 @@ fn a_query_survives_the_loss_of_its_options() {
 #[test]
 fn undefined_counts_only_where_it_reaches_the_sql() {
     assert_eq!(of_js("const a = undefined;", "1${ctx.when(a, `${a}`)}"), "Query: 1");
+    assert!(of_js("", "${tableConfig.days * 2}").ends_with("this writes `NaN` into the SQL"));
     assert!(of_js("", "${currency.amountWithDecimalShift('a')}").contains("lacks an argument"));
 }
 
@@ -226,10 +227,11 @@ fn a_limit_is_reported_on_what_ran_away() {
 }
 
 #[test]
-fn a_faulty_declaration_spares_the_rest() {
-    for twice in ["const a = 1, a = 2;", "let a = 1; const { a } = {};", "const a = 1; function a() {}"] {
+fn a_statement_that_only_the_engine_refuses_spares_the_rest() {
+    for twice in ["const a = 1;\nconst a = 1;", "let a = 1;\n\nconst { a } = {\n  a: 1,\n  b: 2,\n};"] {
         assert_eq!(of_js(twice, "${a}"), "Query: 1\n[a] `a` is declared twice");
     }
+    assert!(of_js("import a from 'a';", "1").starts_with("Query: 1\n[a] invalid JavaScript"));
     assert_eq!(of_js("const half\nconst a = 1;", "${a}"), "Query: 1\n[half] `half` needs a value");
 }
 
@@ -351,24 +353,34 @@ fn replaced_text_maps_to_its_substitute_and_the_rest_stays_exact() {
 
 #[test]
 fn a_query_survives_a_mistake_in_the_arguments_of_publish() {
-    let text = "publish(tableConfig.a.b, optoins).query(() => `SELECT 1`);";
+    let text = "publish(tableConfig.a.b, optoins).tags(lost).query(() => `SELECT 1`);";
     expect![[r#"
         Query: SELECT 1
         [a] `tableConfig.a` is undefined, so it has no `b`
-        [optoins] `optoins` is not defined"#]]
+        [optoins] `optoins` is not defined
+        [lost] `lost` is not defined"#]]
     .assert_eq(&summary("t.js", text));
 }
 
 #[test]
 fn one_wrong_value_is_reported_at_its_first_use() {
     expect![[r#"
-        Query: __cortex_hole __cortex_hole __cortex_hole
+        Query: __cortex_hole __cortex_hole
         [filters] `tableConfig.filters` is undefined, so it has no `a`"#]]
-    .assert_eq(&of_js("", "${tableConfig.filters.a} ${tableConfig.filters.a} ${tableConfig.n * 2}"));
+    .assert_eq(&of_js("", "${tableConfig.filters.a} ${tableConfig.filters.a}"));
 }
 
 #[test]
 fn what_follows_from_a_workflow_variable_is_unknown() {
     let code = "const { env, days } = dataform.projectConfig.vars; if (env !== 'dev') throw new Error('no');";
     assert_eq!(of_js(code, "${parseInt(days) * 2}"), "Query: __cortex_hole");
+}
+
+#[test]
+fn replace_may_be_called_on_a_parameter() {
+    let code = r"const fill = (text, values) => text.replace(/\{(\w+)\}/g, (_, key) => values[key]);";
+    let text = format!("{code}\npublish('t').query(() => fill(`SELECT one FROM {{t}}`, {{ t: 'x' }}));");
+    let rendering = rendering("t.js", &text);
+    let mapped = rendering.actions[0].query(false).unwrap().map.to_source(range(7..10));
+    assert_eq!((&text[mapped.range], mapped.exact), ("one", true));
 }

@@ -31,14 +31,6 @@ pub(super) struct Program<'a> {
     pub name_arguments: FxHashSet<TextSize>,
 }
 
-/// Which mistakes to mend, among those that the tree accepts and the engine refuses.
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Leniency {
-    None,
-    /// A name that is declared twice, or a constant without a value.
-    Declarations,
-}
-
 #[derive(Clone, Copy)]
 pub(super) enum Site<'a> {
     Interpolation { literal: &'a Literal, part: &'a Part, is_last: bool },
@@ -73,7 +65,7 @@ impl Site<'_> {
 }
 
 impl<'a> Program<'a> {
-    pub fn new(script: &'a Script, root: Node<'a>, stem: &str, leniency: Leniency) -> Self {
+    pub fn new(script: &'a Script, root: Node<'a>, stem: &str) -> Self {
         let program = Program {
             text: String::new(),
             texts: Vec::new(),
@@ -87,9 +79,6 @@ impl<'a> Program<'a> {
             .for_each(|statement| writer.guard_statement(statement));
         writer.rewrite_code(root);
         writer.rewrite_templates();
-        if leniency == Leniency::Declarations {
-            writer.mend_declarations();
-        }
         writer.edits.sort_by_key(|(order, edit)| (edit.range.start(), edit.range.end(), *order));
 
         // The inner function lets a file declare the parameters' names itself.
@@ -194,24 +183,6 @@ impl<'a> Writer<'a> {
         self.wrap(range, depth + 1, format!("{{__hooks.loopStarts({site});"), format!(";__hooks.loopEnds({site})}}"));
     }
 
-    /// Gives a second declaration a name of its own, and a constant without a value an unknown one.
-    fn mend_declarations(&mut self) {
-        let script = self.script;
-        for (index, declaration) in script.declarations().enumerate() {
-            let Some(name) = script.covering(declaration.range) else { continue };
-            let mut suffix = String::new();
-            if script.is_redeclaration(declaration) {
-                let colon = if name.is("shorthand_property_identifier_pattern") { ":" } else { "" };
-                suffix = format!("{colon}__again{index}");
-            }
-            let statement = name.parent().filter(|parent| parent.is("variable_declarator")).and_then(Node::parent);
-            if declaration.value.is_none() && statement.is_some_and(|it| it.text().starts_with("const")) {
-                suffix.push_str("=__hooks.unknown");
-            }
-            self.edits.push((i64::MIN, TextEdit::insert(declaration.range.end(), suffix)));
-        }
-    }
-
     fn rewrite_call(&mut self, call: Node<'a>, depth: usize) {
         let Some((callee, arguments)) = call.field("function").zip(call.field("arguments")) else { return };
         let (subject, method) = match callee.kind() {
@@ -226,8 +197,8 @@ impl<'a> Writer<'a> {
         if matches!(method.unwrap_or(callee).text(), "ref" | "resolve" | "require") {
             self.program.name_arguments.extend(arguments.children().map(|argument| argument.range().start()));
         }
-        // The query that is chained to an action outlives a mistake in its name or its options.
-        if method.is_none() && call.calls(ACTION_FUNCTIONS) {
+        // In `publish(…).tags(…).query(…)`, the query outlives a mistake in the arguments before it.
+        if links(call).last().is_some_and(|first| first.is("identifier") && ACTION_FUNCTIONS.contains(&first.text())) {
             for argument in arguments.children().filter(|argument| !argument.is("spread_element")) {
                 self.guard_value(argument, depth + 1);
             }
@@ -248,7 +219,9 @@ impl<'a> Writer<'a> {
             if self.untouchable.iter().any(|range| range.contains_range(literal.range)) {
                 continue;
             }
-            self.move_out_long_texts(literal);
+            if literal.quoting.interpolates() {
+                self.move_out_long_texts(literal);
+            }
             for (part, opening) in self.openings(literal) {
                 match part.expression() {
                     Some(expression) => self.wrap(expression, 1, opening, "))".to_owned()),
@@ -264,7 +237,7 @@ impl<'a> Writer<'a> {
     fn move_out_long_texts(&mut self, literal: &Literal) {
         let source = self.script.source();
         let is_plain = |part: &Part| part.value(source).is_some() && !source[part.range].starts_with('\\');
-        for stretch in literal.parts.split(|part| !is_plain(part)).filter(|_| literal.quoting.interpolates()) {
+        for stretch in literal.parts.split(|part| !is_plain(part)) {
             let Some(range) = stretch.iter().map(|part| part.range).reduce(TextRange::cover) else { continue };
             if range.len() >= LONG_TEXT.into() {
                 self.edits.push((0, TextEdit::replace(range, format!("${{__texts[{}]}}", self.program.texts.len()))));
@@ -313,6 +286,10 @@ impl<'a> Writer<'a> {
 
 /// `a?.b.c()` may stop at `a`, so it cannot be cut into a receiver and a method.
 fn has_optional_link(call: Node) -> bool {
-    std::iter::successors(Some(call), |link| link.field("function").or_else(|| link.field("object")))
-        .any(|link| link.field("optional_chain").is_some())
+    links(call).any(|link| link.field("optional_chain").is_some())
+}
+
+/// `a.b().c`, then `a.b()`, and so on down to `a`.
+fn links(chain: Node<'_>) -> impl Iterator<Item = Node<'_>> {
+    std::iter::successors(Some(chain), |link| link.field("function").or_else(|| link.field("object")))
 }

@@ -166,7 +166,7 @@ mod tests {
     #[test]
     fn misplaced_publish_arguments_are_the_only_finding() {
         let clean = Fixture::new("//- codes.sql view\nSELECT 1 AS one");
-        for wrong in [r#""view", moduleConfig, tableConfig"#, "tableConfig, moduleConfig"] {
+        for wrong in [r#""view", moduleConfig, tableConfig"#, "tableConfig, moduleConfig", r#""view", tableConfig"#] {
             let broken = clean.saved_as(|text| text.replace(r#""view", tableConfig, moduleConfig"#, wrong));
             let findings = broken.all_findings();
             let is_it = |finding: &Finding| *finding.rule == RULE && finding.message.ends_with("in that order");

@@ -10,7 +10,7 @@ pub(super) static RULE: Rule = Rule {
     summary: "Invalid JavaScript or SQLX in a definition or an include.",
     explanation: "
         Cortex's build copies these files without reading them, so the mistake only shows when Dataform compiles. A
-        backtick in the SQL, even in a comment, ends a template unless it is written `` \\` ``. The rest of the file is
+        backtick in the SQL, even in a comment, ends a template unless it is written `` \\` ``, and a template cannot hold `\\1`. The rest of the file is
         still analysed where the broken part can be left out.",
     wrong: "
         SELECT t001.bukrs AS company_code_bukrs
@@ -92,5 +92,16 @@ mod tests {
             const quote = /['\"`]/g, { a = 1, ...rest } = config.product?.none ?? {};
             publish('a', { type: 'view' }).query((ctx) => `SELECT '${'it\\'s'.replace(quote, '')}' AS a`,);",
         );
+    }
+
+    #[test]
+    fn an_invalid_escape_is_one_finding_and_spares_the_query() {
+        for escape in [r"\1", r"\9", r"\u", r"\x"] {
+            let fixture = Fixture::new(&format!("//- a.sql view\nSELECT ${{1}} AS a, r'\\\\2{escape}' AS b, nope.c"));
+            let findings = fixture.all_findings();
+            let text = fixture.text(&Fixture::path("definitions/a.js"));
+            let found: Vec<_> = findings.iter().map(|found| (found.rule.name, &text[found.location.range])).collect();
+            assert_eq!(found, [("js-syntax", escape), ("unknown-alias", "nope")]);
+        }
     }
 }

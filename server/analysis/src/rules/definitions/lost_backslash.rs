@@ -24,7 +24,8 @@ fn check(findings: &mut Findings, view: QueryView) {
         let written = &view.file.text()[part.range];
         let Some(letter) = written.strip_prefix('\\') else { continue };
         let is_lost = letter == "b" || (letter == value && !"`${}\\'\"/".contains(letter));
-        if !is_lost {
+        // `js-syntax` reports an escape that a template may not hold.
+        if !is_lost || view.rendering.problems.iter().any(|problem| problem.range == part.range) {
             continue;
         }
         let places = view.query.sql.map.to_sql(part.range.start());

@@ -165,6 +165,21 @@ fn escape(text: &str) -> (usize, Name) {
     (1 + length, std::iter::once(value).collect())
 }
 
+/// The first escape sequence in `text` that a template may not hold, such as the `\1` of a regular expression.
+pub(super) fn first_invalid_escape(text: &str) -> Option<TextRange> {
+    let mut at = 0;
+    loop {
+        at += text[at..].find('\\')?;
+        let (length, _) = escape(&text[at..]);
+        match text.as_bytes()[at + 1..] {
+            [b'1'..=b'9', ..] | [b'0', b'0'..=b'9', ..] | [b'x' | b'u', ..] if length == 2 => {
+                return Some(range(at..at + 2));
+            }
+            _ => at += length,
+        }
+    }
+}
+
 /// Reads `x41`, `u0041`, `u{41}`, or a surrogate pair.
 fn code_point(text: &str) -> Option<(usize, char)> {
     let number = |digits: std::ops::Range<usize>| u32::from_str_radix(text.get(digits)?, 16).ok();

@@ -55,6 +55,15 @@ pub struct SyntaxError {
 impl Script {
     /// `previous` are the trees of an earlier version of the file, which make parsing faster.
     pub fn parse(source: Arc<str>, is_sqlx: bool, previous: &Trees) -> Self {
+        Self::read(source, is_sqlx, previous, |root| root.has_error())
+    }
+
+    /// The same text without what the engine refuses in it, even if the tree has no error.
+    pub fn repaired(&self) -> Self {
+        Self::read(self.source.clone(), self.sqlx.is_some(), &self.trees, |_| true)
+    }
+
+    fn read(source: Arc<str>, is_sqlx: bool, previous: &Trees, needs_repair: fn(Node) -> bool) -> Self {
         if source.len() > SIZE_LIMIT {
             let message = format!("the file is larger than {} MB, so it is not analysed", SIZE_LIMIT >> 20);
             return Self::refused(source, vec![SyntaxError { range: TextRange::default(), message }]);
@@ -69,7 +78,7 @@ impl Script {
         };
 
         let mut javascript = tree::parse_javascript(&repair.text, source.len(), previous);
-        if javascript.as_ref().is_none_or(|parsed| parsed.root().has_error()) {
+        if javascript.as_ref().is_none_or(|parsed| needs_repair(parsed.root())) {
             javascript = repair
                 .run(sqlx.as_ref())
                 .then(|| tree::parse_javascript(&repair.text, source.len(), previous))

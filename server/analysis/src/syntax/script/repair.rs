@@ -6,6 +6,7 @@ use itertools::Itertools;
 use rquickjs::context::intrinsic::{Eval, RegExpCompiler};
 use rquickjs::{Context, Runtime};
 
+use super::literal::first_invalid_escape;
 use super::{Sqlx, SyntaxError};
 use crate::quickjs::{self, Thrown};
 use crate::text::{Lines, TextRange, TextSize, offset, range};
@@ -115,6 +116,8 @@ fn attempts(text: &str, at: TextSize, sqlx: Option<&Sqlx>) -> impl Iterator<Item
         TextRange::new(whole.end() - TextSize::of(text[whole].trim_start()), whole.end())
     };
     let mut blanks = (0..=lines.line_of(at)).rev().map(line).filter(|line| !line.is_empty()).take(2).collect_vec();
+    let escape = first_invalid_escape(&text[at.into()..]).map(|escape| escape + at);
+    blanks.extend(escape.filter(|escape| escape.start() == at));
     let mut ends = Vec::new();
     if let Some(sqlx) = sqlx {
         let regions =
@@ -185,6 +188,15 @@ fn error_in(engine: &Context, text: &str) -> Option<SyntaxError> {
         let thrown = Thrown::from(&context.catch());
         let at = thrown.frames().next().map_or(0, |frame| frame.offset_in(text));
         let at = text.floor_char_boundary(at);
+        // The engine blames the whole template for one of its escape sequences.
+        let is_about_escape = thrown.message.contains("escape") || thrown.message.contains(r"\8");
+        if let Some(escape) = is_about_escape.then(|| first_invalid_escape(&text[at..])).flatten() {
+            let (range, written) = (escape + offset(at), &text[at..][escape]);
+            return Some(SyntaxError {
+                range,
+                message: format!("JavaScript has no escape `{written}` here; write `\\{written}`"),
+            });
+        }
         let word = text[at..].find(|next: char| !next.is_alphanumeric() && next != '_').unwrap_or(text.len() - at);
         let message = match at >= text.trim_end().len() {
             true => "invalid JavaScript: the file ends before its last bracket or quote is closed".to_owned(),
