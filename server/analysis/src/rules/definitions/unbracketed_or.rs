@@ -31,7 +31,10 @@ fn check(findings: &mut Findings, view: QueryView) {
         let items = call.arguments.first().into_iter().flat_map(Argument::items);
         let conditions: Vec<_> =
             items.filter_map(|item| Some((item.range, item.text().filter(|it| !it.trim().is_empty())?))).collect();
-        for &(range, text) in conditions.iter().filter(|_| conditions.len() > 1) {
+        if conditions.len() < 2 {
+            continue;
+        }
+        for (range, text) in conditions {
             let alone = sql::parse(&format!("SELECT 1 FROM t WHERE {text}"));
             if !alone.selects.last().and_then(|select| select.filter).is_some_and(|filter| is_or(&alone, filter)) {
                 continue;

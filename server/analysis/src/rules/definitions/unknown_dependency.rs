@@ -23,8 +23,11 @@ pub(super) static RULE: Rule = Rule {
 
 fn check(findings: &mut Findings, view: VariantView) {
     let manifest = &view.build.module.manifest;
+    if !manifest.is_sound {
+        return;
+    }
     let keys = manifest.dependencies.iter().map(|dependency| dependency.key.as_str()).collect_vec();
-    let uses = view.rendering.problems.iter().filter(|_| manifest.is_sound).filter_map(|problem| match &problem.kind {
+    let uses = view.rendering.problems.iter().filter_map(|problem| match &problem.kind {
         ProblemKind::UnknownDependency(key) => Some((key, problem.range)),
         _ => None,
     });

@@ -21,8 +21,11 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(findings: &mut Findings, view: VariantView) {
+    if view.rendering.problems.is_empty() || !super::sees_all_includes(view) {
+        return;
+    }
     let includes = view.snapshot.includes();
-    for problem in view.rendering.problems.iter().filter(|_| super::sees_all_includes(view)) {
+    for problem in &view.rendering.problems {
         let ProblemKind::UnresolvedInclude(path) = &problem.kind else { continue };
         let stem = path.rsplit('/').next().unwrap_or(path).trim_end_matches(".js");
         let near = nearest(stem, includes.iter().map(|include| include.stem()));

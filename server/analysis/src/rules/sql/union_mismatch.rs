@@ -5,7 +5,7 @@ use itertools::Itertools;
 use crate::definition::QueryView;
 use crate::query::Output;
 use crate::rules::{Check, Findings, Rule, Severity, quoted_few};
-use crate::syntax::sql::Body;
+use crate::syntax::sql::{Body, SetOperation};
 
 pub(super) static RULE: Rule = Rule {
     name: "union-mismatch",
@@ -27,8 +27,8 @@ pub(super) static RULE: Rule = Rule {
 
 fn check(findings: &mut Findings, view: QueryView) {
     for (id, query) in view.tree.all_queries() {
-        let Body::SetOperation(set) = &query.body else { continue };
-        let branches = set.branches.iter().filter(|_| !set.by_name).filter_map(|branch| {
+        let Body::SetOperation(SetOperation { by_name: false, branches, .. }) = &query.body else { continue };
+        let branches = branches.iter().filter_map(|branch| {
             let select = *view.query.selects_in(branch).first().filter(|select| !view.tree.is_broken(**select))?;
             Some((select, view.query.body_output(id, branch))).filter(|(_, output)| output.complete)
         });

@@ -35,10 +35,6 @@ fn check(findings: &mut Findings, view: QueryView) {
             continue;
         }
         let (name, range) = (&call.name.name, call.name.range);
-        let synonym = SYNONYMS.iter().find(|(foreign, _)| call.name.is(foreign)).map(|(_, own)| *own);
-        let near = synonym.or_else(|| nearest(name, bigquery::functions().map(|function| function.name)));
-        let near =
-            near.map(|near| if name.contains(char::is_uppercase) { near.to_owned() } else { near.to_lowercase() });
         // Only `a (b + 1)`, which has lost a comma, has a column's name and then a blank before its bracket.
         let follows_blank = view.sql()[usize::from(range.end())..].starts_with(char::is_whitespace);
         let is_column = || {
@@ -52,11 +48,19 @@ fn check(findings: &mut Findings, view: QueryView) {
             );
             continue;
         }
+        let near = suggestion(name);
         let report = findings
             .report(view.source(range), format!("BigQuery has no function `{name}`{}", did_you_mean(near.as_ref())));
         let near = near.filter(|near| bigquery::is_plain_identifier(near));
         offer_name(report, view, &[range], near.as_deref());
     }
+}
+
+/// A synonym or a close name, in the case that the author writes.
+fn suggestion(name: &str) -> Option<String> {
+    let synonym = SYNONYMS.iter().find(|(foreign, _)| name.eq_ignore_ascii_case(foreign)).map(|(_, own)| *own);
+    let near = synonym.or_else(|| nearest(name, bigquery::functions().map(|function| function.name)))?;
+    Some(if name.contains(char::is_uppercase) { near.to_owned() } else { near.to_lowercase() })
 }
 
 #[cfg(test)]

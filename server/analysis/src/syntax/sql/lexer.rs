@@ -243,8 +243,9 @@ fn simple_token(text: &str) -> Option<(T, usize)> {
             let length = text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count();
             let (word, rest) = text.split_at(length);
             // What follows a word can change how it is read: `t.1d` holds no number.
-            matches!(rest.as_bytes(), [] | [b',' | b'(' | b')', ..] | [b'.', b'a'..=b'z' | b'A'..=b'Z', ..])
-                .then_some(())?;
+            if !matches!(rest.as_bytes(), [] | [b',' | b'(' | b')', ..] | [b'.', b'a'..=b'z' | b'A'..=b'Z', ..]) {
+                return None;
+            }
             let keyword =
                 (length <= LONGEST_KEYWORD).then(|| KEYWORDS.get(word.to_ascii_uppercase_smolstr().as_str())).flatten();
             let keyword = keyword.copied().unwrap_or(Keyword::NoKeyword);
