@@ -22,7 +22,8 @@ pub(in crate::ide) fn completions(snapshot: &Snapshot, path: &FilePath, offset: 
     }
 
     // The first name below `rules:` reads as its value until the colon is typed.
-    if !is_in_rules && !(is_rules(node) && cursor.may_be_key(file)) {
+    let is_first = is_rules(node) && cursor.may_be_key(file);
+    if !is_in_rules && !is_first {
         return None;
     }
     let colon = if node.style() == Style::Plain && !cursor.has_colon(file) { ": " } else { "" };

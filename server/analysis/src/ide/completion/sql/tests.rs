@@ -322,7 +322,7 @@ fn the_keywords_that_can_follow_come_first() {
             "SELECT 1 AS one FROM T WHERE bukrs = '' AN$0",
             "SELECT 1 AS one FROM T WHERE NOT bu$0",
             "SELECT 1 AS one FROM T WINDOW w AS (PARTITION B$0)",
-            "SELECT 1 AS one FROM T WINDOW w AS (PAR$0)",
+            "SELECT 1 AS one FROM T WINDOW w AS (PARTI$0)",
             "SELECT 1 AS one FROM T ORDER BY one DE$0",
         ],
         expect![[r#"
@@ -339,7 +339,7 @@ fn the_keywords_that_can_follow_come_first() {
             "SELECT 1 AS one FROM T WHERE bukrs = '' AN$0": AND, AS, ASC
             "SELECT 1 AS one FROM T WHERE NOT bu$0": bukrs, budat, glvor
             "SELECT 1 AS one FROM T WINDOW w AS (PARTITION B$0)": BY
-            "SELECT 1 AS one FROM T WINDOW w AS (PAR$0)": PARSE_BIGNUMERIC, PARSE_NUMERIC, PARSE_DATE
+            "SELECT 1 AS one FROM T WINDOW w AS (PARTI$0)": PARTITION BY, bkpf, mandt
             "SELECT 1 AS one FROM T ORDER BY one DE$0": DESC, AND, AS
         "#]],
     );
