@@ -25,11 +25,11 @@ impl Resolver<'_> {
                 ItemKind::Expr { expr, alias } => {
                     let problems = self.query.problems.len();
                     self.expr(*expr);
-                    // A misspelt column without an alias has the wrong name too, and its readers are not to blame.
+                    // Without an alias, a misspelt or unfinished item has the wrong name, and its readers are not to blame.
                     let is_unknown_column =
                         |problem: &Problem| matches!(problem.kind, ProblemKind::UnknownColumn { .. });
-                    output.has_unknown_items |=
-                        alias.is_none() && self.query.problems[problems..].iter().any(is_unknown_column);
+                    let is_misspelt = self.query.problems[problems..].iter().any(is_unknown_column);
+                    output.has_unknown_items |= alias.is_none() && (is_misspelt || self.tree.lacks_comma(item));
                     self.computed(&mut output, select, position, *expr);
                 }
                 ItemKind::Star(star) => self.star(&mut output, select, position, star),

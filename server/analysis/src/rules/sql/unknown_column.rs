@@ -1,12 +1,13 @@
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::offer_name;
 use crate::definition::QueryView;
 use crate::query::{Problem, ProblemKind, RelationKind};
 use crate::rules::{Check, Findings, Rule, Severity, did_you_mean, quoted};
 use crate::sap::{self, Listing};
-use crate::syntax::sql::TableId;
-use crate::text::{Name, nearest};
+use crate::syntax::sql::{SelectId, TableId};
+use crate::text::{Name, TextRange, nearest};
 
 pub(super) static RULE: Rule = Rule {
     name: "unknown-column",
@@ -30,17 +31,18 @@ pub(super) static RULE: Rule = Rule {
 const MAX_SUGGESTIONS: usize = 50;
 
 fn check(findings: &mut Findings, view: QueryView) {
+    let mut without_tables = FxHashSet::default();
     for (count, Problem { select, name, range, kind }) in view.query.problems.iter().enumerate() {
         // `excluded-field` and `slash-in-name` name the cause of those.
         let has_own_rule = sap::is_data_aging(name) || name.contains('/');
         let (ProblemKind::UnknownColumn { tables }, false) = (kind, has_own_rule) else { continue };
+        // Where `FROM` is yet to be typed, that is the one mistake.
+        if view.query.tables_of(*select).is_empty() && !without_tables.insert(*select) {
+            continue;
+        }
         let near = (count < MAX_SUGGESTIONS).then(|| suggestion(view, tables, name)).flatten();
-        let is_own_item = view.query.select_output(*select).get(name).is_some_and(|column| {
-            view.query.name_of(column).is_some_and(|own| own.range != *range)
-                && view.query.item_of(column).is_some_and(|(_, item)| !item.range.contains_range(*range))
-        });
         let advice = match near {
-            None if is_own_item => {
+            None if reads_own_item(view, *select, name, *range) => {
                 "; only HAVING, QUALIFY, ORDER BY and a whole key of GROUP BY can read this select's own names"
                     .to_owned()
             }
@@ -58,6 +60,13 @@ fn check(findings: &mut Findings, view: QueryView) {
         }
         offer_name(report, view, &[*range], near.as_deref());
     }
+}
+
+/// Whether a bare name is that of another item of its select.
+fn reads_own_item(view: QueryView, select: SelectId, name: &str, range: TextRange) -> bool {
+    let is_qualified = view.sql()[..range.start().into()].ends_with('.');
+    let item = view.query.select_output(select).get(name).and_then(|column| view.query.item_of(column));
+    !is_qualified && item.is_some_and(|(_, item)| !item.range.contains_range(range))
 }
 
 /// A close name, another spelling of the client, or the suffixed name that an upstream product has given to a SAP field.
@@ -223,5 +232,29 @@ mod tests {
                 +SELECT adrc.client AS client_mandt FROM ${ctx.ref(moduleConfig.sources.sapModule.datasetId, 'adrc')} AS adrc
             "#]],
         );
+    }
+
+    #[test]
+    fn a_select_without_its_from_is_reported_once() {
+        check(
+            &RULE,
+            "SELECT first AS a, second AS b",
+            expect![[r#"
+            example.js: SELECT first AS a, second AS b
+                               ^^^^^ error: there is no column `first` here
+        "#]],
+        );
+    }
+
+    #[test]
+    fn an_item_that_is_being_typed_may_yet_get_the_name() {
+        let query = "
+            WITH totals AS (
+              SELECT
+                SUM(1)
+                MAX(2) AS most
+            )
+            SELECT total FROM totals";
+        check(&RULE, query, expect![""]);
     }
 }

@@ -1,7 +1,8 @@
 //! Questions about a SQL tree that need no name resolution.
 
 use super::{
-    Call, ExprId, ExprKind, Ident, Item, ItemKind, Operator, Select, SelectId, Table, TableId, TableSource, Tree,
+    Call, ExprId, ExprKind, Ident, Item, ItemKind, Operator, Select, SelectId, SyntaxErrorKind, Table, TableId,
+    TableSource, Tree,
 };
 use crate::bigquery;
 
@@ -70,6 +71,13 @@ impl Tree {
         self[select].incomplete && !self.errors.is_empty()
     }
 
+    /// Whether the comma after an item is missing.
+    pub fn lacks_comma(&self, item: &Item) -> bool {
+        let next = self.errors.partition_point(|error| error.range.start() < item.range.end());
+        let last = self.errors[..next].last();
+        last.is_some_and(|error| error.kind == SyntaxErrorKind::MissingComma && error.range.end() == item.range.end())
+    }
+
     /// The name that an expression has without an alias.
     pub fn implicit_name(&self, expr: ExprId) -> Option<&Ident> {
         match &self[self.unnested(expr)].kind {
@@ -84,6 +92,10 @@ impl Select {
     /// The tables of its `FROM` clause.
     pub fn tables(&self) -> &[TableId] {
         self.from.as_ref().map_or(&[], |from| &from.tables)
+    }
+
+    pub(super) fn has_unknown_item(&self) -> bool {
+        self.items.iter().any(|item| matches!(item.kind, ItemKind::Unknown))
     }
 }
 

@@ -37,8 +37,7 @@ impl Parser<'_> {
             select.items.push(Item { range: self.range_from(self.start()), kind: ItemKind::Unknown });
         }
         let ends_badly = may_be_cut || self.at_keyword(K::SELECT) || self.at_hole();
-        let may_hide_from =
-            select.from.is_none() && select.items.iter().any(|item| matches!(item.kind, ItemKind::Unknown));
+        let may_hide_from = select.from.is_none() && select.has_unknown_item();
         select.incomplete = is_private || ends_badly || may_hide_from || damage != self.recovery.damage;
         SelectId(push(&mut self.tree.selects, select))
     }
@@ -180,7 +179,7 @@ impl Parser<'_> {
                 Some(latest) if latest > rank => {
                     self.error(range, format!("`{clause:?}` must come before `{:?}`", CLAUSES[latest]))
                 }
-                None if matches!(clause, K::WHERE | K::GROUP | K::QUALIFY) => {
+                None if matches!(clause, K::WHERE | K::GROUP | K::QUALIFY) && !select.has_unknown_item() => {
                     self.error(range, format!("`{clause:?}` needs a `FROM` clause before it"));
                 }
                 _ => latest = Some(rank),

@@ -134,6 +134,11 @@ fn broken_text_keeps_the_tables() {
 }
 
 #[test]
+fn a_lost_from_is_not_missed_again_by_a_later_clause() {
+    assert_eq!(errors("SELECT a AS x\n t\nWHERE a\nGROUP BY a").len(), 1);
+}
+
+#[test]
 fn names_the_bigquery_form() {
     check(
         "SELECT CAST(a AS VARCHAR), b,\n a == 1, c,\n DATE_TRUNC(a, MOTNH) FROM t",
