@@ -101,6 +101,14 @@ ZRATE,RATE_VALID_TO,2,,DEC,ZUNTIL,TZNTSTMPS";
 }
 
 #[test]
+fn a_quote_between_tabs_is_text_unless_it_encloses_its_cell() {
+    let rows = "TABNAME\tFIELDNAME\tDDTEXT\nZT\tA\t\"Goods rec\nZT\tB\t\"Pipe, 3\"\" wide\"\nZT\tC\tLast\n";
+    let table = dictionary(&[("se16.xls", rows.as_bytes())]).table("zt", None);
+    let labels = ["a", "b", "c"].map(|name| table.field(name).unwrap().description());
+    assert_eq!(labels, ["\"Goods rec", "Pipe, 3\" wide", "Last"]);
+}
+
+#[test]
 fn a_replicated_dictionary_gives_the_latest_version_of_each_row() {
     let rows = b"tabname,fieldname,position,keyflag,datatype,operation_flag,recordstamp
 ZT,A,1,X,NUMC,U,2024-02-01 00:00:00.5 UTC

@@ -11,15 +11,22 @@ const DELIMITERS: [u8; 4] = *b",\t;|";
 pub(super) fn read(text: &str, export: &mut Export) -> Result<(), Failure> {
     let (header, delimiter, body) = find_header(text).ok_or(Failure::NoHeader)?;
     let is_list = delimiter == b'|' && !body.trim_start().starts_with('"');
+    // SAP quotes nothing between tabs, and cuts its texts off, so a cell may open a quote that is never closed.
+    let is_tabbed = delimiter == b'\t';
     let mut reader = ReaderBuilder::new()
         .has_headers(false)
         .flexible(true)
         .delimiter(delimiter)
-        .quoting(!is_list)
+        .quoting(!is_list && !is_tabbed)
         .from_reader(body.as_bytes());
 
     let (mut cells, mut record) = (StringRecord::new(), Record::default());
     while reader.read_record(&mut cells)? {
+        if is_tabbed && cells.as_slice().contains('"') {
+            let position = cells.position().cloned();
+            cells = cells.iter().map(unquoted).collect();
+            cells.set_position(position);
+        }
         if !is_list {
             let start = text.len() - body.len() + cells.position().map_or(0, |position| position.byte() as usize);
             check_alignment(&cells, header.width(), delimiter, || line_number(text, start))?;
@@ -28,6 +35,12 @@ pub(super) fn read(text: &str, export: &mut Export) -> Result<(), Failure> {
         export.add(&record);
     }
     Ok(())
+}
+
+/// Excel does quote some cells between tabs.
+fn unquoted(cell: &str) -> String {
+    let inner = cell.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    inner.map_or_else(|| cell.to_owned(), |inner| inner.replace("\"\"", "\""))
 }
 
 /// The header, its delimiter, and the text that follows it.
