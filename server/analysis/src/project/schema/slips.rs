@@ -2,7 +2,7 @@
 //!
 //! All that the schema finds wrong around a slip is a consequence, and so is what other files then seem to lack.
 
-use super::{Expected, Key, Presence, Record, Shape};
+use super::{Expected, Key, Named, Presence, Record, Shape};
 use crate::files::File;
 use crate::project::YamlRole;
 use crate::project::config::Config;
@@ -45,7 +45,7 @@ fn hides_content(Expected { node, shape, .. }: Expected) -> bool {
             meant.is_some_and(|key| key.presence == Presence::Required || !entry.value.is_scalar())
         }),
         (_, Kind::Null) | (Shape::List(_), Kind::List) | (Shape::Map(..), Kind::Map) => false,
-        _ => matches!(shape, Shape::List(_) | Shape::Map(..) | Shape::Record(_)),
+        _ => is_collection(shape),
     }
 }
 
@@ -112,7 +112,8 @@ impl<'a> Search<'a> {
             let key = absent_keys(*home, |key| key.name == entry.name()).next()?;
             let is_required = key.presence == Presence::Required;
             // Words such as `description` and `type` are often added where the schema has no place for them.
-            let is_telling = is_required || !entry.value.is_scalar() && !matches!(key.shape, Shape::Any);
+            let is_block = entry.value.is_null() || !entry.value.is_scalar();
+            let is_telling = is_required || is_block && is_collection(key.shape);
             (level > depth || is_telling).then(|| wrongly_indented(entry, *home, is_required))
         })
     }
@@ -128,9 +129,14 @@ impl<'a> Search<'a> {
         })
     }
 
-    /// A table beside its section, or a dependency beside `dependencies`.
+    /// A table beside its section, a dependency beside `dependencies`, or a binding beside `dependencyBindings`.
     fn member_outside_its_map(&self, depth: usize, entry: Entry) -> Option<Slip> {
-        let takes_it = |home: &&Expected| matches!(home.shape, Shape::Map(_, member) if is_like(member, entry.value));
+        let is_module_id = |id| Config { file: self.file }.modules().any(|module| module.id() == Some(id));
+        let takes_it = |home: &&Expected| match home.shape {
+            Shape::Map(_, Shape::Name(Named::Provider)) => is_module_id(entry.value.scalar()),
+            Shape::Map(_, member) => is_like(member, entry.value),
+            _ => false,
+        };
         let home = self.open[depth + 1..].iter().find(takes_it)?;
         // Such a key may be there only to hold an anchor.
         (!self.file.yaml().nodes().any(Node::is_alias)).then(|| wrongly_indented(entry, *home, false))
@@ -172,6 +178,11 @@ fn has_key(shape: &Shape, name: &str) -> bool {
         Shape::List(item) => has_key(item, name),
         _ => false,
     }
+}
+
+/// Whatever depends on its surroundings is one kind of collection or another.
+fn is_collection(shape: &Shape) -> bool {
+    matches!(shape, Shape::List(_) | Shape::Map(..) | Shape::Record(_) | Shape::Depends(_))
 }
 
 fn is_like(shape: &Shape, value: Node) -> bool {

@@ -13,7 +13,7 @@ use crate::syntax::yaml::Node;
 /// Views are passed over, as their layout is never applied.
 pub(super) fn for_each_entry(snapshot: &Snapshot, file: &File, mut visit: impl FnMut(Node, TableView)) {
     let project = snapshot.project();
-    let modules = match common::role(snapshot, file) {
+    let modules = match common::role(snapshot, file).filter(|_| common::slip(snapshot, file).is_none()) {
         Some(YamlRole::Config) => project
             .instances()
             .iter()

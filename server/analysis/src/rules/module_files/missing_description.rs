@@ -1,6 +1,7 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
+use rustc_hash::FxHashSet;
 
 use super::common::{self, one_or_count};
 use crate::definition::Annotated;
@@ -38,10 +39,13 @@ fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
     if is_undescribed(annotation.root()) {
         findings.report(common::file_range(file), "the table has no `description`");
     }
-    let fields = annotation.fields().filter(|field| is_undescribed(field.node)).collect_vec();
+    let mut fields = annotation.fields().filter(|field| is_undescribed(field.node)).collect_vec();
     if fields.is_empty() {
         return;
     }
+    // A repeated name has its own finding.
+    let repeated: FxHashSet<_> = annotation.fields().map(|field| field.name()).duplicates().collect();
+    fields.retain(|field| !repeated.contains(field.name()));
 
     let annotated = Annotated::by(snapshot, file);
     let is_foundation = snapshot.project().module_at(&file.path).is_some_and(|module| module.is_foundation());

@@ -1,7 +1,8 @@
 use std::sync::Arc;
 
+use indexmap::IndexMap;
 use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::common::{self, has_known_columns, one_or_count};
 use super::renames::{self, accounts_for};
@@ -43,8 +44,7 @@ fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
         return;
     };
     let key = |field: &Field| fold_case(&field.name().into());
-    let mut listed = FxHashSet::default();
-    let (first, repeated): (Vec<Field>, Vec<Field>) = annotation.fields().partition(|field| listed.insert(key(field)));
+    let (first, repeated) = without_repeats(annotation);
     let annotated = Annotated::by(snapshot, file);
     let tables: Option<Vec<_>> =
         annotated.tables().map(|table| table.filter(|table| has_known_columns(*table))).collect();
@@ -75,8 +75,21 @@ fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
         if new_name.is_some() { offer_rename(report) } else { offer_removal(report) }
     }
     for field in &repeated {
-        offer_removal(findings.report(field.name_node.range(), format!("`{}` is already listed", field.name())));
+        offer_removal(findings.report(field.name_node.range(), format!("`{}` is listed more than once", field.name())));
     }
+}
+
+/// One field for each name, and the rest. Removing the rest must not cost a name its only description.
+fn without_repeats(annotation: Annotation<'_>) -> (Vec<Field<'_>>, Vec<Field<'_>>) {
+    let (mut kept, mut repeated) = (IndexMap::<Name, Field, FxBuildHasher>::default(), Vec::new());
+    for field in annotation.fields() {
+        let earlier = kept.entry(fold_case(&field.name().into())).or_insert(field);
+        if earlier.node != field.node {
+            let is_better = earlier.description().is_none() && field.description().is_some();
+            repeated.push(if is_better { std::mem::replace(earlier, field) } else { field });
+        }
+    }
+    (kept.into_values().collect(), repeated)
 }
 
 /// The column that each stale field has become, where that is plain.
@@ -211,5 +224,17 @@ mod tests {
             "#]],
             );
         }
+    }
+
+    #[test]
+    fn of_two_fields_the_described_one_stays() {
+        check_fix(
+            &RULE,
+            "SELECT 1 AS one\n//- annotations/example.yaml\ndescription: A\nfields:\n- {name: one}\n- {name: one, description: Kept}",
+            expect![[r#"
+                annotations/example.yaml
+                -- {name: one}
+            "#]],
+        );
     }
 }

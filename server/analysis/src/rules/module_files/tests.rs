@@ -145,6 +145,8 @@ fn one_slip_is_one_finding() {
         (CONFIG, "moduleId: erp", "moduleId: erp\n        enabled: false"),
         (CONFIG, "name: acme", "name: acne"),
         (CONFIG, "modulePath: cortex", "modulePath: crtex"),
+        (CONFIG, "        modulePath: acme.sap.products.shop\n", ""),
+        (CONFIG, "erp\n      - moduleId: acme_shop", "erp\n        other: erp\n      - moduleId: acme_shop"),
         (manifest, "  sapModule:\n", ""),
         (manifest, "  sapModule:", "sapModule:"),
         (manifest, "    tables:", "  tables:"),
@@ -153,6 +155,7 @@ fn one_slip_is_one_finding() {
         (settings, "  example:", "example:"),
         (settings, "    materializationType", "  materializationType"),
         (foundation, "common:", "comon:"),
+        ("annotations/example.yaml", "- name: one", "- name: one\n  - name: one"),
         ("annotations/example.yaml", "description: One", "description: One\n    name: two\n    description: Two"),
     ];
     let shown = slips.map(|(name, old, new)| {
@@ -175,6 +178,8 @@ fn one_slip_is_one_finding() {
         error: `erp` is disabled
         error: no module path starts with `acne`; did you mean `acme`?
         error: there is no module `crtex.sap.foundations.sap`; did you mean `cortex.sap.foundations.sap`?
+        error: this item of `products` lacks `modulePath`
+        warning: `other` belongs under `dependencyBindings`; check its indentation
         error: `modulePath` belongs under a name, which is missing from the line above
         error: `sapModule` belongs under `dependencies`; check its indentation
         warning: `tables` belongs under `sapModule`; check its indentation
@@ -183,6 +188,7 @@ fn one_slip_is_one_finding() {
         error: `example` belongs under `common`; check its indentation
         error: `materializationType` belongs under `example`; check its indentation
         hint: `comon` is not a known key here; did you mean `common`?
+        warning: `one` is listed more than once
         warning: this item repeats `name` and `description`; a new item starts with a dash
     "#]].assert_eq(&shown.concat());
 }

@@ -2,8 +2,8 @@ use super::common;
 use super::unknown_module::{names_nothing, nearest_module};
 use crate::edits::config::register_module;
 use crate::files::File;
-use crate::project::config::has_variable;
-use crate::project::{Instance, Module, Project};
+use crate::project::config::{ModuleEntry, has_variable};
+use crate::project::{Module, Project};
 use crate::rules::{Check, Findings, Rule, Severity};
 use crate::snapshot::Snapshot;
 
@@ -38,10 +38,11 @@ fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
         return;
     };
     let project = snapshot.project();
-    if project.config().and_then(|config| common::as_intact_config(snapshot, config.file)).is_none()
-        || project.instances_of(&module.path).any(|instance| instance.entry.is_some())
-        || project.instances().iter().any(|instance| may_mean(project, instance, module))
-    {
+    if project.instances_of(&module.path).any(|instance| instance.entry.is_some()) {
+        return;
+    }
+    let config = project.config().and_then(|config| common::as_intact_config(snapshot, config.file));
+    if config.is_none_or(|config| config.modules().any(|entry| may_mean(project, entry, module))) {
         return;
     }
     let report = findings
@@ -57,12 +58,13 @@ fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
     }
 }
 
-/// Whether an entry with a misspelt or variable path could be this module's.
-fn may_mean(project: &Project, instance: &Instance, module: &Module) -> bool {
-    let path = &instance.module_path;
-    instance.module.is_none()
-        && instance.entry.is_some()
-        && (has_variable(path) || names_nothing(project, path) && nearest_module(project, path) == Some(&module.path))
+/// Whether an entry that is unfinished, or whose path is misspelt or variable, could be this module's.
+fn may_mean(project: &Project, entry: ModuleEntry, module: &Module) -> bool {
+    entry.module_path().is_none_or(|path| {
+        path == module.path
+            || has_variable(&path)
+            || names_nothing(project, &path) && nearest_module(project, &path) == Some(&module.path)
+    })
 }
 
 #[cfg(test)]
