@@ -5,7 +5,7 @@ use std::rc::Rc;
 use std::sync::{Arc, LazyLock};
 
 use parking_lot::Mutex;
-use rquickjs::context::intrinsic::{Date, Eval, Json, MapSet, Promise, Proxy, RegExp, RegExpCompiler};
+use rquickjs::context::intrinsic::{Date, Eval, Json, MapSet, Promise, Proxy, RegExp, RegExpCompiler, TypedArrays};
 use rquickjs::convert::List;
 use rquickjs::function::{Func, Opt};
 use rquickjs::{Context, Ctx, Function, Object, Runtime, Value};
@@ -22,6 +22,8 @@ const STACK_LIMIT: usize = 1 << 20;
 const POLL_LIMIT: u32 = 500;
 /// Editing an include leaves its old versions behind.
 const CACHED_SCRIPTS: usize = 512;
+
+type BuiltIns = (Date, Eval, Json, MapSet, Promise, Proxy, RegExp, RegExpCompiler, TypedArrays);
 
 /// The file name of the definition in stack traces.
 pub(super) const DEFINITION: &str = "definition";
@@ -43,8 +45,7 @@ impl Evaluator for InProcess {
         let counted = polls.clone();
         runtime.set_interrupt_handler(Some(Box::new(move || counted.replace(counted.get() + 1) >= POLL_LIMIT)));
 
-        let context = Context::custom::<(Date, Eval, Json, MapSet, Promise, Proxy, RegExp, RegExpCompiler)>(&runtime)
-            .map_err(crash)?;
+        let context = Context::custom::<BuiltIns>(&runtime).map_err(crash)?;
         let recorder = Rc::new(RefCell::new(Recorder::new(job, config, includes)));
         context.with(|context| {
             let program = quickjs::compile_function(&context, DEFINITION, program::PARAMETERS, &job.program)

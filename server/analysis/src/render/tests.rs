@@ -213,6 +213,11 @@ fn evaluations_are_deterministic_and_share_nothing() {
 }
 
 #[test]
+fn typed_arrays_are_there() {
+    assert_eq!(of_js("", "${new Uint8Array([1, 257]).join()}"), "Query: 1,1");
+}
+
+#[test]
 fn a_limit_is_reported_on_what_ran_away() {
     for (code, culprit, message) in [
         ("while (true) { try { } finally { } }", "while", Failure::Time(None)),

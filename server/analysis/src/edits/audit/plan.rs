@@ -12,7 +12,7 @@ use crate::definition::QueryView;
 use crate::edits::sql;
 use crate::query::{Binding, LOAD_STAMP, RelationKind, SOURCE_STAMP};
 use crate::render::Side;
-use crate::syntax::sql::{Body, ExprKind, ItemKind, QueryId, SelectId, SetOperator, TableId, TableSource};
+use crate::syntax::sql::{Body, ExprKind, ItemKind, QueryId, Row, SelectId, SetOperator, TableId, TableSource};
 use crate::text::{TextEdit, TextRange, TextSize, offset};
 
 /// Stamps pass through this many CTEs at most, which bounds the recursion.
@@ -186,7 +186,7 @@ impl<'a> StampPlan<'a> {
                 let end = select.items.last().map(|item| item.range.end());
                 let is_typed =
                     end.is_some_and(|end| self.view.query.sql.map.insertion_point(end, Side::Left).is_some());
-                is_typed && !select.incomplete && !select.as_value
+                is_typed && !select.incomplete && select.row == Row::Columns
             }
             Body::Nested(inner) => self.is_editable(&self.view.tree[*inner].body, is_constant),
             Body::SetOperation(set) => {

@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 use super::Resolver;
 use crate::query::{Binding, Column, ColumnId, Origin, Output, Problem, ProblemKind};
 use crate::sap;
-use crate::syntax::sql::{ExprId, ExprKind, Ident, ItemKind, SelectId, Star, TableId};
+use crate::syntax::sql::{ExprId, ExprKind, Ident, ItemKind, Row, SelectId, Star, TableId};
 use crate::text::fold_case;
 
 /// BigQuery's limit for a table. Stars that pass it count as unknown, so that doubling CTEs cannot fill the memory.
@@ -36,8 +36,9 @@ impl Resolver<'_> {
                 ItemKind::Unknown => output.has_unknown_items = true,
             }
         }
-        output.complete &= !output.has_unknown_items && !self.tree[select].as_value;
-        self.query.select_outputs[select.index()] = output;
+        let row = self.tree[select].row;
+        output.complete &= !output.has_unknown_items && row == Row::Columns;
+        self.query.select_outputs[select.index()] = if row == Row::Value { Output::default() } else { output };
     }
 
     fn computed(&mut self, output: &mut Output, select: SelectId, item: usize, expr: ExprId) {

@@ -76,4 +76,14 @@ mod tests {
             operate("look").queries("SELECT 1 AS n, 2 AS n");"#,
         );
     }
+
+    #[test]
+    fn a_row_selected_as_a_value_is_no_column() {
+        check_silent(
+            &RULE,
+            "
+            WITH latest AS (SELECT AS VALUE plant FROM ${source('t001w')} AS plant)
+            SELECT *, werks AS plant FROM latest",
+        );
+    }
 }

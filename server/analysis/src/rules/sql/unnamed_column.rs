@@ -3,7 +3,7 @@ use crate::edits::{Change, columns, sql};
 use crate::query::{ColumnId, LOAD_STAMP, Origin};
 use crate::render::Side;
 use crate::rules::{Check, Findings, Rule, Severity};
-use crate::syntax::sql::{ExprId, ExprKind, HOLE_PREFIX};
+use crate::syntax::sql::{ExprId, ExprKind, HOLE_PREFIX, Row};
 use crate::{bigquery, sap};
 
 pub(super) static RULE: Rule = Rule {
@@ -45,7 +45,7 @@ fn unnamed_expr(view: QueryView, mut column: ColumnId) -> Option<ExprId> {
                 let item = &view.tree[select].items[item];
                 // A hole may end in an alias.
                 let is_known = || !view.sql()[item.range].contains(HOLE_PREFIX) && view.tree.errors.is_empty();
-                return (item.name(view.tree, expr).is_none() && !view.tree[select].as_value && is_known())
+                return (item.name(view.tree, expr).is_none() && view.tree[select].row == Row::Columns && is_known())
                     .then_some(expr);
             }
             Origin::Star { column, .. } => column,

@@ -189,14 +189,23 @@ pub enum SetOperator {
     Except,
 }
 
+/// What a select makes of its items.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Row {
+    Columns,
+    /// `AS STRUCT`: one value, whose fields they are.
+    Struct,
+    /// `AS VALUE`: the one item is the whole row, and its fields are the columns.
+    Value,
+}
+
 #[derive(Debug)]
 pub struct Select {
     pub range: TextRange,
     /// The word `SELECT`.
     pub keyword: TextRange,
     pub distinct: Option<TextRange>,
-    /// `AS STRUCT` or `AS VALUE`.
-    pub as_value: bool,
+    pub row: Row,
     pub items: Vec<Item>,
     pub from: Option<From>,
     pub filter: Option<Clause>,

@@ -45,18 +45,20 @@ impl Parser<'_> {
     }
 
     fn argument(&mut self, call: &Call, operands: &mut Operands) {
-        if self.is_name(0) && !call.qualified {
-            match bare_word(&call.name, operands.len()) {
-                Some(BareWord::DatePart) => {
-                    self.date_part();
-                    return;
-                }
-                Some(BareWord::NormalForm) => {
-                    self.advance_keyword();
-                    return;
-                }
-                None => {}
+        match bare_word(&call.name, operands.len()).filter(|_| !call.qualified) {
+            Some(BareWord::DatePart) if self.is_name(0) => {
+                self.date_part();
+                return;
             }
+            Some(BareWord::DatePart) if self.at(&T::LParen) && self.is_name(1) => {
+                self.parenthesized(Self::date_part);
+                return;
+            }
+            Some(BareWord::NormalForm) if self.is_name(0) => {
+                self.advance_keyword();
+                return;
+            }
+            _ => {}
         }
         if self.token(1) == &T::RArrow && !self.word(0).is_empty() {
             self.advance();

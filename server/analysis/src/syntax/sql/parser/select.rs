@@ -14,12 +14,18 @@ impl Parser<'_> {
         self.skip_hint();
         let is_private = self.skip_privacy_clause();
         let distinct = (self.eat_any_keyword(&[K::ALL, K::DISTINCT]) == Some(K::DISTINCT)).then(|| self.last_range());
-        let as_value = self.eat_keywords(&[K::AS, K::STRUCT]) || self.eat_keywords(&[K::AS, K::VALUE]);
+        let row = if self.eat_keywords(&[K::AS, K::STRUCT]) {
+            Row::Struct
+        } else if self.eat_keywords(&[K::AS, K::VALUE]) {
+            Row::Value
+        } else {
+            Row::Columns
+        };
         let mut select = Select {
             range: keyword,
             keyword,
             distinct,
-            as_value,
+            row,
             items: self.items(),
             from: None,
             filter: None,

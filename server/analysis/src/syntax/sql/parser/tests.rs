@@ -68,7 +68,8 @@ fn splits_table_paths_at_every_dot() {
 
 #[test]
 fn date_parts_are_not_columns() {
-    let tree = parse("SELECT DATE_TRUNC(a, MONTH), DATE_DIFF(b, day, WEEK(MONDAY)), c + INTERVAL 1 YEAR");
+    let tree = parse("SELECT DATE_TRUNC(a, (MONTH)), DATE_DIFF(b, day, WEEK(MONDAY)), c + INTERVAL 1 YEAR");
+    assert!(tree.errors.is_empty());
     let names = tree.exprs.iter().filter_map(|expr| match &expr.kind {
         ExprKind::Path(parts) => Some(parts[0].name.as_str()),
         _ => None,
