@@ -19,6 +19,9 @@ pub fn word_at(text: &str, cursor: TextSize) -> Option<TextRange> {
 
 /// The edit that puts the marker at `word`. In JavaScript that does not parse, it also closes quotes and brackets.
 pub fn marking(file: &File, word: TextRange) -> TextEdit {
+    if let Some(open) = unclosed_query(file, word.end()) {
+        return TextEdit::replace(word, format!("{MARKER}{open}"));
+    }
     let plain = TextEdit::replace(word, MARKER);
     let Some(&gap) = file.script().gaps.iter().find(|gap| gap.contains_range(word) && gap.start() < word.start())
     else {
@@ -48,6 +51,9 @@ pub(super) fn reparsed(file: &File, edit: &TextEdit) -> Script {
 
 /// Whether the cursor is in JavaScript or a quoted string, rather than in the text of a template or in SQLX's SQL.
 pub fn is_in_code(file: &File, offset: TextSize) -> bool {
+    if let Some(open) = unclosed_query(file, offset) {
+        return !open.starts_with('`');
+    }
     let script = file.script();
     let is_inside = |range: TextRange| range.start() < offset && offset < range.end();
     if let Some(gap) = script.gaps.iter().find(|gap| gap.start() < offset && offset <= gap.end()) {
@@ -72,6 +78,14 @@ pub(super) fn is_in_sqlx_block(script: &Script, offset: TextSize) -> bool {
     code.any(|block| block.body.contains_inclusive(offset))
 }
 
+/// What closes a template that the file ends in, as it does while a query is typed in an editor that pairs no quotes.
+fn unclosed_query(file: &File, offset: TextSize) -> Option<String> {
+    let (before, after) = file.text().split_at_checked(offset.into())?;
+    let script = file.script();
+    let may_be_open = script.sqlx.is_none() && !script.errors.is_empty() && after.trim().is_empty();
+    may_be_open.then(|| closers(before)).filter(|open| open.contains('`'))
+}
+
 /// What closes the quotes and brackets that are open at the end of some JavaScript, innermost first.
 fn closers(code: &str) -> String {
     let mut open = Vec::new();
@@ -82,6 +96,10 @@ fn closers(code: &str) -> String {
             (Some(&closer), _) if closer == letter => drop(open.pop()),
             (Some('`'), '$') if letters.next_if_eq(&'{').is_some() => open.push('}'),
             (Some('"' | '\'' | '`'), _) => {}
+            (_, '/') if letters.next_if_eq(&'/').is_some() => drop(letters.find(|next| *next == '\n')),
+            (_, '/') if letters.next_if_eq(&'*').is_some() => {
+                letters.by_ref().tuple_windows().find(|pair| matches!(pair, ('*', '/')));
+            }
             (_, '"' | '\'' | '`') => open.push(letter),
             (_, '(') => open.push(')'),
             (_, '[') => open.push(']'),

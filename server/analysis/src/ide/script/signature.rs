@@ -13,7 +13,7 @@ pub fn signature(snapshot: &Snapshot, path: &FilePath, offset: TextSize) -> Opti
     if !cursor::is_in_code(file, offset) {
         return None;
     }
-    let is_broken = file.script().gaps.iter().any(|gap| gap.contains_inclusive(offset));
+    let is_broken = !file.script().errors.is_empty();
     let word = cursor::word_at(file.text(), offset).unwrap_or(TextRange::empty(offset));
     let closed = is_broken.then(|| cursor::reparsed(file, &cursor::marking(file, word)));
     let (script, offset) = closed.as_ref().map_or((file.script(), offset), |script| (script, word.start()));

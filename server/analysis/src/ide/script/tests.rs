@@ -204,6 +204,19 @@ fn the_context_has_completion_hover_and_signature_help() {
 }
 
 #[test]
+fn a_query_that_the_file_ends_in_is_completed() {
+    let start = "//- definitions/a.js\n/* Acme's */\n// It's new.\npublish('a').query((ctx) => `\n";
+    for (typed, first) in [
+        ("SEL$0", "SELECT"),
+        ("SELECT bkpf.buk$0", "bukrs"),
+        ("SELECT 1 AS a FROM ${ctx.$0", "ref"),
+        ("SELECT 1 AS a FROM ${ctx.ref('sap_foundation', '$0\n", "t001"),
+    ] {
+        assert_eq!(labels(&format!("{start}{typed}"), 1), first, "{typed}");
+    }
+}
+
+#[test]
 fn a_require_path_replaces_the_whole_string() {
     for line in ["require('includes/cu$0r');", "require('includes/$0"] {
         let fixture = Fixture::new(&format!("//- definitions/a.js\nconst currency = {line}\nconst next = 1;"));
