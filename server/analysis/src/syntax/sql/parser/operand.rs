@@ -259,12 +259,16 @@ impl Parser<'_> {
         let mut names = Vec::new();
         self.advance();
         self.parenthesized(|parser| {
-            while names.is_empty() || parser.keyword(1) == K::AS {
+            loop {
                 names.push(parser.name("a name"));
                 parser.expect_keyword(K::AS);
                 operands.push(parser.expression());
-                if !parser.eat(&T::Comma) {
+                let has_comma = parser.eat(&T::Comma);
+                if !has_comma {
                     parser.expected("a comma");
+                }
+                if parser.keyword(1) != K::AS || !has_comma && !parser.is_name(0) {
+                    break;
                 }
             }
             operands.push(parser.expression());

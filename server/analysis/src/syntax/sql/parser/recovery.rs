@@ -8,6 +8,9 @@ use sqlparser::tokenizer::TokenWithSpan;
 use super::*;
 use crate::bigquery;
 
+/// Every open level of nesting may have a few complaints about one token. Only an endless loop has more.
+const MAX_REPORTS_AT_ONE_PLACE: usize = 100 * MAX_NESTING;
+
 #[derive(Default)]
 pub(super) struct Recovery {
     pub(super) is_muted: bool,
@@ -18,6 +21,8 @@ pub(super) struct Recovery {
     pub(super) too_deep: Option<TextRange>,
     nesting: usize,
     open_brackets: usize,
+    /// The position of the latest report, and how many there have been there.
+    reports_at: (usize, usize),
 }
 
 pub(super) struct Brackets {
@@ -50,6 +55,7 @@ impl Brackets {
 impl Parser<'_> {
     /// Reports a mistake that leaves no doubt about the text around it.
     pub(super) fn report(&mut self, kind: SyntaxErrorKind, range: TextRange, message: String) {
+        self.assert_progress();
         let follows_hole = self.position().checked_sub(1).is_some_and(|last| self.lexemes[last].is_opaque);
         // The hole may finish a phrase of several keywords that starts here.
         let mut phrase = (0..3).take_while(|ahead| !self.word(*ahead).is_empty());
@@ -59,6 +65,14 @@ impl Parser<'_> {
             self.tree.errors.push(SyntaxError { range, message, kind });
         }
         self.recovery.is_muted = true;
+    }
+
+    /// A panic costs one file its check, where a loop that reads nothing would hang the server.
+    fn assert_progress(&mut self) {
+        let (position, earlier) = self.recovery.reports_at;
+        let count = if position == self.position() { earlier + 1 } else { 1 };
+        assert!(count <= MAX_REPORTS_AT_ONE_PLACE, "the SQL parser is stuck");
+        self.recovery.reports_at = (self.position(), count);
     }
 
     pub(super) fn error(&mut self, range: TextRange, message: impl Into<String>) {

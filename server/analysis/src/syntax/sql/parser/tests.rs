@@ -211,6 +211,20 @@ fn refuses_what_is_past_a_limit() {
 }
 
 #[test]
+fn no_stray_token_stalls_the_parser() {
+    for sql in ["SELECT WITH(x ]AS 1, y AS x, x + y)", "SELECT WITH(\u{1} AS STRUCT<INT64, STRING>)"] {
+        assert_ne!(errors(sql), [""; 0]);
+    }
+    for sql in VALID.lines() {
+        for (token, stray) in parse(sql).tokens.iter().cartesian_product(["]", ")", "\u{1}"]) {
+            let (before, after) = sql.split_at(token.range.start().into());
+            // Not all of these are errors, as some syntax is skipped. The parser asserts its own progress.
+            parse(&format!("{before} {stray} {after}"));
+        }
+    }
+}
+
+#[test]
 fn mutated_sql_gives_ranges_in_bounds() {
     let statements = VALID.lines().chain(INVALID.lines()).collect_vec();
     let pieces = statements.iter().flat_map(|sql| parse(sql).tokens.into_iter().map(|token| &sql[token.range]));
