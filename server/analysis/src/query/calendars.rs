@@ -1,5 +1,7 @@
 //! Date breakdowns: the columns that hold the year, month, quarter or week of a date.
 
+use rustc_hash::FxHashSet;
+
 use super::{ColumnId, Query, Read};
 use crate::syntax::sql::{ExprId, ExprKind};
 
@@ -36,14 +38,14 @@ impl Query {
     }
 
     /// The parts of an output column's date that the output lacks, given `date_parts`.
-    pub fn missing_date_parts(&self, date: ColumnId, present: &[(ColumnId, &str)]) -> Vec<&'static str> {
+    pub fn missing_date_parts(&self, date: ColumnId, present: &FxHashSet<(ColumnId, &str)>) -> Vec<&'static str> {
         let origin = self.original(date);
         let is_named = |part| self.output().is_some_and(|output| output.has(&format!("{part}_of_{}", self[date].name)));
         DATE_PARTS.into_iter().filter(|part| !present.contains(&(origin, part)) && !is_named(*part)).collect()
     }
 
     /// Each stored date that the output breaks down, with each of its parts.
-    pub fn date_parts(&self) -> Vec<(ColumnId, &'static str)> {
+    pub fn date_parts(&self) -> FxHashSet<(ColumnId, &'static str)> {
         let parts = self.named_columns().filter_map(|(column, _)| self.date_part(column));
         parts.flat_map(|found| self.dates_in(found.date).map(move |date| (date, found.part))).collect()
     }

@@ -1,9 +1,10 @@
 //! What the joins and filters of a select say about its tables.
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Binding, ColumnId, Origin, Query};
+use crate::bigquery::identifier;
 use crate::sap::Kind;
 use crate::syntax::sql::{ExprId, ExprKind, Operator, SelectId, TableId};
 
@@ -13,6 +14,8 @@ pub struct Read {
     pub table: TableId,
     pub column: ColumnId,
 }
+
+pub(super) type Lookups = FxHashMap<(SelectId, String), Vec<TableId>>;
 
 impl Binding {
     pub fn read(self) -> Option<Read> {
@@ -78,11 +81,20 @@ impl Query {
 
     /// The columns that a select holds equal, by `ON`, `USING` or `WHERE`. Each pair is listed both ways round.
     pub fn equal_reads(&self, select: SelectId) -> Vec<(Read, Read)> {
-        let sides = self.terms(select).flat_map(|term| self.equal_sides(term));
-        let compared = sides.filter_map(|(left, right)| self.plain_read(left).zip(self.plain_read(right)));
-        let using = self.tables_of(select).iter().flat_map(|table| self.using_columns(*table));
-        let merged = using.filter_map(|column| column.left.read().zip(column.right.read()));
-        compared.chain(merged.flat_map(|(left, right)| [(left, right), (right, left)])).collect()
+        let joined = self.tables_of(select).iter().flat_map(|table| self.equal_by_join(*table));
+        joined.chain(self.equal_in(self.filter_terms(select))).collect()
+    }
+
+    /// Those that a table's `ON` or `USING` holds equal.
+    pub fn equal_by_join(&self, table: TableId) -> impl Iterator<Item = (Read, Read)> {
+        let merged = self.using_columns(table).iter().filter_map(|column| column.left.read().zip(column.right.read()));
+        self.equal_in(self.join_terms(table)).chain(merged.flat_map(|(left, right)| [(left, right), (right, left)]))
+    }
+
+    /// Those that some terms hold equal.
+    pub fn equal_in(&self, terms: Vec<ExprId>) -> impl Iterator<Item = (Read, Read)> {
+        let sides = terms.into_iter().flat_map(|term| self.equal_sides(term));
+        sides.filter_map(|(left, right)| self.plain_read(left).zip(self.plain_read(right)))
     }
 
     /// The one value that a table is looked up by, such as the currency key in a join of the currency factors.
@@ -93,6 +105,26 @@ impl Query {
         };
         let sides = self.join_terms(table).into_iter().flat_map(|term| self.equal_sides(term));
         sides.filter(is_key).map(|(_, other)| other).exactly_one().ok()
+    }
+
+    /// The CTEs and subqueries that a select looks up by `key`, in any case. A key that is a column is `alias.column`.
+    pub fn looked_up_by(&self, select: SelectId, key: &str) -> &[TableId] {
+        let lookups = self.lookups.get_or_init(|| {
+            let mut lookups = Lookups::default();
+            for (table, relation) in self.relations().filter(|(table, _)| self.inner_query(*table).is_some()) {
+                let Some(key) = self.lookup_key(table) else { continue };
+                lookups.entry((relation.select, self.key_text(key).to_ascii_lowercase())).or_default().push(table);
+            }
+            lookups
+        });
+        lookups.get(&(select, key.to_ascii_lowercase())).map_or(&[], Vec::as_slice)
+    }
+
+    fn key_text(&self, key: ExprId) -> String {
+        match self.plain_read(key) {
+            Some(read) => format!("{}.{}", identifier(self.alias(read.table)), identifier(&self[read.column].name)),
+            None => self.sql.text.as_str()[self.tree[key].range].to_owned(),
+        }
     }
 
     /// Whether a select makes one row of several, with `DISTINCT`, groups or aggregates.

@@ -62,6 +62,7 @@ pub struct Query {
     places: Vec<Option<Place>>,
     types: Vec<Option<ValueType>>,
     amounts: OnceLock<Amounts>,
+    lookups: OnceLock<conditions::Lookups>,
 }
 
 impl Query {
@@ -79,6 +80,7 @@ impl Query {
             places: vec![None; tree.exprs.len()],
             types: vec![None; tree.exprs.len()],
             amounts: OnceLock::new(),
+            lookups: OnceLock::new(),
             tree: tree.clone(),
         };
         resolve::statements(&mut query, &tree, catalog);

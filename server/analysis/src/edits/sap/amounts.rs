@@ -66,8 +66,7 @@ impl Extension<'_> {
 
     fn factors(&mut self, table: TableId, name: &Name) -> Option<String> {
         let (select, in_scope) = (self.select_of(table)?, self.keys_in_scope(table, name)?);
-        let is_accepted = |found: &str| in_scope.iter().any(|key| key.eq_ignore_ascii_case(found));
-        if let Some(alias) = self.joined_lookup(Lookup::Factors, select, is_accepted) {
+        if let Some(alias) = self.joined_lookup(Lookup::Factors, select, &in_scope) {
             return Some(alias);
         }
         let key = self.currency_key(table, name)?;

@@ -40,7 +40,7 @@ impl Extension<'_> {
             query.table_in_scope(select, key_alias).is_some_and(|it| view.tree[it].range.end() <= join.start());
         let is_misnamed =
             view.tree.implicit_name(wrong).is_some_and(|it| sap::has_suffix(query.alias(table), &it.name));
-        let is_joined = self.joined_lookup(lookup, select, |found| found == key).is_some();
+        let is_joined = self.joined_lookup(lookup, select, &[key]).is_some();
         if is_in_reach && !is_misnamed && !is_joined && !view.tree.all_exprs().any(is_other_use) {
             self.edits.push(sql::replace(view, view.tree[wrong].range, key)?);
             return Some(());
@@ -56,7 +56,7 @@ impl Extension<'_> {
 
     /// The alias of a lookup that is joined on `key`. A new one is named after `field`.
     pub(super) fn join_lookup(&mut self, lookup: Lookup, select: SelectId, key: &str, field: &str) -> Option<String> {
-        if let Some(alias) = self.joined_lookup(lookup, select, |found| found.eq_ignore_ascii_case(key)) {
+        if let Some(alias) = self.joined_lookup(lookup, select, &[key]) {
             return Some(alias);
         }
         let cte = self.lookup_cte(lookup, select)?;
@@ -70,26 +70,16 @@ impl Extension<'_> {
         self.add_join(Added { select, alias, target: Target::Lookup(lookup), from: key.to_owned() }, &cte, &conditions)
     }
 
-    /// The alias of a lookup, old or new, whose key is accepted. A key that is a column comes as `alias.column`.
-    pub(super) fn joined_lookup(
-        &self,
-        lookup: Lookup,
-        select: SelectId,
-        accepts: impl Fn(&str) -> bool,
-    ) -> Option<String> {
-        let (view, query) = (self.view, self.view.query);
-        let written = |key: ExprId| match query.plain_read(key) {
-            Some(read) => format!("{}.{}", identifier(query.alias(read.table)), identifier(&query[read.column].name)),
-            None => view.sql()[view.tree[key].range].to_owned(),
-        };
-        let is_it = |table: &&TableId| {
-            query.inner_query(**table).is_some_and(|inner| self.is_lookup(lookup, inner))
-                && query.lookup_key(**table).is_some_and(|key| accepts(&written(key)))
-        };
+    /// The alias of a lookup, old or new, that is joined on one of `keys`. A key that is a column is `alias.column`.
+    pub(super) fn joined_lookup(&self, lookup: Lookup, select: SelectId, keys: &[impl AsRef<str>]) -> Option<String> {
+        let query = self.view.query;
+        let accepts = |found: &str| keys.iter().any(|key| key.as_ref().eq_ignore_ascii_case(found));
+        let is_it = |table: &&TableId| query.inner_query(**table).is_some_and(|inner| self.is_lookup(lookup, inner));
         let is_added = |added: &&Added| {
             added.select == select && matches!(added.target, Target::Lookup(it) if it == lookup) && accepts(&added.from)
         };
-        let existing = query.tables_of(select).iter().find(is_it).map(|table| identifier(query.alias(*table)));
+        let existing = keys.iter().filter_map(|key| query.looked_up_by(select, key.as_ref()).iter().find(is_it)).min();
+        let existing = existing.map(|table| identifier(query.alias(*table)));
         existing.or_else(|| Some(self.joins.iter().find(is_added)?.alias.clone()))
     }
 

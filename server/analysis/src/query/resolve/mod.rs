@@ -6,6 +6,7 @@ mod relations;
 mod types;
 
 use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
 
 use super::{Binding, Catalog, Column, ColumnId, Origin, Output, Part, Place, Problem, ProblemKind, Query, Scope};
 use crate::syntax::sql::{
@@ -24,6 +25,7 @@ pub(super) fn statements(query: &mut Query, tree: &Tree, catalog: &dyn Catalog) 
         catalog,
         ctes: Vec::new(),
         frames: Vec::new(),
+        aliases: FxHashMap::default(),
         stored: FxHashMap::default(),
         variables: Vec::new(),
         parameters: Vec::new(),
@@ -55,6 +57,8 @@ struct Resolver<'a> {
     ctes: Vec<FxHashMap<Name, CteId>>,
     /// The selects that enclose the current expression, from the outermost in.
     frames: Vec<Frame<'a>>,
+    /// The tables of each select, by folded alias.
+    aliases: FxHashMap<(SelectId, Name), SmallVec<[TableId; 1]>>,
     stored: FxHashMap<(TableId, Name), ColumnId>,
     /// The variables of a script, which a column of the same name hides.
     variables: Vec<Name>,

@@ -1,7 +1,5 @@
 //! The `FROM` clause: what each table is, and which columns it offers.
 
-use rustc_hash::FxHashSet;
-
 use super::{Frame, Resolver, types};
 use crate::query::{
     Binding, Column, ColumnId, Origin, Part, ProblemKind, Relation, RelationKind, SOURCE_STAMP, UsingColumn, ValueType,
@@ -25,13 +23,16 @@ impl<'a> Resolver<'a> {
         let join_kind = |table: &TableId| self.tree[*table].join.as_ref().map(|join| join.kind);
         let last_right_join =
             whole.tables.iter().rposition(|table| matches!(join_kind(table), Some(JoinKind::Right | JoinKind::Full)));
-        let mut aliases = FxHashSet::default();
         for (position, &id) in whole.tables.iter().enumerate() {
             let table = &self.tree[id];
             let kind = self.source(&table.source, Frame { tables: &whole.tables[..position], ..whole });
             let alias = table.alias.as_ref().or(table.name());
-            if let Some(repeated) = alias.filter(|alias| !aliases.insert(alias.key())) {
-                self.report(select, repeated, ProblemKind::DuplicateAlias);
+            if let Some(alias) = alias {
+                let named = self.aliases.entry((select, alias.key())).or_default();
+                named.push(id);
+                if named[0] != id {
+                    self.report(select, alias, ProblemKind::DuplicateAlias);
+                }
             }
             let is_optional =
                 table.join.as_ref().is_some_and(|join| matches!(join.kind, JoinKind::Left | JoinKind::Full))
@@ -109,8 +110,8 @@ impl<'a> Resolver<'a> {
     }
 
     pub(super) fn table_named(&self, frame: &Frame<'a>, alias: &Ident) -> Option<TableId> {
-        let is_named = |table: &TableId| self.query.relation(*table).is_some_and(|relation| alias.is(&relation.alias));
-        frame.tables.iter().copied().find(is_named).filter(|_| !alias.name.is_empty())
+        let named = self.aliases.get(&(frame.place.select, alias.key())).filter(|_| !alias.name.is_empty())?;
+        named.iter().copied().find(|table| frame.tables.binary_search(table).is_ok())
     }
 
     /// `key` is the column's name in lower case.

@@ -61,7 +61,7 @@ mod tests {
     use expect_test::expect;
 
     use super::RULE;
-    use crate::fixture::{check, check_fix, check_silent};
+    use crate::fixture::{Fixture, check, check_fix, check_silent};
 
     #[test]
     fn adds_the_require_the_cte_the_join_the_columns_and_their_annotations() {
@@ -195,5 +195,35 @@ mod tests {
               EXTRACT(ISOWEEK FROM budat) AS posting_week,
               cpudt AS entry_date_cpudt
             FROM headers");
+    }
+
+    #[test]
+    fn finds_the_calendar_of_a_date_among_hundreds() {
+        let items = (0..300).map(|n| format!("b{n}.budat AS d{n}_budat,\nc{n}.cal_year AS year_of_d{n}_budat,\n"));
+        let joins = (0..300).map(|n| {
+            format!("CROSS JOIN ${{source('bkpf')}} AS b{n} LEFT JOIN days AS c{n} ON B{n}.BUDAT = c{n}.date\n")
+        });
+        let fixture = Fixture::new(&format!(
+            "WITH days AS (${{date.getDateDimension()}})\nSELECT\n{}one FROM (SELECT 1 AS one)\n{}",
+            items.collect::<String>(),
+            joins.collect::<String>()
+        ));
+        let findings = fixture.findings(&RULE);
+        assert_eq!(findings.len(), 300);
+        let change = findings[250].fix.as_ref().unwrap().change(&fixture.snapshot).unwrap();
+        expect![[r#"
+            annotations/example.yaml
+            +  - name: month_of_d250_budat
+            +    description: Month Of D250
+            +  - name: quarter_of_d250_budat
+            +    description: Quarter Of D250
+            +  - name: week_of_d250_budat
+            +    description: Week Of D250
+            definitions/example.js
+            +c250.cal_month AS month_of_d250_budat,
+            +c250.cal_quarter AS quarter_of_d250_budat,
+            +c250.cal_week AS week_of_d250_budat,
+        "#]]
+        .assert_eq(&fixture.diff(&change));
     }
 }

@@ -3,6 +3,7 @@
 //! Ranges are bytes of the SQL text, from a node's first token to its last. A node's parts are stored before it.
 
 use std::ops::Index;
+use std::sync::OnceLock;
 
 use smallvec::SmallVec;
 
@@ -216,6 +217,8 @@ pub struct Select {
     pub windows: Vec<ExprId>,
     /// A hole or skipped text may hide tables or clauses, so their absence proves nothing.
     pub incomplete: bool,
+    /// Kept by [`Tree::aggregates`], which checks ask once for each column.
+    pub(super) has_aggregate: OnceLock<bool>,
 }
 
 #[derive(Debug)]

@@ -63,7 +63,8 @@ impl Tree {
 
     /// Whether a select folds its rows, with `GROUP BY` or with aggregates alone.
     pub fn aggregates(&self, select: SelectId) -> bool {
-        self[select].group_by.is_some() || self.late_exprs(select).any(|expr| self.is_aggregate(expr))
+        let has_aggregate = || self.late_exprs(select).any(|expr| self.is_aggregate(expr));
+        self[select].group_by.is_some() || *self[select].has_aggregate.get_or_init(has_aggregate)
     }
 
     /// Whether a syntax error leaves doubt about what a select was meant to say.

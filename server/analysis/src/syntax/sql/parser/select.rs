@@ -34,6 +34,7 @@ impl Parser<'_> {
             qualify: None,
             windows: Vec::new(),
             incomplete: false,
+            has_aggregate: Default::default(),
         };
         self.clauses(&mut select);
         select.range = self.range_from(keyword.start());
