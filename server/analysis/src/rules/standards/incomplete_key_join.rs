@@ -47,10 +47,10 @@ fn check(findings: &mut Findings, view: QueryView) {
     let pairs = joined_pairs(query).into_iter().filter(|pair| !pair.is_correlated(query)).collect_vec();
     let mut reported = FxHashSet::default();
     // A table that is joined to two others by their keys may take a field from either.
-    let has_second_partner = |pair: &JoinedPair| {
-        let is_keyed = |other: &JoinedPair| other.equal.iter().any(|(_, own)| !is_implied(query, *own));
-        pairs.iter().any(|other| other.joined == pair.joined && other.earlier != pair.earlier && is_keyed(other))
-    };
+    let keyed = pairs.iter().filter(|pair| pair.equal.iter().any(|(_, own)| !is_implied(query, *own)));
+    let partners = keyed.map(|pair| (pair.joined, pair.earlier)).into_group_map();
+    let has_second_partner =
+        |pair: &JoinedPair| partners.get(&pair.joined).into_iter().flatten().any(|other| *other != pair.earlier);
     for pair in pairs.iter().filter(|pair| !has_second_partner(pair)) {
         let Some(missing) = missing_fields(query, pair).filter(|it| !it.is_empty() && reported.insert(pair.joined))
         else {
@@ -427,5 +427,16 @@ LEFT JOIN texts ON mara.mandt = texts.mandt AND mara.matnr = texts.matnr"
         let filtered = |condition: &str| format!("{} WHERE {condition}", RULE.wrong);
         assert_eq!(Fixture::new(&filtered("bkpf.gjahr >= '2020'")).findings(&RULE).len(), 1);
         check_silent(&RULE, &filtered("bkpf.gjahr BETWEEN bseg.gjahr AND bseg.auggj"));
+    }
+
+    #[test]
+    fn a_using_list_takes_no_name_that_two_earlier_tables_have() {
+        let query = "
+            SELECT bkpf.blart AS document_type_blart
+            FROM ${source('bseg')} AS bseg
+            CROSS JOIN (SELECT 2024 AS gjahr) AS current_year
+            JOIN ${source('bkpf')} AS bkpf USING (mandt, bukrs, belnr)";
+        let findings = Fixture::new(query).findings(&RULE);
+        assert_eq!(findings.iter().map(|finding| finding.fix.is_some()).collect::<Vec<_>>(), [false]);
     }
 }

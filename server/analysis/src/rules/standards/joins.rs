@@ -10,7 +10,7 @@ use crate::edits::{Change, sql};
 use crate::query::{Query, Read};
 use crate::render::Side;
 use crate::rules::Report;
-use crate::syntax::sql::{ExprId, SelectId, TableId};
+use crate::syntax::sql::{ExprId, Join, SelectId, TableId};
 use crate::text::{Name, TextEdit, TextRange};
 
 pub(super) struct JoinedPair {
@@ -32,7 +32,7 @@ pub(super) fn joined_pairs(query: &Query) -> Vec<JoinedPair> {
 fn pairs_in(query: &Query, select: SelectId) -> impl Iterator<Item = JoinedPair> {
     let tables = query.tables_of(select);
     // The tables of outer selects have no position, and so come first.
-    let position = |table: TableId| tables.iter().position(|own| *own == table);
+    let position = |table: TableId| tables.binary_search(&table).ok();
     let mut by_tables = BTreeMap::<_, Vec<_>>::new();
     for &joined in tables {
         let reads_it = |term: &ExprId| query.reads_in(*term).any(|read| read.table == joined);
@@ -50,7 +50,7 @@ fn pairs_in(query: &Query, select: SelectId) -> impl Iterator<Item = JoinedPair>
 
 impl JoinedPair {
     pub fn is_correlated(&self, query: &Query) -> bool {
-        !query.tables_of(self.select).contains(&self.earlier)
+        query.tables_of(self.select).binary_search(&self.earlier).is_err()
     }
 
     /// The terms that may constrain the later table: those of its `ON`, and of the `WHERE`.
@@ -99,8 +99,22 @@ fn edits(
         let clause = join.and_then(|join| join.on).or(view.tree[pair.select].filter)?;
         return sql::add_conditions(view, clause, conditions, side);
     };
-    let names: Vec<_> =
-        columns.iter().map(|(left, right)| (left == right).then(|| identifier(left))).collect::<Option<_>>()?;
+    let shared = |(left, right): &(Name, Name)| {
+        (left == right && !is_ambiguous(view.query, pair, join, left)).then(|| identifier(left))
+    };
+    let names: Vec<_> = columns.iter().map(shared).collect::<Option<_>>()?;
     let list = join.using.iter().map(|name| name.range).collect_vec();
     sql::insert_into_list(view, &list, if side == Side::Left { 0 } else { list.len() }, &names, false)
+}
+
+/// Whether the two sides of a join have more than one column of this name each, so that `USING` cannot name it.
+fn is_ambiguous(query: &Query, pair: &JoinedPair, join: &Join, name: &Name) -> bool {
+    let from_left = query.tables_of(pair.select)[join.left_start..].iter().copied();
+    let sides = from_left.take_while(|table| query.tree[*table].range.start() < join.range.end());
+    let has_it = |table: TableId| {
+        [pair.earlier, pair.joined].contains(&table)
+            || query.offered_columns(table).iter().any(|column| column.name.eq_ignore_ascii_case(name))
+    };
+    let is_merged = |table: TableId| query.using_columns(table).iter().any(|column| column.name.is(name));
+    sides.enumerate().filter(|&(position, table)| has_it(table) && (position == 0 || !is_merged(table))).count() > 2
 }

@@ -3,11 +3,11 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::joins::{JoinedPair, add_to_join, joined_pairs, place_of};
 use crate::definition::QueryView;
-use crate::query::{ColumnId, OfferedColumn, Query};
+use crate::query::{ColumnId, OfferedColumn, Query, Read};
 use crate::render::Side;
 use crate::rules::{Check, Findings, Rule, Severity, quoted};
 use crate::sap::{self, CLIENT_NAMES, Kind};
-use crate::syntax::sql::{ExprId, SelectId, TableId};
+use crate::syntax::sql::{ExprId, JoinKind, SelectId, TableId};
 use crate::text::Name;
 
 pub(super) static RULE: Rule = Rule {
@@ -16,9 +16,10 @@ pub(super) static RULE: Rule = Rule {
     summary: "A join of two client-dependent tables that does not match the client.",
     explanation: "
         The foundation holds every client, and document numbers repeat among them, so rows multiply and mix. The client may be
-        called `mandt`, `client` or `rclnt`, may come through a CTE or a product, and may be matched in `WHERE`. Cross-client
-        tables such as `tcurx` are exempt. A correlated subquery counts as a join. So does a CTE that has left the client
-        out, unless it filters on the client or is a list of distinct codes. The fix adds the condition first.",
+        called `mandt`, `client` or `rclnt`, may come through a CTE or a product, and may be matched in `WHERE` or by way
+        of a later inner join. Cross-client tables such as `tcurx` are exempt. A correlated subquery counts as a join. So does
+        a CTE that has left the client out, unless it filters on the client or is a list of distinct codes. The fix adds the
+        condition first.",
     wrong: "
         SELECT vbak.kunnr AS customer_kunnr
         FROM ${source('vbap')} AS vbap
@@ -39,6 +40,7 @@ fn check(findings: &mut Findings, view: QueryView) {
         let held = held.entry(select).or_insert_with(|| held_to_one_client(query, select));
         query.base_tables(table).iter().any(|base| held.contains(base))
     };
+    let mut ties = FxHashMap::default();
     for pair in joined_pairs(query) {
         if reported == Some(pair.joined) || matches_client(query, &pair) {
             continue;
@@ -49,6 +51,7 @@ fn check(findings: &mut Findings, view: QueryView) {
         let lacking = lacking.collect_vec();
         if !lacking.iter().all(|table| has_dropped_client(query, &pair, *table))
             || sides.into_iter().all(&mut is_one_client)
+            || is_tied(ties.entry(pair.select).or_insert_with(|| client_ties(query, pair.select)), &pair)
         {
             continue;
         }
@@ -81,6 +84,37 @@ fn matches_client(query: &Query, pair: &JoinedPair) -> bool {
     }
     let merged = query.using_columns(pair.joined).iter().filter_map(|column| column.right.column());
     holds_client(query, merged.collect()) || pair.terms(query).any(|term| ties(term, pair.joined))
+}
+
+/// For each table, those whose client is equal to its own in every row that the select keeps.
+type Ties = FxHashMap<TableId, Vec<TableId>>;
+
+fn client_ties(query: &Query, select: SelectId) -> Ties {
+    let is_client = |read: &Read| holds_client(query, vec![read.column]);
+    let are_clients = |(left, right): &(Read, Read)| is_client(left) && is_client(right);
+    let is_joined = |table: TableId, kind| query.tree[table].join.as_ref().is_some_and(|join| join.kind == kind);
+    let inner = query.tables_of(select).iter().copied().filter(|table| is_joined(*table, JoinKind::Inner));
+    let mut pending = query.equal_in(query.filter_terms(select)).collect_vec();
+    pending.extend(inner.flat_map(|table| query.equal_by_join(table)));
+    let mut ties = Ties::default();
+    while let Some(equal) = pending.pop() {
+        let Some((own, other)) = Some(equal).filter(are_clients) else { continue };
+        // A left join drops no rows, so it counts only once another condition needs its table.
+        if !ties.contains_key(&own.table) && is_joined(own.table, JoinKind::Left) {
+            pending.extend(query.equal_by_join(own.table));
+        }
+        ties.entry(own.table).or_default().push(other.table);
+    }
+    ties
+}
+
+/// Whether a chain of ties leads from one table of the pair to the other.
+fn is_tied(ties: &Ties, pair: &JoinedPair) -> bool {
+    let (mut pending, mut seen) = (vec![pair.joined], FxHashSet::default());
+    while let Some(table) = pending.pop() {
+        pending.extend(ties.get(&table).into_iter().flatten().filter(|other| seen.insert(**other)));
+    }
+    seen.contains(&pair.earlier)
 }
 
 /// Whether any of these is the client or is made from it, as a concatenated key is.
@@ -138,7 +172,7 @@ mod tests {
     use expect_test::expect;
 
     use super::RULE;
-    use crate::fixture::{check, check_fix, check_no_fix, check_silent};
+    use crate::fixture::{Fixture, check, check_fix, check_no_fix, check_silent};
 
     #[test]
     fn adds_the_client_first() {
@@ -359,6 +393,50 @@ JOIN headers ON vbap.vbeln = headers.vbeln"
                 -  ON kna1.kunnr = vbak.kunnr
                 +  ON vbak.mandt = kna1.mandt
                 +  AND kna1.kunnr = vbak.kunnr
+            "#]],
+        );
+    }
+
+    #[test]
+    fn a_later_join_may_match_it_unless_it_keeps_all_rows() {
+        let count = |join: &str, rest: &str| {
+            let query = format!(
+                "SELECT kna1.name1 AS name_name1
+FROM ${{source('vbap')}} AS vbap JOIN ${{source('vbak')}} AS vbak ON vbap.vbeln = vbak.vbeln
+{join} ${{source('kna1')}} AS kna1 ON kna1.kunnr = vbak.kunnr AND kna1.mandt = vbak.mandt {rest}"
+            );
+            Fixture::new(&query).findings(&RULE).len()
+        };
+        assert_eq!(count("JOIN", "AND kna1.mandt = vbap.mandt"), 0);
+        assert_eq!(count("JOIN", "AND vbak.mandt = vbap.mandt"), 0);
+        assert_eq!(count("JOIN", "WHERE kna1.mandt = vbap.mandt"), 0);
+        assert_eq!(count("LEFT JOIN", "WHERE kna1.mandt = vbap.mandt"), 0);
+        assert_eq!(count("LEFT JOIN", "AND kna1.mandt = vbap.mandt"), 1);
+        assert_eq!(count("JOIN", ""), 1);
+    }
+
+    #[test]
+    fn a_using_list_takes_no_name_that_two_earlier_tables_have() {
+        let query = |first: &str| {
+            format!(
+                "SELECT kna1.name1 AS name_name1 FROM ${{source('vbap')}} AS vbap JOIN ${{source('vbak')}} AS vbak {first}
+JOIN ${{source('kna1')}} AS kna1
+USING (stceg)
+//- vbap.fields
+mandt vbeln
+//- vbak.fields
+mandt vbeln stceg"
+            )
+        };
+        let findings = Fixture::new(&query("ON vbap.mandt = vbak.mandt AND vbap.vbeln = vbak.vbeln")).findings(&RULE);
+        assert_eq!(findings.iter().map(|finding| finding.fix.is_some()).collect::<Vec<_>>(), [false]);
+        check_fix(
+            &RULE,
+            &query("USING (mandt, vbeln)"),
+            expect![[r#"
+                definitions/example.js
+                -USING (stceg)
+                +USING (mandt, stceg)
             "#]],
         );
     }
