@@ -1,8 +1,13 @@
+use std::cell::LazyCell;
+
+use itertools::Itertools;
+use rustc_hash::FxHashSet;
+
 use crate::bigquery::Type;
 use crate::definition::QueryView;
 use crate::edits::sap::Extension;
 use crate::edits::{Change, patterns};
-use crate::query::ColumnId;
+use crate::query::{ColumnId, Query, ValueType};
 use crate::rules::{Check, Findings, Rule, Severity};
 use crate::sap::Kind;
 
@@ -12,7 +17,8 @@ pub(super) static RULE: Rule = Rule {
     summary: "A 14-digit validity field that is output as it is stored.",
     explanation: "
         Such a field holds YYYYMMDDHHMMSS, with 0 or all nines for an open end, and the standards ask for a TIMESTAMP. Only
-        fields that the dictionary knows are reported, as a name does not tell the type. The fix calls the from- or the to-parser.",
+        fields that the dictionary knows are reported, as a name does not tell the type, and not those that are output
+        beside their parsed copy. The fix calls the from- or the to-parser.",
     wrong: "
         SELECT but0bk.bk_valid_from AS valid_from
         FROM ${source('but0bk')} AS but0bk",
@@ -24,10 +30,11 @@ pub(super) static RULE: Rule = Rule {
 
 fn check(findings: &mut Findings, view: QueryView) {
     let query = view.query;
+    let parsed = LazyCell::new(|| parsed_fields(query));
     for (column, name) in query.named_columns() {
         let kind = query.raw_field(column).and_then(|field| field.kind());
         let Some(kind @ (Kind::ValidFrom | Kind::ValidTo)) = kind else { continue };
-        if query[column].value_type.is_some_and(|it| matches!(it.of, Type::Timestamp | Type::Datetime | Type::Date)) {
+        if query[column].value_type.is_some_and(is_time) || parsed.contains(&query.original(column)) {
             continue;
         }
         let report = findings
@@ -36,6 +43,17 @@ fn check(findings: &mut Findings, view: QueryView) {
             report.unsafe_change(format!("Parse `{name}`"), change);
         }
     }
+}
+
+fn is_time(value_type: ValueType) -> bool {
+    matches!(value_type.of, Type::Timestamp | Type::Datetime | Type::Date)
+}
+
+/// The stored columns that an output column turns into a time, or into a value of unknown type.
+fn parsed_fields(query: &Query) -> FxHashSet<ColumnId> {
+    let computed = query.named_columns().map(|(column, _)| column).filter(|it| query.raw_field(*it).is_none());
+    let times = computed.filter(|column| query[*column].value_type.is_none_or(is_time));
+    times.filter_map(|time| query.sources([time]).exactly_one().ok()).map(|(_, stored)| stored).collect()
 }
 
 fn parse(view: QueryView, column: ColumnId, kind: Kind) -> Option<Change> {
@@ -51,7 +69,7 @@ mod tests {
     use expect_test::expect;
 
     use super::RULE;
-    use crate::fixture::{check, check_fix, check_silent};
+    use crate::fixture::{Fixture, check, check_fix, check_silent};
 
     #[test]
     fn parses_a_from_field() {
@@ -97,5 +115,18 @@ mod tests {
             &RULE,
             "SELECT datab AS valid_from_datab, datbi AS valid_to_datbi, valid_from FROM ${source('csks')}",
         );
+    }
+
+    #[test]
+    fn a_field_may_stay_raw_beside_its_parsed_copy() {
+        let count = |other: &str| {
+            let query = format!("SELECT bk_valid_from AS raw_from, {other} AS other FROM ${{source('but0bk')}}");
+            Fixture::new(&query).findings(&RULE).len()
+        };
+        assert_eq!(count("${sql_helper.parseValidityFromTimestamp('bk_valid_from')}"), 0);
+        assert_eq!(count("SAFE.PARSE_TIMESTAMP('%Y%m%d%H%M%S', CAST(bk_valid_from AS STRING))"), 0);
+        assert_eq!(count("${sql_helper.parseValidityToTimestamp('bk_valid_to')}"), 1);
+        assert_eq!(count("bk_valid_from = 0"), 1);
+        assert_eq!(count("bk_valid_from"), 2);
     }
 }
