@@ -70,9 +70,10 @@ pub fn remove_fields(file: &File, is_removed: impl Fn(Field) -> bool) -> Option<
     ))
 }
 
-pub fn rename_field(file: &File, old: &str, new: &str) -> Change {
-    let fields = Annotation::new(file).fields().filter(|field| field.name().eq_ignore_ascii_case(old));
-    Change::of(&file.path, fields.map(|field| yaml::replace_text(field.name_node, new)))
+/// `new_names` is by the old name in lower case.
+pub fn rename_fields(file: &File, new_names: &FxHashMap<String, &str>) -> Change {
+    let rename = |field: Field| Some(yaml::replace_text(field.name_node, new_names.get(&field.name().to_lowercase())?));
+    Change::of(&file.path, Annotation::new(file).fields().filter_map(rename))
 }
 
 /// Gives each field its description.

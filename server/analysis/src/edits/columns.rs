@@ -12,7 +12,26 @@ use crate::project::annotation::KEY_MARK;
 use crate::query::ColumnId;
 use crate::render::ActionKind;
 use crate::snapshot::Snapshot;
-use crate::text::Name;
+use crate::text::{Name, TextEdit};
+
+/// A name that a definition writes in a way that BigQuery rejects, and the edit that mends it.
+pub struct Respelling {
+    pub edit: TextEdit,
+    pub old: String,
+    pub new: String,
+}
+
+/// Makes the edits, renames the annotations' fields that have an old spelling, and adds any that come to light.
+pub fn respell(snapshot: &Snapshot, path: &FilePath, respellings: &[&Respelling]) -> Option<Change> {
+    let definition = snapshot.definition(path)?;
+    let annotations = definition.variants.iter().filter_map(|it| snapshot.files().get(it.build.annotation.as_ref()?));
+    let new_names = respellings.iter().map(|it| (it.old.to_lowercase(), it.new.as_str())).collect();
+    let mut draft = Draft::new(snapshot);
+    draft.apply(&annotations.map(|file| annotation::rename_fields(file, &new_names)).collect())?;
+    let change = Change::of(path, respellings.iter().map(|it| it.edit.clone()));
+    draft.step(|snapshot| with_annotations(snapshot, path, &change))?;
+    Some(draft.finish())
+}
 
 /// A change to a definition, together with annotations for the columns that it adds, in every build.
 pub fn with_annotations(snapshot: &Snapshot, path: &FilePath, change: &Change) -> Option<Change> {

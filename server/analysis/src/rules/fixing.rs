@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 
 use super::report::{ColumnRename, Edits};
 use super::{Finding, Fix, Reach, Severity, findings};
+use crate::edits::columns::{Respelling, respell};
 use crate::edits::rename::rename_columns;
 use crate::edits::{self, Change, Draft};
 use crate::path::FilePath;
@@ -68,9 +69,13 @@ fn fix_file(
     let due = open.max_set_by_key(|finding| finding.rule.severity > Severity::Hint);
     let fixes = due.into_iter().filter_map(|finding| Some(((path.clone(), finding.message), finding.fix?)));
     let fixes = fixes.collect_vec();
-    // Renames go first, as other fixes would write the names that they change.
+    // New names go first, as other fixes would write the old ones.
     let renames = fixes.iter().filter_map(|(key, fix)| Some((key.clone(), fix.as_rename()?))).collect_vec();
-    if renames.is_empty() { make_changes(snapshot, fixes) } else { make_renames(snapshot, renames) }
+    if !renames.is_empty() {
+        return make_renames(snapshot, renames);
+    }
+    let respellings = fixes.iter().filter_map(|(key, fix)| Some((key.clone(), fix.as_respelling()?))).collect_vec();
+    if respellings.is_empty() { make_changes(snapshot, fixes) } else { make_respellings(snapshot, path, &respellings) }
 }
 
 fn make_changes(snapshot: &Snapshot, fixes: Vec<(Failure, Fix)>) -> Attempt {
@@ -92,6 +97,12 @@ fn make_changes(snapshot: &Snapshot, fixes: Vec<(Failure, Fix)>) -> Attempt {
     let mut attempt = harmless_part(snapshot, &changes, &merged);
     attempt.failed.extend(failed);
     attempt
+}
+
+fn make_respellings(snapshot: &Snapshot, path: &FilePath, respellings: &[(Failure, &Respelling)]) -> Attempt {
+    let respelt =
+        |some: &[(Failure, &Respelling)]| respell(snapshot, path, &some.iter().map(|(_, it)| *it).collect_vec());
+    harmless_part(snapshot, respellings, &respelt)
 }
 
 /// Takes the columns of one table. Those of another, and a second claim on a name, wait for the next round.

@@ -4,9 +4,11 @@ use std::fmt;
 use std::sync::Arc;
 
 use super::{Rule, Severity};
+use crate::edits::columns::{Respelling, respell};
 use crate::edits::rename::rename_columns;
 use crate::edits::{self, Change};
 use crate::mentions::Product;
+use crate::path::FilePath;
 use crate::snapshot::Snapshot;
 use crate::text::{Name, TextRange};
 
@@ -38,6 +40,8 @@ pub(super) enum Edits {
     Deferred(Box<Compute>),
     /// Told apart so that many can be made in one pass.
     Rename(ColumnRename),
+    /// Likewise.
+    Respell(FilePath, Respelling),
 }
 
 type Compute = dyn Fn(&Snapshot) -> Option<Change> + Send + Sync;
@@ -96,6 +100,10 @@ impl Report {
         self.offer(format!("Rename to `{}` in every file that uses it", rename.new), false, Edits::Rename(rename))
     }
 
+    pub(super) fn respell(&mut self, path: &FilePath, respelling: Respelling) -> &mut Self {
+        self.offer(format!("Change to `{}`", respelling.new), false, Edits::Respell(path.clone(), respelling))
+    }
+
     fn offer(&mut self, title: String, safe: bool, edits: Edits) -> &mut Self {
         self.fix = Some(Fix { title, safe, edits: Arc::new(edits) });
         self
@@ -115,12 +123,17 @@ impl Fix {
             Edits::Rename(ColumnRename { table, old, new, .. }) => {
                 rename_columns(snapshot, table, [(old, new)]).ok()?
             }
+            Edits::Respell(path, respelling) => respell(snapshot, path, &[respelling])?,
         };
         (!change.is_empty()).then_some(change)
     }
 
     pub(super) fn as_rename(&self) -> Option<&ColumnRename> {
         if let Edits::Rename(rename) = &*self.edits { Some(rename) } else { None }
+    }
+
+    pub(super) fn as_respelling(&self) -> Option<&Respelling> {
+        if let Edits::Respell(_, respelling) = &*self.edits { Some(respelling) } else { None }
     }
 }
 

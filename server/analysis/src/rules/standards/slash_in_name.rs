@@ -1,7 +1,8 @@
 use itertools::Itertools;
 
 use crate::definition::QueryView;
-use crate::edits::{Change, Draft, annotation, columns, sql};
+use crate::edits::columns::{self, Respelling};
+use crate::edits::sql;
 use crate::rules::{Check, Findings, Rule, Severity};
 use crate::sap;
 use crate::syntax::sql::{ExprId, ExprKind, ItemKind, SyntaxErrorKind};
@@ -31,8 +32,7 @@ fn check(findings: &mut Findings, view: QueryView) {
         let message = format!("a column's name cannot have a slash; write `{spelling}`");
         let report = findings.report(view.source(range), message);
         if let Some(edit) = sql::replace(view, range, &spelling) {
-            let (title, change) = (format!("Change to `{spelling}`"), Change::of(view.path(), [edit]));
-            report.unsafe_fix(title, view.defer(move |view| with_annotation(view, &change, &written, &spelling)));
+            report.respell(view.path(), Respelling { edit, old: written, new: spelling });
         }
     }
 }
@@ -73,23 +73,13 @@ fn label(view: QueryView, expr: ExprId) -> Option<String> {
     columns::known_label(view, view.query.plain_column(expr)?)
 }
 
-/// Renames the annotation's field if it has the old spelling, and else adds any that the change brings to light.
-fn with_annotation(view: QueryView, change: &Change, old: &str, new: &str) -> Option<Change> {
-    let mut draft = Draft::new(view.snapshot);
-    for variant in view.definition.views(view.snapshot) {
-        let Some(path) = &variant.build.annotation else { continue };
-        draft.step(|snapshot| Some(annotation::rename_field(snapshot.files().get(path)?, old, new)))?;
-    }
-    draft.step(|snapshot| columns::with_annotations(snapshot, view.path(), change))?;
-    Some(draft.finish())
-}
-
 #[cfg(test)]
 mod tests {
     use expect_test::expect;
 
     use super::RULE;
-    use crate::fixture::{check, check_fix, check_silent};
+    use crate::fixture::{Fixture, check, check_fix, check_silent};
+    use crate::rules::fix_all;
 
     fn selecting(item: &str) -> String {
         format!("//- example.sql view\nSELECT {item} FROM ${{source('likp')}} AS likp\n//- likp.fields\nbev1_luleinh")
@@ -99,7 +89,7 @@ mod tests {
     fn flattens_a_column_with_or_without_backticks() {
         for column in ["/BEV1/LULEINH", r"\`/BEV1/LULEINH\`"] {
             let query = selecting(&format!("likp.{column} AS units__bev1_luleinh"));
-            let fixture = crate::fixture::Fixture::new(&query);
+            let fixture = Fixture::new(&query);
             let errors = fixture
                 .all_findings()
                 .into_iter()
@@ -170,5 +160,29 @@ mod tests {
             &RULE,
             r"SELECT a/a/a AS b, a /a/a AS c, '/BEV1/X' AS d, t.\`km/h\` AS e, \`km/h\` AS f FROM (SELECT 1 AS a, 2 AS \`km/h\`) AS t",
         );
+    }
+
+    #[test]
+    fn respells_many_names_at_once() {
+        let items = "\n/BEV1/LULEINH AS \\`units/BEV1/LULEINH\\`,\n1 AS \\`one/ABC/X\\`,\n2 AS two_/ABC/Y\n";
+        let fixture = Fixture::new(&selecting(items));
+        let change = fix_all(&fixture.snapshot, &fixture.paths(), |_, finding| *finding.rule == RULE);
+        expect![[r#"
+            annotations/example.yaml
+            -  - name: units/BEV1/LULEINH
+            +  - name: units__bev1_luleinh
+            -  - name: one/ABC/X
+            +  - name: one__abc_x
+            +  - name: two__abc_y
+            +    description: Two Abc Y
+            definitions/example.js
+            -/BEV1/LULEINH AS \`units/BEV1/LULEINH\`,
+            -1 AS \`one/ABC/X\`,
+            -2 AS two_/ABC/Y
+            +bev1_luleinh AS units__bev1_luleinh,
+            +1 AS one__abc_x,
+            +2 AS two__abc_y
+        "#]]
+        .assert_eq(&fixture.diff(&change));
     }
 }
