@@ -20,6 +20,8 @@ mod mixed_currency_sum;
 mod naming;
 mod slash_in_name;
 mod swapped_validity_parser;
+#[cfg(test)]
+mod tests;
 mod unparsed_validity_timestamp;
 mod unshifted_amount;
 mod wrong_currency_key;
