@@ -50,7 +50,7 @@ def _measure(setup: Setup, workspace: Workspace) -> Iterator[tuple[str, float]]:
         yield "Keystroke to diagnostics", keystroke_seconds(client, setup.keystrokes // 4)
         client.settle()
         for name, (method, parameters) in _requests(client).items():
-            yield name, median_of(setup.runs, partial(_request_seconds, client, method, parameters))
+            yield name, median_of(setup.keystrokes // 4, partial(_request_seconds, client, method, parameters))
         for name, (path, before, text) in _other_files(workspace).items():
             client.document = client.open(path)
             client.settle()
