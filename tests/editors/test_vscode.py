@@ -159,7 +159,10 @@ def test_a_renamed_definition_takes_its_companions_along(window, demo):
     window.find(".explorer-folders-view input").fill(f"{scenario.NEW_TABLE}.js")
     window.page.keyboard.press("Enter")
     window.find(".monaco-dialog-box .monaco-button", "OK").click()
-    window.find(".tab", f"{scenario.NEW_TABLE}.js").wait_for()
+    # The explorer takes the focus back when the rename is over, which would close the command palette.
+    window.find(".explorer-folders-view input").wait_for(state="hidden")
+    window.find(".explorer-folders-view .monaco-list-row.focused", scenario.NEW_TABLE).wait_for()
+    window.find(".tab.dirty", f"{scenario.NEW_TABLE}.js").click()
     window.run("File: Save All")
     wait_for(lambda: scenario.is_table_renamed(demo))
 
