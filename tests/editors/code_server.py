@@ -6,11 +6,12 @@ import re
 import signal
 import subprocess
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from urllib.parse import quote, urlencode
 
 from playwright.sync_api import Browser, Locator, sync_playwright
+from playwright.sync_api import TimeoutError as PlaywrightTimeout
 
 import rig
 from scenario import wait_for
@@ -31,6 +32,8 @@ SETTINGS = {
     "workbench.startupEditor": "none",
 }
 CHROMIUM_OPTIONS = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-component-update"]
+PALETTE_ATTEMPTS = 3
+PALETTE_PATIENCE_MS = 30_000
 
 
 @contextmanager
@@ -82,8 +85,15 @@ class Window:
         return self.page.locator(selector, has_text=pattern if text else None).locator("visible=true").first
 
     def run(self, command: str) -> None:
-        self.page.keyboard.press("F1")
-        self.answer(f">{command}", command)
+        """Opens the palette again if need be, as it closes whenever another part of the window takes the focus."""
+        palette, entry = self.find(".quick-input-box input"), self.find(".quick-input-list .monaco-list-row", command)
+        for _ in range(PALETTE_ATTEMPTS):
+            self.page.keyboard.press("F1")
+            with suppress(PlaywrightTimeout):
+                palette.fill(f">{command}", timeout=PALETTE_PATIENCE_MS)
+                entry.click(timeout=PALETTE_PATIENCE_MS)
+                return
+        raise AssertionError(f"the palette does not offer {command}")
 
     def answer(self, text: str, choice: str | None = None) -> None:
         """Types into the quick input, and then takes the entry that holds `choice`, or else the text itself."""
