@@ -50,7 +50,7 @@ pub fn compiled_sql(
     let definition = snapshot.definition(path).ok_or_else(|| {
         Refusal(format!("{name} is not a definition. Those are the .js and .sqlx files in a module's definitions/."))
     })?;
-    let serves = |variant: &&Variant| sap_version.zip(variant.build.version).is_none_or(|(asked, own)| asked == own);
+    let serves = |variant: &&Variant| SapVersion::overlap(sap_version, variant.build.version);
     let variant = definition.variants.iter().find(serves).ok_or_else(|| {
         let served = definition.variants.iter().filter_map(|variant| variant.build.version).unique().join(" and ");
         Refusal(format!("{name} is built only for {served}."))

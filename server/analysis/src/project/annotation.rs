@@ -44,7 +44,7 @@ impl<'a> Annotation<'a> {
         let index = self.file.field_index.get_or_init(|| {
             let mut index = FxHashMap::default();
             for field in self.fields() {
-                index.entry(fold_case(&field.name().into())).or_insert(field.node.id());
+                index.entry(field.key()).or_insert(field.node.id());
             }
             Box::new(FieldIndex(index))
         });
@@ -79,6 +79,11 @@ impl<'a> Field<'a> {
 
     pub fn name(self) -> &'a str {
         self.name_node.scalar()
+    }
+
+    /// The name as BigQuery compares it.
+    pub fn key(self) -> Name {
+        fold_case(&self.name().into())
     }
 
     pub fn description(self) -> Option<&'a str> {

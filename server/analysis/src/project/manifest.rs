@@ -45,6 +45,11 @@ impl Manifest {
         }
     }
 
+    /// The tables of all dependencies, each with the one version that it is listed for, if any.
+    pub fn tables(&self) -> impl Iterator<Item = &(Name, Option<SapVersion>)> {
+        self.dependencies.iter().flat_map(|dependency| &dependency.tables)
+    }
+
     pub fn dependency(&self, key: &str) -> Option<&Dependency> {
         self.dependencies.iter().find(|dependency| dependency.key == key)
     }

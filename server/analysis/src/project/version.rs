@@ -22,6 +22,11 @@ impl SapVersion {
         }
     }
 
+    /// Whether two things have a version in common. What is for no one version is for all.
+    pub fn overlap(first: Option<Self>, second: Option<Self>) -> bool {
+        first.zip(second).is_none_or(|(first, second)| first == second)
+    }
+
     /// The section of a manifest or settings file that holds what is for one version only, or for all.
     pub fn section(version: Option<Self>) -> &'static str {
         version.map_or("common", Self::as_str)

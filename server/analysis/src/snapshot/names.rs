@@ -179,7 +179,7 @@ impl Resolution {
 
 impl Publication {
     pub fn serves(&self, version: Option<SapVersion>) -> bool {
-        self.version.zip(version).is_none_or(|(own, wanted)| own == wanted)
+        SapVersion::overlap(self.version, version)
     }
 }
 

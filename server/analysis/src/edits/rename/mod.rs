@@ -15,7 +15,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use itertools::Itertools;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 pub use self::file::{rename_definition, rename_table};
 pub use self::include::rename_include;
@@ -175,11 +175,10 @@ fn in_yaml(snapshot: &Snapshot, search: &Search, new: &NewNames) -> Change {
 
 fn in_annotation(file: &File, new: &NewNames) -> Change {
     let annotation = Annotation::new(file);
-    let listed: FxHashSet<_> = annotation.fields().map(|field| fold_case(&field.name().into())).collect();
     let edits = annotation.fields().filter_map(|field| {
         let new = new.get(field.name())?;
         // An annotation that is ahead of its SQL must not get the name twice.
-        let is_behind = new.eq_ignore_ascii_case(field.name()) || !listed.contains(&fold_case(new));
+        let is_behind = new.eq_ignore_ascii_case(field.name()) || annotation.field(new).is_none();
         is_behind.then(|| yaml::replace_text(field.name_node, new))
     });
     Change::of(&file.path, edits)

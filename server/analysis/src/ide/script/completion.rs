@@ -99,8 +99,7 @@ impl Cursor<'_> {
             let there = names_in(other.version).collect_vec();
             names.retain(|name| there.binary_search(name).is_ok());
         }
-        let dependencies = build.module.manifest.dependencies.iter();
-        let listed = dependencies.flat_map(|dependency| &dependency.tables).map(|(name, _)| name).collect_vec();
+        let listed = build.module.manifest.tables().map(|(name, _)| name).collect_vec();
         let mut datasets = wanted.dataset.iter().flat_map(|name| self.snapshot.project().datasets_named(name));
         if datasets.any(|dataset| dataset.has_unlisted_sap_tables) {
             names.extend(listed.iter().copied().cloned().chain(self.snapshot.dictionary().table_names()));
@@ -159,8 +158,8 @@ impl Cursor<'_> {
 
     /// No JavaScript server reads SQLX, so what its `js` block declares is ours to offer.
     fn sqlx_constants(&self) -> Vec<Completion> {
-        let whole = self.marked.sqlx.as_ref().and(self.marked.root()).map(Node::range);
-        let names = self.marked.declarations().filter(|it| Some(it.scope) == whole).map(|it| it.name.as_str());
+        let names =
+            self.marked.top_level_declarations().filter(|_| self.marked.sqlx.is_some()).map(|it| it.name.as_str());
         names.sorted().map(|name| Completion::new(name, CompletionKind::Alias, self.word)).collect()
     }
 

@@ -107,7 +107,7 @@ fn report_missing(findings: &mut Findings, view: VariantView, found: &Ref) {
 
 /// Whether the manifest lists a table of this name, or the dictionary knows one.
 fn is_meant(view: VariantView, name: &str) -> bool {
-    let mut listed = view.build.module.manifest.dependencies.iter().flat_map(|dependency| &dependency.tables);
+    let mut listed = view.build.module.manifest.tables();
     listed.any(|(table, _)| table == name) || view.snapshot.dictionary().label(name).is_some()
 }
 

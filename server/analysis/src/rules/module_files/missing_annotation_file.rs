@@ -1,11 +1,11 @@
 use heck::ToTitleCase;
 
 use super::common::has_known_columns;
-use super::orphan_file::{intended_folder, serves};
+use super::orphan_file::intended_folder;
 use crate::definition::VariantView;
 use crate::edits::{annotation, columns};
 use crate::project::layout::ANNOTATIONS;
-use crate::project::version_folder;
+use crate::project::{SapVersion, version_folder};
 use crate::rules::{Check, Findings, Rule, Severity};
 use crate::text::nearest;
 
@@ -60,7 +60,9 @@ fn has_misnamed_annotation(variant: VariantView) -> bool {
     let annotations = module.folder.join(ANNOTATIONS);
     let mut paths = variant.snapshot.files().below(&module.folder).map(|file| &file.path);
     paths.any(|path| match version_folder(path, &annotations) {
-        Some(version) if path.extension() == "yaml" => serves(version, build.version) && is_misspelling(path.stem()),
+        Some(version) if path.extension() == "yaml" => {
+            SapVersion::overlap(version, build.version) && is_misspelling(path.stem())
+        }
         _ => path.stem() == build.stem() && intended_folder(module, path) == Some(ANNOTATIONS),
     })
 }

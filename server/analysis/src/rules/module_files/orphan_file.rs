@@ -78,8 +78,11 @@ fn check_entries(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
     let all = modules.iter().flat_map(|module| &module.definitions).collect_vec();
     for (version, entries) in entries {
         // The section of a version with no definition at all is never read.
-        let stems =
-            all.iter().filter(|(_, folder)| serves(*folder, version)).map(|(path, _)| path.stem()).collect_vec();
+        let stems = all
+            .iter()
+            .filter(|(_, folder)| SapVersion::overlap(*folder, version))
+            .map(|(path, _)| path.stem())
+            .collect_vec();
         let known: FxHashSet<_> = stems.iter().map(|stem| stem.to_lowercase()).collect();
         let listed: FxHashSet<_> = entries.iter().map(|(entry, _)| entry.name().to_lowercase()).collect();
         let unlisted = stems.iter().copied().filter(|stem| !listed.contains(&stem.to_lowercase())).collect_vec();
@@ -95,7 +98,7 @@ fn check_entries(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
 fn check_annotation(findings: &mut Findings, snapshot: &Snapshot, file: &File, module: &Module) {
     let version = version_folder(&file.path, &module.folder.join(ANNOTATIONS)).flatten();
     let stem = file.path.stem();
-    let is_namesake = |(path, folder): &(FilePath, _)| path.stem() == stem && serves(*folder, version);
+    let is_namesake = |(path, folder): &(FilePath, _)| path.stem() == stem && SapVersion::overlap(*folder, version);
     if !snapshot.project().annotated_by(&file.path).is_empty() || module.definitions.iter().any(is_namesake) {
         return;
     }
@@ -110,7 +113,7 @@ fn check_annotation(findings: &mut Findings, snapshot: &Snapshot, file: &File, m
     let builds = snapshot
         .project()
         .builds_of(module)
-        .filter(|build| build.annotation.is_none() && serves(build.version, version));
+        .filter(|build| build.annotation.is_none() && SapVersion::overlap(build.version, version));
     let meant = nearest(stem, builds.map(|build| build.stem()));
     let message = no_definition(stem, version) + &did_you_mean(meant);
     report_file(findings, snapshot, file, message, meant.map(|stem| module.annotation_path(stem, version)));
@@ -156,11 +159,6 @@ fn intended_version(folder: &str) -> Option<SapVersion> {
 
 fn unseen_script(module: &Module, path: &FilePath) -> bool {
     matches!(path.extension(), "js" | "sqlx") && version_folder(path, &module.folder.join(DEFINITIONS)).is_none()
-}
-
-/// Whether two things apply to a common version, `None` being every version.
-pub(super) fn serves(first: Option<SapVersion>, second: Option<SapVersion>) -> bool {
-    first.zip(second).is_none_or(|(first, second)| first == second)
 }
 
 fn no_definition(stem: &str, version: Option<SapVersion>) -> String {

@@ -1,6 +1,6 @@
 //! Which annotated field a column was before it was renamed, so that it keeps its description.
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use crate::definition::TableView;
 use crate::edits::{Change, yaml};
@@ -18,15 +18,13 @@ pub(super) fn accounts_for(table: TableView, name: &Name) -> bool {
 
 /// The fields whose place in the table has gone to an unannotated column of a similar name, each with that name.
 pub(super) fn find<'a>(annotation: Annotation<'a>, table: TableView<'a>) -> Vec<(Field<'a>, &'a Name)> {
-    let key = |field: &Field| fold_case(&field.name().into());
     let summary = &table.table.summary;
-    let listed: FxHashSet<_> = annotation.fields().map(|field| key(&field)).collect();
     let columns = summary.columns().map(|column| (fold_case(&column.name), &column.name));
-    let unannotated: FxHashMap<_, _> = places_of_unshared(columns, |name| listed.contains(name)).collect();
-    let fields = annotation.fields().map(|field| (key(&field), field));
+    let unannotated: FxHashMap<_, _> = places_of_unshared(columns, |name| annotation.field(name).is_some()).collect();
+    let fields = annotation.fields().map(|field| (field.key(), field));
     let renames = places_of_unshared(fields, |name| summary.column(name).is_some()).filter_map(|(place, field)| {
         let name = *unannotated.get(&place)?;
-        (are_similar(field.name(), name) && !accounts_for(table, &key(&field))).then_some((field, name))
+        (are_similar(field.name(), name) && !accounts_for(table, &field.key())).then_some((field, name))
     });
     renames.collect()
 }

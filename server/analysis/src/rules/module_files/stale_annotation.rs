@@ -15,7 +15,7 @@ use crate::project::layout::DEFINITIONS;
 use crate::rules::run::restored_names;
 use crate::rules::{Check, Findings, Report, Rule, Severity, did_you_mean};
 use crate::snapshot::Snapshot;
-use crate::text::{Name, fold_case, nearest};
+use crate::text::{Name, nearest};
 
 pub(super) static RULE: Rule = Rule {
     name: "stale-annotation",
@@ -43,13 +43,12 @@ fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
     let Some(annotation) = common::as_annotation(snapshot, file).filter(|annotation| annotation.is_complete()) else {
         return;
     };
-    let key = |field: &Field| fold_case(&field.name().into());
     let (first, repeated) = without_repeats(annotation);
     let annotated = Annotated::by(snapshot, file);
     let tables: Option<Vec<_>> =
         annotated.tables().map(|table| table.filter(|table| has_known_columns(*table))).collect();
     let tables = tables.unwrap_or_default();
-    let is_stale = |field: &Field| !tables.is_empty() && !tables.iter().any(|table| accounts_for(*table, &key(field)));
+    let is_stale = |field: &Field| !tables.is_empty() && !tables.iter().any(|table| accounts_for(*table, &field.key()));
     let mut stale = first.into_iter().filter(is_stale).collect_vec();
     if !stale.is_empty() && serves_unbuilt_definition(snapshot.project(), file) {
         stale.clear();
@@ -57,7 +56,7 @@ fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
     if !stale.is_empty() {
         let definitions = tables.iter().map(|table| table.path()).unique();
         let restored = definitions.flat_map(|path| restored_names(snapshot, path)).collect_vec();
-        stale.retain(|field| !restored.contains(&key(field)));
+        stale.retain(|field| !restored.contains(&field.key()));
     }
     if stale.is_empty() && repeated.is_empty() {
         return;
@@ -83,7 +82,7 @@ fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
 fn without_repeats(annotation: Annotation<'_>) -> (Vec<Field<'_>>, Vec<Field<'_>>) {
     let (mut kept, mut repeated) = (IndexMap::<Name, Field, FxBuildHasher>::default(), Vec::new());
     for field in annotation.fields() {
-        let earlier = kept.entry(fold_case(&field.name().into())).or_insert(field);
+        let earlier = kept.entry(field.key()).or_insert(field);
         if earlier.node != field.node {
             let is_better = earlier.description().is_none() && field.description().is_some();
             repeated.push(if is_better { std::mem::replace(earlier, field) } else { field });
@@ -105,9 +104,8 @@ fn renames_of<'a>(
     let ([field], []) = (stale, &found[..]) else { return found };
 
     // A single stale field may also have moved, or have changed beyond recognition.
-    let listed: FxHashSet<_> = annotation.fields().map(|field| fold_case(&field.name().into())).collect();
     let columns = tables.iter().flat_map(|table| table.table.summary.columns()).map(|column| &column.name);
-    let name = match columns.filter(|name| !listed.contains(&fold_case(name))).unique().collect_vec()[..] {
+    let name = match columns.filter(|name| annotation.field(name).is_none()).unique().collect_vec()[..] {
         [only] => Some(only),
         ref several => nearest(field.name(), several.iter().copied()),
     };

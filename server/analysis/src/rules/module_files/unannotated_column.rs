@@ -41,7 +41,7 @@ fn check(findings: &mut Findings, variant: VariantView) {
     let Some((annotation, table)) = annotation.zip(variant.main_table()) else { return };
     // Recovery from a syntax error can take a stray word for a column.
     let Some(view) = table.main_query(false).filter(|view| view.tree.errors.is_empty()) else { return };
-    let mut seen: FxHashSet<Name> = annotation.fields().map(|field| fold_case(&field.name().into())).collect();
+    let mut seen: FxHashSet<Name> = annotation.fields().map(|field| field.key()).collect();
     // A misspelt column without an alias has its own finding.
     let is_misspelt = |column| {
         view.query.name_of(column).is_some_and(|name| view.query.problems.iter().any(|it| it.range == name.range))

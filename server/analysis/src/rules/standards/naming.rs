@@ -3,7 +3,6 @@
 use std::cell::OnceCell;
 
 use itertools::Itertools;
-use rustc_hash::FxHashSet;
 
 use crate::definition::QueryView;
 use crate::mentions::Product;
@@ -13,7 +12,7 @@ use crate::rules::Report;
 use crate::rules::report::ColumnRename;
 use crate::sap::{self, CLIENT_NAMES, Kind, has_suffix};
 use crate::syntax::sql::{Item, ItemKind, SyntaxErrorKind};
-use crate::text::{Name, fold_case};
+use crate::text::Name;
 
 /// S/4 fields, each with the ECC field after which it may be named so that both versions of a table agree.
 const ECC_NAMES: [(&str, &str); 5] =
@@ -62,25 +61,17 @@ pub(super) fn missing_suffix(view: QueryView, column: ColumnId, name: &str) -> O
 /// Finds and offers new names for the output columns of one query.
 pub(super) struct Renamer<'a> {
     view: QueryView<'a>,
-    annotated: OnceCell<AnnotatedNames<'a>>,
-}
-
-struct AnnotatedNames<'a> {
-    /// In lower case.
-    all: FxHashSet<Name>,
-    /// Those in snake_case that no column has.
-    unclaimed: Vec<&'a str>,
+    unclaimed: OnceCell<Vec<&'a str>>,
 }
 
 impl<'a> Renamer<'a> {
     pub fn new(view: QueryView<'a>) -> Self {
-        Self { view, annotated: OnceCell::new() }
+        Self { view, unclaimed: OnceCell::new() }
     }
 
     /// The name for a column that lacks its field's suffix: the one that its annotation expects, or else a new one.
     pub fn suffixed_name(&self, name: &str, field: &SapField) -> String {
-        let expected =
-            self.annotated().unclaimed.iter().filter(|name| **name != field.name && is_named_after(name, field));
+        let expected = self.unclaimed().iter().filter(|name| **name != field.name && is_named_after(name, field));
         expected.exactly_one().map_or_else(|_| with_suffix(name, field), |name| (*name).to_owned())
     }
 
@@ -89,21 +80,20 @@ impl<'a> Renamer<'a> {
         let is_free = query.output().and_then(|output| output.get(new)).is_none_or(|other| other == column);
         let is_typed = query.name_of(column).is_some_and(|name| query.sql.map.to_source(name.range).exact);
         if is_free && is_typed {
-            let is_annotated = |name: &Name| self.annotated().all.contains(&fold_case(name));
+            let is_annotated =
+                |name: &Name| self.view.annotation().is_some_and(|annotation| annotation.field(name).is_some());
             let (old, new) = (query[column].name.clone(), Name::from(new));
             let restores = is_annotated(&new) && !is_annotated(&old);
             report.rename_column(ColumnRename { table: Product::of(*self.view), old, new, restores });
         }
     }
 
-    fn annotated(&self) -> &AnnotatedNames<'a> {
-        self.annotated.get_or_init(|| {
-            let names = || self.view.annotation().into_iter().flat_map(Annotation::fields).map(Field::name);
+    /// The annotated names in snake_case that no column has.
+    fn unclaimed(&self) -> &[&'a str] {
+        self.unclaimed.get_or_init(|| {
+            let names = self.view.annotation().into_iter().flat_map(Annotation::fields).map(Field::name);
             let is_free = |name: &str| self.view.query.output().is_some_and(|output| !output.has(name));
-            AnnotatedNames {
-                all: names().map(|name| fold_case(&name.into())).collect(),
-                unclaimed: names().filter(|name| is_snake_case(name) && is_free(name)).collect(),
-            }
+            names.filter(|name| is_snake_case(name) && is_free(name)).collect()
         })
     }
 }

@@ -55,7 +55,7 @@ pub(super) fn names(cursor: Cursor, select: SelectId) -> Vec<Completion> {
 
 fn listed(view: QueryView<'_>) -> impl Iterator<Item = &Name> {
     let build = view.build;
-    let tables = build.module.manifest.dependencies.iter().flat_map(|dependency| &dependency.tables);
+    let tables = build.module.manifest.tables();
     tables.filter(|(_, only_in)| only_in.is_none() || *only_in == build.version).map(|(table, _)| table).unique()
 }
 
