@@ -12,6 +12,10 @@ pub struct FilePath(Arc<str>);
 
 impl FilePath {
     pub fn new(absolute: &str) -> Self {
+        // A workspace has thousands of paths, and nearly none needs tidying.
+        if absolute.strip_prefix('/').is_some_and(is_tidy) {
+            return Self(absolute.into());
+        }
         let (root, rest) = split_root(absolute);
         let mut parts = Vec::new();
         for part in rest.split('/') {
@@ -34,13 +38,12 @@ impl FilePath {
             return Self::new(path);
         }
         let joined = [self.0.trim_end_matches('/'), "/", path].concat();
-        // Loading a project joins thousands of paths, and nearly none needs tidying.
-        let is_tidy = path.split('/').all(|part| !matches!(part, "" | "." | ".."));
-        if is_tidy { Self(joined.into()) } else { Self::new(&joined) }
+        if is_tidy(path) { Self(joined.into()) } else { Self::new(&joined) }
     }
 
     pub fn parent(&self) -> Option<Self> {
-        (!self.file_name().is_empty()).then(|| self.join(".."))
+        let (folder, _) = self.0.rsplit_once('/').filter(|(_, name)| !name.is_empty())?;
+        Some(if split_root(folder).1.is_empty() { self.join("..") } else { Self::new(folder) })
     }
 
     /// This path, then each folder above it.
@@ -74,6 +77,10 @@ impl FilePath {
     pub fn is_within(&self, folder: &Self) -> bool {
         self.relative_to(folder).is_some()
     }
+}
+
+fn is_tidy(relative: &str) -> bool {
+    relative.as_bytes().split(|byte| *byte == b'/').all(|part| !matches!(part, b"" | b"." | b".."))
 }
 
 /// Splits off a Windows drive, or the extra slash of a network path.

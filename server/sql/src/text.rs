@@ -24,7 +24,12 @@ pub fn share_line(text: &str, one: TextRange, other: TextRange) -> bool {
 
 /// The spelling under which BigQuery compares names.
 pub fn fold_case(name: &Name) -> Name {
-    if name.bytes().any(|byte| byte.is_ascii_uppercase()) { name.to_ascii_lowercase_smolstr() } else { name.clone() }
+    if has_upper_case(name) { name.to_ascii_lowercase_smolstr() } else { name.clone() }
+}
+
+/// Most names have none, so looking at all bytes at once is quicker than stopping early.
+pub fn has_upper_case(name: &str) -> bool {
+    name.bytes().fold(false, |found, byte| found | byte.is_ascii_uppercase())
 }
 
 /// The candidate that `name` is most likely a misspelling of.

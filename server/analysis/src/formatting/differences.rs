@@ -10,16 +10,19 @@ pub(super) fn edits(old: &str, new: &str, start: TextSize) -> Vec<TextEdit> {
     let mut edits: Vec<TextEdit> = Vec::new();
     let mut done = (0, 0);
     let mut settle = |until: (usize, usize)| {
-        let (replaced, text) = (range(done.0..until.0), &new[done.1..until.1]);
+        let from = std::mem::replace(&mut done, until);
+        // Nearly every stretch is one byte long, or none.
+        if old.as_bytes()[from.0..until.0].iter().eq(&new.as_bytes()[from.1..until.1]) {
+            return;
+        }
+        let (replaced, text) = (range(from.0..until.0), &new[from.1..until.1]);
         match edits.last_mut() {
-            _ if old[replaced] == *text => {}
             Some(last) if last.range.end() == replaced.start() + start => {
                 last.range = last.range.cover(replaced + start);
                 last.text.push_str(text);
             }
             _ => edits.push(TextEdit::replace(replaced + start, text)),
         }
-        done = until;
     };
     // Zero wherever both texts have come past the same characters.
     let mut balance = 0;

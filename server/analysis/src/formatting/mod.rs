@@ -113,8 +113,10 @@ fn propose(file: &File) -> Result<Proposed, Skipped> {
 }
 
 fn prove(snapshot: &Snapshot, path: &FilePath, proposals: Vec<Proposal>, formatted: &mut Formatted) {
+    // The proof of several at once would not notice one among them that is no SQL.
+    let are_several = proposals.len() > 1;
     let (mut rendered, mut doubtful): (Vec<_>, Vec<_>) =
-        proposals.into_iter().partition(|proposal| proof::is_rendered(snapshot, path, proposal.offset));
+        proposals.into_iter().partition(|it| are_several && proof::is_rendered(snapshot, path, it.offset));
     let together = rendered.iter().flat_map(|proposal| proposal.edits.clone()).collect_vec();
     if !together.is_empty() && proof::prove(snapshot, path, &[], &together).is_ok() {
         formatted.edits = together;

@@ -40,8 +40,8 @@ pub(super) fn prove(
     edits: &[TextEdit],
 ) -> Result<(), Doubt> {
     let run = |edits: Vec<TextEdit>| match edits.is_empty() {
-        true => snapshot.rendered(path),
-        false => Change::of(path, edits).applied_to(snapshot)?.rendered(path),
+        true => snapshot.outline(path),
+        false => Change::of(path, edits).applied_to(snapshot)?.outline(path),
     };
     let before = run(proved.to_vec()).ok_or(Doubt::Altered)?;
     if let Some(problem) = renderings(&before).flat_map(|rendering| &rendering.problems).next() {

@@ -8,7 +8,7 @@ use cortex_model::path::FilePath;
 use cortex_model::project::config::ModuleEntry;
 use cortex_model::project::layout::MANIFEST;
 use cortex_model::project::{GOOGLE_NAMESPACES, Module, Project, namespace_of};
-use cortex_model::render::Target;
+use cortex_model::render::{RefKind, Target};
 use cortex_model::text::Name;
 use cortex_model::workspace::{Publication, Resolution, Snapshot};
 use itertools::Itertools;
@@ -88,10 +88,10 @@ fn with_distinct_names(
 
 fn names_without_dataset(snapshot: &Snapshot) -> BTreeSet<Name> {
     let mut names = BTreeSet::new();
-    for definition in snapshot.index() {
-        for variant in &definition.variants {
-            let refs = variant.rendering.queries().flat_map(|sql| &sql.refs).map(|found| &found.arguments);
-            let dependencies = variant.rendering.actions.iter().flat_map(|action| &action.dependencies);
+    for outline in snapshot.outline_all() {
+        for rendering in outline.renderings() {
+            let refs = rendering.queries().flat_map(|sql| &sql.refs).map(|found| &found.arguments);
+            let dependencies = rendering.actions.iter().flat_map(|action| &action.dependencies);
             let targets = refs.chain(dependencies.map(|dependency| &dependency.target));
             names.extend(targets.filter(|target| target.dataset.is_none()).map(|target| target.name.clone()));
         }
@@ -100,6 +100,7 @@ fn names_without_dataset(snapshot: &Snapshot) -> BTreeSet<Name> {
 }
 
 fn tables_of<'a>(snapshot: &'a Snapshot, module: &'a Module) -> impl Iterator<Item = &'a Publication> {
+    snapshot.find_publications();
     let own = snapshot.publications().filter(|publication| publication.path.is_within(&module.folder));
     own.sorted_by_key(|publication| (&publication.target.name, &publication.path))
 }
@@ -164,10 +165,14 @@ fn check_refs(before: &Snapshot, after: &Snapshot, source: &Module, copy: &Modul
 
 fn lost_refs(snapshot: &Snapshot, module: &Module) -> BTreeSet<Name> {
     let mut names = BTreeSet::new();
-    for definition in module.definitions.iter().filter_map(|(path, _)| snapshot.definition(path)) {
-        let refs = definition.views(snapshot).flat_map(|variant| variant.resolved_refs());
-        let lost = refs.filter(|(_, resolution)| matches!(resolution, Resolution::Missing | Resolution::Ambiguous(_)));
-        names.extend(lost.map(|(found, _)| found.arguments.name.clone()));
+    for outline in module.definitions.iter().filter_map(|(path, _)| snapshot.outline(path)) {
+        for (build, rendering) in &outline.builds {
+            let refs = rendering.queries().flat_map(|sql| &sql.refs).filter(|found| found.kind != RefKind::Own);
+            let is_lost = |wanted: &&Target| {
+                matches!(snapshot.resolve_for(wanted, build), Resolution::Missing | Resolution::Ambiguous(_))
+            };
+            names.extend(refs.map(|found| &found.arguments).filter(is_lost).map(|wanted| wanted.name.clone()));
+        }
     }
     names
 }

@@ -55,6 +55,7 @@ impl History {
             };
             homes.map(|(key, _)| *key).find(|key| module_of(*key) == module)
         };
+        snapshot.find_publications();
         let published = snapshot.publications_named(&request.from).iter();
         let published =
             published.filter_map(|publication| Some((publication, dependency_of(publication)?))).collect_vec();

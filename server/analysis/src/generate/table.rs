@@ -196,8 +196,7 @@ pub(super) fn publisher<'a>(
     versions: &[SapVersion],
 ) -> Option<&'a FilePath> {
     let targets = snapshot.project().instances_of(&module.path).map(|instance| &instance.target).collect_vec();
-    // Left to the search, they would run one by one.
-    snapshot.render_all();
+    snapshot.find_publications();
     let found = snapshot.publications_named(name).iter().find(|publication| {
         let counts = !publication.path.is_within(&module.folder)
             || versions.iter().any(|version| publication.serves(Some(*version)));

@@ -1,19 +1,22 @@
 //! The direct edges in one SAP version, read from each definition when a walk first reaches it.
 
 use cortex_model::path::FilePath;
-use cortex_model::project::SapVersion;
+use cortex_model::project::{Dataset, SapVersion};
 use cortex_model::render::Role;
 use cortex_model::sap::Listing;
 use cortex_model::text::{Location, Name, TextRange};
 use cortex_model::workspace::{Definition, Snapshot, TableView, VariantView};
 use indexmap::IndexMap;
 use itertools::Itertools;
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::candidates::Candidates;
 use super::names::Names;
 use super::node::{Home, Node};
 use super::reads::{self, Input};
 use super::{EdgeKind, LineageKind, LineageNode};
+use crate::edits::Refusal;
 use crate::mentions::{Search, Stored, Subject};
 
 /// The node at the other end of an edge.
@@ -24,7 +27,9 @@ pub(super) struct Flows<'a> {
     pub names: Names<'a>,
     snapshot: &'a Snapshot,
     has_columns: bool,
-    /// The definitions that publish each table, and those that read it.
+    /// The definitions that have not been met.
+    candidates: Candidates,
+    /// Of the definitions that have been met, those that publish each table, and those that read it.
     publishers: FxHashMap<Node, Vec<FilePath>>,
     readers: FxHashMap<Node, Vec<FilePath>>,
     already_read: FxHashSet<FilePath>,
@@ -37,20 +42,68 @@ pub(super) struct Flows<'a> {
 
 impl<'a> Flows<'a> {
     pub(super) fn new(snapshot: &'a Snapshot, version: Option<SapVersion>, has_columns: bool) -> Self {
-        let [mut publishers, mut readers]: [FxHashMap<Node, Vec<FilePath>>; 2] = Default::default();
-        for definition in snapshot.index() {
+        let (names, candidates) = (Names::new(snapshot), Candidates::new(snapshot));
+        let (publishers, readers, already_read, declarations, inputs, outputs) = Default::default();
+        Self {
+            version,
+            names,
+            snapshot,
+            has_columns,
+            candidates,
+            publishers,
+            readers,
+            already_read,
+            declarations,
+            inputs,
+            outputs,
+        }
+    }
+
+    /// The table that `table` or `qualifier/table` means.
+    pub(super) fn table(&mut self, wanted: &str) -> Result<Node, Refusal> {
+        // An SAP table's own name can hold slashes.
+        for name in std::iter::once(wanted).chain(wanted.rsplit_once('/').map(|(_, name)| name)) {
+            self.meet_publishers(&name.into());
+            self.meet_readers(&name.into());
+        }
+        self.names.table(wanted).or_else(|_| {
+            // The refusal names the nearest of all tables.
+            let all = self.candidates.take_all();
+            self.meet(all);
+            self.names.table(wanted)
+        })
+    }
+
+    fn meet_publishers(&mut self, table: &Name) {
+        let paths = self.candidates.take_publishers(table);
+        self.meet(paths);
+    }
+
+    /// A foundation may build a raw table under another name than SAP's.
+    fn meet_readers(&mut self, table: &Name) {
+        let listed = self.snapshot.project().datasets().flat_map(Dataset::foundation_tables);
+        let raw = listed.filter(|listed| listed.sap_name.as_ref().is_some_and(|name| name.eq_ignore_ascii_case(table)));
+        let names = raw.map(|listed| &listed.name).chain([table]);
+        let paths = names.flat_map(|name| self.candidates.take_readers(name)).collect();
+        self.meet(paths);
+    }
+
+    /// Resolves definitions, and notes the tables that they publish and read.
+    fn meet(&mut self, paths: Vec<FilePath>) {
+        let (snapshot, version) = (self.snapshot, self.version);
+        let definitions: Vec<_> = paths.par_iter().filter_map(|path| snapshot.definition(path)).collect();
+        for definition in definitions {
             let path = &definition.file.path;
             for table in tables_of(snapshot, &definition, version).map(Node::published_by).unique() {
-                publishers.entry(table).or_default().push(path.clone());
+                self.names.add(&table);
+                self.publishers.entry(table).or_default().push(path.clone());
             }
             let read = tables_of(snapshot, &definition, version).flat_map(|table| table.table.reads());
             for table in read.filter_map(|(table, found)| Node::found(snapshot, table, found)).unique() {
-                readers.entry(table).or_default().push(path.clone());
+                self.names.add(&table);
+                self.readers.entry(table).or_default().push(path.clone());
             }
         }
-        let names = Names::new(snapshot, publishers.keys().chain(readers.keys()).cloned());
-        let (already_read, declarations, inputs, outputs) = Default::default();
-        Self { version, names, snapshot, has_columns, publishers, readers, already_read, declarations, inputs, outputs }
     }
 
     /// The names of a table's columns, if they are all known.
@@ -70,20 +123,27 @@ impl<'a> Flows<'a> {
 
     /// What bears on a node, each with the places that read it.
     pub(super) fn inputs(&mut self, node: &Node) -> Vec<(Neighbour, Vec<TextRange>)> {
+        self.meet_publishers(&node.table);
         // Taken, so that the other columns of the table do not go through them again.
-        self.publishers.remove(&node.without_column()).iter().flatten().for_each(|path| self.read(path));
+        self.publishers.remove(&node.without_column()).iter().flatten().sorted().for_each(|path| self.read(path));
         let inputs = self.inputs.get(node).into_iter().flat_map(IndexMap::keys);
         inputs.map(|input| (input.clone(), self.places(input, node))).collect()
     }
 
     /// What a node bears on, each with the places that read the node.
     pub(super) fn outputs(&mut self, node: &Node) -> Vec<(Neighbour, Vec<TextRange>)> {
-        self.readers.remove(&node.without_column()).iter().flatten().for_each(|path| self.read(path));
+        self.meet_readers(&node.table);
+        self.readers.remove(&node.without_column()).iter().flatten().sorted().for_each(|path| self.read(path));
         let outputs = self.outputs.get(node).into_iter().flatten();
         outputs.map(|(reader, kind)| ((reader.clone(), *kind), self.places(&(node.clone(), *kind), reader))).collect()
     }
 
-    pub(super) fn describe(&self, node: &Node) -> LineageNode {
+    pub(super) fn describe(&mut self, node: &Node) -> LineageNode {
+        // Its name must reach no other table. Only a product can take the name of an SAP table from it.
+        self.meet_publishers(&node.table);
+        if node.home != Home::Sap {
+            self.meet_readers(&node.table);
+        }
         let declaration = self.declarations.get(node).cloned();
         let (kind, location) = match node.home {
             Home::Module(_) => (LineageKind::Product, declaration.clone().map(|(_, location)| location)),

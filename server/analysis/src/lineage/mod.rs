@@ -1,5 +1,6 @@
 //! Where a table or a column comes from, and where it goes, in one SAP version.
 
+mod candidates;
 mod flows;
 mod graph;
 mod names;
@@ -57,8 +58,8 @@ pub fn lineage_of(snapshot: &Snapshot, target: &str, wanted: Option<SapVersion>)
     let dot = target.rfind('.').filter(|dot| !target[*dot..].contains('/'));
     let (table, column) = dot.map_or((target, None), |dot| (&target[..dot], Some(&target[dot + 1..])));
     let find = |version| {
-        let flows = Flows::new(snapshot, version, column.is_some());
-        let table = flows.names.table(table)?;
+        let mut flows = Flows::new(snapshot, version, column.is_some());
+        let table = flows.table(table)?;
         let focus = column.map_or(Ok(table.clone()), |column| column_of(&flows, &table, column))?;
         Ok::<_, Refusal>((flows.names.is_in_use(&table), flows, focus))
     };
@@ -118,7 +119,7 @@ fn around(flows: Flows, focus: Node) -> Lineage {
         walk.sources_of(conditions);
     }
     walk.readers_of(focus);
-    let Walk { flows, nodes, edges } = walk;
+    let Walk { mut flows, nodes, edges } = walk;
     let nodes = nodes.iter().map(|node| flows.describe(node)).collect();
     Lineage { focus: 0, sap_version: flows.version, nodes, edges: edges.into_values().collect() }
 }

@@ -18,10 +18,15 @@ pub(super) struct Names<'a> {
 }
 
 impl<'a> Names<'a> {
-    pub(super) fn new(snapshot: &'a Snapshot, tables: impl Iterator<Item = Node>) -> Self {
-        let mut names = Self { snapshot, tables: FxHashMap::default() };
-        tables.unique().for_each(|table| names.tables.entry(fold_case(&table.table)).or_default().push(table));
-        names
+    pub(super) fn new(snapshot: &'a Snapshot) -> Self {
+        Self { snapshot, tables: FxHashMap::default() }
+    }
+
+    pub(super) fn add(&mut self, table: &Node) {
+        let namesakes = self.tables.entry(fold_case(&table.table)).or_default();
+        if !namesakes.contains(table) {
+            namesakes.push(table.clone());
+        }
     }
 
     /// The table that `table` or `qualifier/table` means.

@@ -242,16 +242,14 @@ impl Stored {
 }
 
 impl Product {
-    /// The definitions whose SQL or refs hold its name. The others are only rendered, never resolved.
+    /// The definitions whose SQL or refs hold its name. The others are only outlined.
     pub fn possible_readers(&self, snapshot: &Snapshot) -> Vec<Arc<Definition>> {
         let has_name = |sql: &Arc<RenderedSql>| {
             sql.text.contains(self.name.as_str()) || sql.refs.iter().any(|found| found.arguments.name == self.name)
         };
-        let may_read = |path: &&FilePath| {
-            snapshot.rendered(path).is_some_and(|it| it.builds.iter().any(|(_, run)| run.queries().any(has_name)))
-        };
-        let paths = snapshot.project().definitions().collect_vec();
-        paths.into_par_iter().filter(may_read).filter_map(|path| snapshot.definition(path)).collect()
+        let mut outlines = snapshot.outline_all();
+        outlines.retain(|outline| outline.renderings().any(|rendering| rendering.queries().any(has_name)));
+        outlines.par_iter().filter_map(|outline| snapshot.definition(&outline.file.path)).collect()
     }
 }
 

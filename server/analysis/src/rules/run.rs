@@ -75,9 +75,9 @@ impl Checker {
         }
     }
 
-    /// Prepares these files on all cores. All others are only rendered, which tells whose tables' names clash.
+    /// Prepares these files on all cores. All others are only outlined, which tells whose tables' names clash.
     pub fn prepare_all(&self, snapshot: &Snapshot, paths: &[FilePath]) {
-        snapshot.render_all();
+        snapshot.render_ahead(&paths.iter().collect_vec());
         paths.par_iter().for_each(|path| self.prepare(snapshot, path));
     }
 

@@ -33,6 +33,7 @@ fn answer_requests(watchdog: &thread::Thread) -> io::Result<()> {
     let (mut input, mut output) = (io::stdin().lock(), io::stdout().lock());
     let (mut config, mut includes) = (Arc::default(), Arc::default());
     loop {
+        InProcess.prepare();
         let request: Request<Job, Config, Includes> = protocol::receive(&mut input)?;
         config = request.config.map_or(config, Arc::new);
         includes = request.includes.map_or(includes, Arc::new);

@@ -110,8 +110,6 @@ impl Child {
     fn start() -> io::Result<Self> {
         let mut command = own_program()?;
         command.arg(SUBCOMMAND).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        // Or else glibc returns the heap after each job, and the next one faults it in again.
-        command.env("MALLOC_TRIM_THRESHOLD_", (16 << 20).to_string());
         let mut process = command.spawn()?;
         let (input, output) = process.stdin.take().zip(process.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
         Ok(Self { process, input, output: BufReader::new(output), config: None, includes: None, jobs: 0 })

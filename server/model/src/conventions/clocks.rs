@@ -39,9 +39,11 @@ impl SapQuery {
         let tree = &self.tree;
         let in_series = tree.all_exprs().filter(|(expr, _)| self.calls_any(*expr, &SERIES));
         let in_series: FxHashSet<_> = in_series.flat_map(|(expr, _)| tree.descendants(expr)).collect();
+        let calls = tree.all_exprs().map(|(expr, _)| expr).filter(|expr| self.calls_any(*expr, &CLOCKS));
+        let calls = calls.filter(|call| !in_series.contains(call)).collect_vec();
         let mut clocks = FxHashMap::default();
         let clock_in = |expr: ExprId, clocks: &FxHashMap<ColumnId, ExprId>| {
-            let own = tree.descendants(expr).find(|part| self.calls_any(*part, &CLOCKS) && !in_series.contains(part));
+            let own = tree.descendants(expr).find(|part| calls.binary_search(part).is_ok());
             let is_inherited = !clocks.is_empty() && !self.calls_any(expr, &SERIES);
             own.or_else(|| is_inherited.then(|| self.columns_in(expr))?.iter().find_map(|it| clocks.get(it).copied()))
         };

@@ -46,7 +46,7 @@ pub struct SummaryColumn {
 impl Summary {
     /// Without a query, the summary of a table whose columns are unknown.
     pub fn new(name: Name, path: FilePath, query: Option<&SapQuery>) -> Self {
-        let columns = query.iter().flat_map(|query| {
+        let listed = query.iter().flat_map(|query| {
             query.named_columns().map(|(id, name)| SummaryColumn {
                 name: name.clone(),
                 value_type: query[id].value_type.clone(),
@@ -57,7 +57,9 @@ impl Summary {
                 is_factor: query.amounts().is_factor(id),
             })
         });
-        let columns: IndexMap<_, _, _> = columns.map(|column| (fold_case(&column.name), column)).collect();
+        let count = query.and_then(|query| query.output()).map_or(0, |output| output.columns.len());
+        let mut columns = IndexMap::with_capacity_and_hasher(count, FxBuildHasher);
+        columns.extend(listed.map(|column| (fold_case(&column.name), column)));
         // A syntax error, or a missing or repeated alias, may have cost a column. Its readers are not to blame.
         let output = query.filter(|query| query.tree.errors.is_empty()).and_then(|query| query.known_output());
         Self {
@@ -94,6 +96,6 @@ impl Summary {
     }
 
     pub fn column(&self, name: &Name) -> Option<&SummaryColumn> {
-        self.columns.get(&fold_case(name))
+        self.columns.get(name).or_else(|| self.columns.get(&fold_case(name)))
     }
 }

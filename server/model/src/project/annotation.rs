@@ -1,6 +1,7 @@
 //! A view of an annotation file: the description of a table and of each of its fields.
 
-use rustc_hash::FxHashMap;
+use indexmap::IndexMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::files::{Content, File};
 use crate::syntax::yaml::{Entry, Kind, Node};
@@ -33,6 +34,12 @@ impl<'a> Annotation<'a> {
     /// The items that have a name, in order, repeated ones included.
     pub fn fields(self) -> impl Iterator<Item = Field<'a>> {
         self.root().items_of("fields").filter_map(Field::new)
+    }
+
+    /// By the field's name, if any field has one. Of a repeated field, the last counts.
+    pub fn descriptions(self) -> Option<IndexMap<&'a str, &'a str, FxBuildHasher>> {
+        let described = self.fields().filter_map(|field| Some((field.name(), field.description()?)));
+        Some(described.collect::<IndexMap<_, _, _>>()).filter(|descriptions| !descriptions.is_empty())
     }
 
     /// The first field of this name, in any case.

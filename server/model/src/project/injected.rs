@@ -23,6 +23,19 @@ impl Build {
 
     /// This reads the annotation, so it changes with that file as well as with the project.
     pub fn table_config(&self, files: &Files) -> Value {
+        let annotation = self.read_annotation(files);
+        let mut config = self.table_config_without_columns(annotation);
+        if let Some(columns) = annotation.and_then(Annotation::descriptions) {
+            config["columns"] = json!(columns);
+        }
+        config
+    }
+
+    pub(crate) fn read_annotation<'a>(&self, files: &'a Files) -> Option<Annotation<'a>> {
+        Some(Annotation::new(files.get(self.annotation.as_ref()?)?))
+    }
+
+    pub(crate) fn table_config_without_columns(&self, annotation: Option<Annotation>) -> Value {
         let mut config = Map::from_iter([("tableName".to_owned(), self.stem().into())]);
         let mut bigquery = Map::new();
         let automatic = self.instance.automatic_labels().into_iter();
@@ -50,16 +63,7 @@ impl Build {
         }
         bigquery.extend((!labels.is_empty()).then(|| ("labels".to_owned(), labels.into())));
         config.extend((!bigquery.is_empty()).then(|| ("bigquery".to_owned(), bigquery.into())));
-        if let Some(annotation) =
-            self.annotation.as_ref().and_then(|path| files.get(path)).map(|file| Annotation::new(file))
-        {
-            let columns: Map<_, _> = annotation
-                .fields()
-                .filter_map(|field| Some((field.name().to_owned(), field.description()?.into())))
-                .collect();
-            config.extend(annotation.description().map(|description| ("description".to_owned(), description.into())));
-            config.extend((!columns.is_empty()).then(|| ("columns".to_owned(), columns.into())));
-        }
+        config.extend(annotation.and_then(Annotation::description).map(|text| ("description".to_owned(), text.into())));
         config.into()
     }
 }

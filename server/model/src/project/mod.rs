@@ -30,7 +30,7 @@ use std::sync::Arc;
 
 use indexmap::IndexMap;
 use itertools::Itertools;
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 
 pub use self::build::Build;
@@ -73,6 +73,7 @@ pub struct Project {
     definitions_by_annotation: FxHashMap<FilePath, Vec<FilePath>>,
     /// By name; datasets in different projects may share one.
     datasets: BTreeMap<Name, Vec<Dataset>>,
+    roles: RwLock<FxHashMap<FilePath, Option<YamlRole>>>,
     /// By file and the hash of its text.
     slips: Mutex<FxHashMap<(FilePath, u64), Option<Slip>>>,
 }
@@ -122,6 +123,7 @@ impl Project {
             builds: BTreeMap::new(),
             definitions_by_annotation: FxHashMap::default(),
             datasets: BTreeMap::new(),
+            roles: RwLock::default(),
             slips: Mutex::default(),
         };
         for (instance, entry) in instances.into_iter().zip(entries) {
@@ -254,6 +256,12 @@ impl Project {
     }
 
     pub fn yaml_role(&self, path: &FilePath) -> Option<YamlRole> {
+        // Every rule asks, of every file.
+        let known = self.roles.read().get(path).copied();
+        known.unwrap_or_else(|| *self.roles.write().entry(path.clone()).or_insert_with(|| self.find_yaml_role(path)))
+    }
+
+    fn find_yaml_role(&self, path: &FilePath) -> Option<YamlRole> {
         let settings_role =
             |is_foundation| if is_foundation { YamlRole::FoundationSettings } else { YamlRole::ProductSettings };
         let has_framework_around = self.config.is_some() || !self.namespaces.is_empty();

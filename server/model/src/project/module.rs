@@ -59,7 +59,8 @@ impl Module {
 
     /// Where the annotation of a table would lie: in a version's folder, or shared.
     pub fn annotation_path(&self, table: &str, version: Option<SapVersion>) -> FilePath {
-        self.folder.join(&format!("{ANNOTATIONS}/{}/{table}.yaml", version.map_or("", SapVersion::as_str)))
+        let (version, slash) = version.map_or(("", ""), |version| (version.as_str(), "/"));
+        self.folder.join(&[ANNOTATIONS, "/", version, slash, table, ".yaml"].concat())
     }
 
     /// The annotation that the build takes: the version's own, else the shared one.

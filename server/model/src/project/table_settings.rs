@@ -1,5 +1,7 @@
 //! The table settings of a product: which entry applies to a table, and what it says.
 
+use std::borrow::Cow;
+
 use heck::ToLowerCamelCase;
 use rustc_hash::FxHashMap;
 use serde_json::{Map, Value};
@@ -16,8 +18,15 @@ const MULTI_WORD_KEYS: [&str; 5] =
 
 /// The value of `key`, which table settings may also spell in snake_case.
 pub fn setting<'a>(map: Node<'a>, key: &str) -> Option<Node<'a>> {
-    map.get(key)
-        .or_else(|| map.entries().find(|entry| entry.name().to_lower_camel_case() == key).map(|entry| entry.value))
+    map.get(key).or_else(|| map.entries().find(|entry| camel_case(entry.name()) == key).map(|entry| entry.value))
+}
+
+/// Nearly every key is in camelCase already, and converting one is slow.
+fn camel_case(key: &str) -> Cow<'_, str> {
+    let is_word_start = |pair: &[u8]| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase();
+    let is_camel_case = key.starts_with(|first: char| first.is_ascii_lowercase())
+        && key.as_bytes().windows(2).all(|pair| pair[1].is_ascii_lowercase() || is_word_start(pair));
+    if is_camel_case { key.into() } else { key.to_lower_camel_case().into() }
 }
 
 /// Every table entry below `root`, with the one version that it is for, if any.
@@ -30,7 +39,7 @@ pub fn table_entries(root: Node<'_>) -> impl Iterator<Item = (Entry<'_>, Option<
 
 /// BDC products name their tables at the root, without a section.
 pub fn is_table_at_root(entry: Entry) -> bool {
-    let is_entry_key = |key: &str| key == "enabled" || MULTI_WORD_KEYS.contains(&key.to_lower_camel_case().as_str());
+    let is_entry_key = |key: &str| key == "enabled" || MULTI_WORD_KEYS.contains(&&*camel_case(key));
     !SECTIONS.contains(&entry.name()) && entry.value.entries().any(|inner| is_entry_key(inner.name()))
 }
 
@@ -105,15 +114,15 @@ impl TableSettings {
     }
 
     fn set(&mut self, field: Entry) {
-        let camel_case = field.name().to_lower_camel_case();
-        let is_known = MULTI_WORD_KEYS.contains(&camel_case.as_str());
+        let key = camel_case(field.name());
+        let is_known = MULTI_WORD_KEYS.contains(&&*key);
         let value = match field.value.kind() {
             Kind::Map if is_known => {
-                field.value.entries().map(|inner| (inner.name().to_lower_camel_case(), inner.value.to_json())).collect()
+                field.value.entries().map(|inner| (camel_case(inner.name()), inner.value.to_json())).collect()
             }
             _ => field.value.to_json(),
         };
-        merge(self.values.entry(if is_known { &camel_case } else { field.name() }).or_insert(Value::Null), value);
+        merge(self.values.entry(if is_known { &key } else { field.name() }).or_insert(Value::Null), value);
     }
 }
 

@@ -1,7 +1,12 @@
 // Dataform's API as a definition sees it, and the functions that the rewritten definition reports through.
-// This file is the body of a function of `host`, which engine.rs provides, and runs in a new context each time.
+// This file is the body of a function of `host`, which host.rs provides.
+// It runs once. All that a job then changes is undone before the next.
 
-/* global host, distrustLocale, projectConfigWith, unsetReads */
+/* global host, distrustLocale, projectConfigWith, setVariables, unsetReads */
+/* exported run, culprit */
+
+// Were one of its functions freed, rewinding could not bring it back.
+Object.freeze(host);
 
 // ---- Values that cannot be known ----
 
@@ -42,14 +47,15 @@ let loopSite = 0;
 let fatalSite = 0;
 let hasFailed = false;
 
-host.culprit = () => fatalSite || loopSite || site;
+/** Asked after a limit has ended the run. */
+const culprit = () => fatalSite || loopSite || site;
 
 /**
  * @param {number} at
  * @param {any} error
  */
 function report(at, error) {
-  if (host.isFatal(error)) fatalSite = host.culprit();
+  if (host.isFatal(error)) fatalSite = culprit();
   if (host.isFatal(error) || tryDepth > 0) throw error;
   hasFailed = true;
   host.fault(at, error);
@@ -227,6 +233,8 @@ const hooks = {
 
 // ---- Includes ----
 
+/** @type {string[]} */
+let globalIncludes = [];
 /** @type {Map<string, { exports: any }>} */
 const modules = new Map();
 /** @type {Map<unknown, { include: string, name: string }>} */
@@ -273,7 +281,7 @@ function isCuredByIncludes(error) {
   if (!(error instanceof ReferenceError)) return false;
   const name = error.message.split(" ")[0];
   if (name in globalThis) return false;
-  for (const stem of host.globals) {
+  for (const stem of globalIncludes) {
     try {
       requireFrom()(`includes/${stem}.js`);
     } catch {
@@ -305,6 +313,37 @@ function lazySection(section) {
 
 const config = { foundation: lazySection("foundation"), product: lazySection("product") };
 
+// ---- The table's config ----
+
+/** @type {any} */
+let tableConfig;
+
+/**
+ * An object that gets its members when it is first looked into. `asJson` does not count, as it leaves the object out.
+ * @param {() => object} members
+ */
+function lazyObject(members) {
+  const target = {};
+  let isFilled = false;
+  const fill = () => {
+    if (!isFilled) Object.defineProperties(target, Object.getOwnPropertyDescriptors(members()));
+    isFilled = true;
+  };
+  /** @type {(target: any, key: string | symbol) => unknown} */
+  const get = (_, key) => (key !== "toJSON" && fill(), Reflect.get(target, key));
+  return new Proxy(target, new Proxy({}, { get: (_, trap) => (trap === "get" ? get : fill()) }));
+}
+
+/** @param {Job} job */
+function tableConfigOf(job) {
+  const parsed = JSON.parse(job.tableConfig);
+  if (job.hasColumns) parsed.columns = lazyObject(() => JSON.parse(host.columns()));
+  for (const key of job.withholdsAnnotation ? ["description", "columns"] : []) {
+    parsed[key] = lazyObject(() => (unknownUses++, {}));
+  }
+  return parsed;
+}
+
 // ---- Actions ----
 
 const TABLE_TYPES = ["table", "view", "incremental"];
@@ -313,7 +352,7 @@ const IGNORED = ["dependencies", "tags", "description", "columns", "hermetic", "
 const TAKE_SQL = ["query", "queries", "preOps", "postOps", "jitCode"];
 const SCHEMA_CHANGES = ["IGNORE", "FAIL", "EXTEND", "SYNCHRONIZE"];
 
-/** @typedef {{ function?: string, name?: string, options: string }} Given What an action is made with. */
+/** @typedef {{ function?: string, name?: string, options: string, calls?: unknown[] }} Given What an action is made with. */
 /** @typedef {{ site: number, options: any, given: Given, texts: { role: string, site: number, source: any }[] }} Action */
 
 /** @type {Action[]} */
@@ -342,38 +381,45 @@ function asJson(options) {
   }
 }
 
+/** @param {string} role */
+const addText = (role) => (/** @type {Action} */ action, /** @type {unknown} */ source) => action.texts.push({ role, site, source });
+
+/** @type {Record<string, (action: Action, value: any) => unknown>} */
+const ACTION_METHODS = {
+  ...Object.fromEntries(OPTIONS.map((name) => [name, (/** @type {Action} */ { options }, value = true) => (options[name] = value)])),
+  ...Object.fromEntries([...IGNORED, "setDependOnDependencyAssertions"].map((name) => [name, () => {}])),
+  dependencies: ({ options }, more) => (options.dependencies = [options.dependencies ?? [], more].flat()),
+  config: ({ options }, more) => Object.assign(options, more),
+  query: addText("Query"),
+  queries: addText("Query"),
+  preOps: addText("PreOp"),
+  postOps: addText("PostOp"),
+};
+
+const ACTION = Symbol();
+
+/** @type {Record<string, Function>} */
+const BUILDER = {};
+for (const [name, apply] of Object.entries(ACTION_METHODS)) {
+  /** @this {{ [ACTION]: Action }} */
+  BUILDER[name] = function (/** @type {unknown} */ value) {
+    const argument = TAKE_SQL.includes(name) ? "" : asJson(name === "where" ? `${value}` : value);
+    this[ACTION].given.calls?.push({ site, method: name, argument });
+    apply(this[ACTION], value);
+    return this;
+  };
+}
+
 /**
  * @param {any} options
  * @param {Given} given
+ * @returns {any} What the definition calls its methods on.
  */
 function addAction(options, given) {
-  /** @type {unknown[]} */
-  const calls = [];
   /** @type {Action} */
-  const action = { site, options, given: Object.assign(given, { calls }), texts: [] };
+  const action = { site, options, given: Object.assign(given, { calls: [] }), texts: [] };
   actions.push(action);
-
-  /** @type {any} */
-  const builder = {};
-  /** @type {(name: string, apply: (value: any) => unknown) => void} */
-  const method = (name, apply) => {
-    builder[name] = (/** @type {unknown} */ value) => {
-      calls.push({ site, method: name, argument: TAKE_SQL.includes(name) ? "" : asJson(name === "where" ? `${value}` : value) });
-      apply(value);
-      return builder;
-    };
-  };
-  /** @type {(role: string) => (source: unknown) => unknown} */
-  const addText = (role) => (source) => action.texts.push({ role, site, source });
-  for (const name of OPTIONS) method(name, (value = true) => (options[name] = value));
-  for (const name of [...IGNORED, "setDependOnDependencyAssertions"]) method(name, () => {});
-  method("dependencies", (more) => (options.dependencies = [options.dependencies ?? [], more].flat()));
-  method("config", (more) => Object.assign(options, more));
-  method("query", addText("Query"));
-  method("queries", addText("Query"));
-  method("preOps", addText("PreOp"));
-  method("postOps", addText("PostOp"));
-  return builder;
+  return { __proto__: BUILDER, [ACTION]: action };
 }
 
 /**
@@ -422,7 +468,7 @@ function addTest(options) {
 const isOn = (flag) => Boolean(flag) && !isUnknown(flag);
 
 /** @param {unknown} list */
-const knownTexts = (list) => [list].flat().filter(knownText);
+const knownTexts = (list) => (list === undefined ? [] : [list].flat().filter(knownText));
 
 /**
  * What the options say about merges, checks and order.
@@ -486,6 +532,9 @@ function describe({ site, options, given }) {
 
 /** @typedef {ReturnType<typeof describe>["target"]} Target */
 
+/** The members of `ctx` that set an option, which comes too late to matter. */
+const IDLE_CONTEXT = Object.fromEntries([...OPTIONS, ...IGNORED].map((name) => [name, () => ""]));
+
 /**
  * The `ctx` of one run.
  * @param {Action} action
@@ -508,8 +557,12 @@ function contextOf(action, own, siblings, incremental) {
     return host.referred(site, kind, [project, dataset, name], [guess.project, guess.dataset]);
   };
 
+  /** @type {(role: string) => (source: unknown) => string} */
+  const addOperations = (role) => (source) => (incremental || addText(role)(action, source), "");
+
   /** @type {any} */
   const context = {
+    __proto__: IDLE_CONTEXT,
     ref: reference("Ref"),
     resolve: reference("Resolve"),
     self: () => host.referred(site, "Own", [own.project, own.dataset, own.name], []),
@@ -520,12 +573,10 @@ function contextOf(action, own, siblings, incremental) {
     /** @type {(condition: unknown, yes: unknown, no?: unknown) => unknown} */
     when: (condition, yes, no = "") => (condition === unknown ? unknown : condition ? yes : no),
     apply: (/** @type {any} */ source) => (typeof source === "function" ? source(context) : source),
+    preOps: addOperations("PreOp"),
+    postOps: addOperations("PostOp"),
   };
   if (["operations", "assertion"].includes(action.options.type)) delete context.incremental;
-  for (const name of [...OPTIONS, ...IGNORED]) context[name] ??= () => "";
-  for (const [name, role] of [["preOps", "PreOp"], ["postOps", "PostOp"]]) {
-    context[name] = (/** @type {unknown} */ source) => (incremental || action.texts.push({ role, site, source }), "");
-  }
   return context;
 }
 
@@ -562,8 +613,6 @@ function statementsOf(value) {
 
 // ---- The run ----
 
-const tableConfig = JSON.parse(host.tableConfig);
-
 const session = {
   publish: actionOfType("view"),
   operate: actionOfType("operations"),
@@ -581,18 +630,9 @@ const { publish, operate, assert, declare, test, jitData, notebook, getContents 
 Object.assign(globalThis, { publish, operate, assert, declare, test, jitData, notebook, getContents });
 Object.assign(globalThis, { dataform: session, config, global: globalThis, console: unknown, Intl: unknown });
 
-for (const stem of host.globals.filter((name) => !(name in globalThis))) {
-  Object.defineProperty(globalThis, stem, {
-    configurable: true,
-    get: () => requireFrom()(`includes/${stem}.js`),
-    set(value) {
-      Object.defineProperty(globalThis, stem, { value, writable: true });
-    },
-  });
-}
-
 // Equal inputs must give equal SQL, so the clock stands at the start of the day and chance follows a fixed sequence.
-const today = Date.now() - (Date.now() % 86_400_000);
+const clock = Date.now;
+let today = 0;
 let seed = 1;
 Math.random = () => (seed = (seed * 48_271) % 2_147_483_647) / 2_147_483_647;
 Date.now = () => today;
@@ -601,9 +641,31 @@ globalThis.Date = new Proxy(Date, {
   construct: (Original, parts, target) => Reflect.construct(Original, parts.length ? parts : [today], target),
 });
 
-try {
-  host.program(hooks, host.texts, requireFrom(), { exports: {} }, {}, JSON.parse(host.moduleContext), tableConfig);
-} catch (error) {
-  report(latestSite, error);
+/**
+ * @param {(...parameters: unknown[]) => void} program
+ * @param {Job} job
+ * @returns {boolean} Whether it used a value that is not known.
+ */
+function run(program, job) {
+  today = clock() - (clock() % 86_400_000);
+  tableConfig = tableConfigOf(job);
+  globalIncludes = job.globals;
+  setVariables(job);
+  for (const stem of globalIncludes.filter((name) => !(name in globalThis))) {
+    Object.defineProperty(globalThis, stem, {
+      configurable: true,
+      get: () => requireFrom()(`includes/${stem}.js`),
+      set(value) {
+        Object.defineProperty(globalThis, stem, { value, writable: true });
+      },
+    });
+  }
+  try {
+    program.call({}, hooks, job.texts, requireFrom(), { exports: {} }, {}, JSON.parse(job.moduleContext), tableConfig);
+  } catch (error) {
+    report(latestSite, error);
+  }
+  renderActions();
+  return unknownUses > 0;
 }
-renderActions();
+

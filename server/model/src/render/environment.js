@@ -2,7 +2,7 @@
 // engine.rs puts this ahead of dataform.js, in one function.
 
 /* global host */
-/* exported projectConfigWith, unsetReads, distrustLocale */
+/* exported projectConfigWith, setVariables, unsetReads, distrustLocale */
 
 // ---- Variables ----
 
@@ -12,19 +12,30 @@ const BUILD_VARIABLE = /^cortex_(datasets|catalogs)_/;
 /** How often a variable was read that is not set. */
 let unsetReads = 0;
 
+/** @type {Record<string, unknown>} */
+const givenVariables = {};
+/** @type {string[]} */
+let holeVariables = [];
+
+/** @param {Job} job */
+function setVariables(job) {
+  Object.defineProperties(givenVariables, Object.getOwnPropertyDescriptors(JSON.parse(job.variables)));
+  holeVariables = job.holeVariables;
+}
+
 /** @param {any} unknown */
 function projectConfigWith(unknown) {
   // An unset variable whose value is needed. It is as false as `undefined`, and in all else like `unknown`.
   const unset = host.asFalse(new Proxy(() => {}, { apply: () => unknown, get: (_, key) => unknown[key] }));
 
-  const variables = new Proxy(JSON.parse(host.variables), {
+  const variables = new Proxy(givenVariables, {
     get(given, name) {
       if (typeof name !== "string") return undefined;
       if (BUILD_VARIABLE.test(name) && !(name in given)) return unknown;
       host.variableRead(name in given ? undefined : name);
       if (name in given) return given[name];
       unsetReads++;
-      return host.holeVariables.includes(name) ? unset : undefined;
+      return holeVariables.includes(name) ? unset : undefined;
     },
     has: (given, name) => (host.variableRead(undefined), name in given),
     ownKeys: (given) => (host.variableRead(undefined), Object.keys(given)),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ActionKind, Assertions, Config, Includes, OnSchemaChange, RefKind, Role, Target};
+use super::{ActionKind, Assertions, Config, ConfigRead, Includes, OnSchemaChange, RefKind, Role, Target};
 use crate::text::Name;
 
 pub trait Evaluator: Send + Sync {
@@ -20,6 +20,8 @@ pub struct Job {
     pub texts: Vec<String>,
     pub module_context: Arc<str>,
     pub table_config: Arc<str>,
+    pub columns: Option<Arc<str>>,
+    pub withholds_annotation: bool,
     pub variables: Arc<str>,
     /// The unset variables that stand for a value which is not known, and not for `undefined`.
     pub hole_variables: Vec<Name>,
@@ -57,6 +59,8 @@ pub struct Trace {
     pub(super) tests: Vec<TracedTest>,
     pub(super) faults: Vec<Fault>,
     pub(super) includes: Vec<(Name, Option<u64>)>,
+    pub(super) config_reads: BTreeSet<ConfigRead>,
+    pub(super) has_used_unknown: bool,
     pub(super) reads_variables: bool,
     pub(super) unset_variables: Vec<Name>,
     /// Each outcome that a condition on variables had.

@@ -1,16 +1,22 @@
-/** What engine.rs gives dataform.js. A site is a place in the definition; a mark is a count of events. */
-declare const host: {
-  hole: string;
+/** What engine.rs gives each run. The strings are JSON. */
+interface Job {
   moduleContext: string;
   tableConfig: string;
+  hasColumns: boolean;
+  withholdsAnnotation: boolean;
   variables: string;
   holeVariables: string[];
-  asFalse<T extends object>(object: T): T;
   /** The stems of the top-level includes. */
   globals: string[];
   texts: string[];
-  program(...parameters: unknown[]): void;
+}
 
+/** What host.rs gives dataform.js. A site is a place in the definition; a mark is a count of events. */
+declare const host: {
+  hole: string;
+  asFalse<T extends object>(object: T): T;
+
+  columns(): string;
   resolve(path: string, from?: string): string | undefined;
   compile(include: string): (exports: unknown, require: unknown, module: unknown) => void;
   module(section: string, id: string): string | undefined;
@@ -29,7 +35,4 @@ declare const host: {
   action(optionsJson: string): void;
   test(testJson: string): void;
   rendered(site: number, mark: number, role: string, incremental: boolean, statements: string[]): void;
-
-  /** Set by dataform.js, and asked after a limit has ended the run. */
-  culprit(): number;
 };

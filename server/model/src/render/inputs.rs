@@ -33,8 +33,12 @@ const BUILT_IN: &[(&str, &str)] = &[
 pub struct Inputs {
     /// `moduleContext`, as JSON.
     pub module_context: Arc<str>,
-    /// `tableConfig`, as JSON.
+    /// `tableConfig` without its `columns`, as JSON.
     pub table_config: Arc<str>,
+    /// `tableConfig.columns`, as JSON. Most scripts only pass it on, so it is parsed when one looks into it.
+    pub columns: Option<Arc<str>>,
+    /// Whether there is an annotation that has not been read, so that what `tableConfig` has from it is not known.
+    pub withholds_annotation: bool,
     /// `dataform.projectConfig.vars`, as JSON.
     pub variables: Arc<str>,
     pub config: Arc<Config>,
@@ -49,25 +53,43 @@ pub struct Config {
     /// Equal for equal content.
     pub hash: u64,
     /// `product` or `foundation`, then the module id, then its JSON.
-    sections: BTreeMap<String, Vec<(Name, String)>>,
+    sections: BTreeMap<String, IndexMap<Name, String>>,
     project_of_dataset: BTreeMap<Name, Name>,
+}
+
+/// A question that a run has asked of the config. A change that leaves the answers alone leaves its result alone.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum ConfigRead {
+    Module { section: Name, id: Name },
+    ProjectOf { dataset: Name },
+    All,
 }
 
 impl Config {
     pub fn new(config: &Value, project_of_dataset: impl IntoIterator<Item = (Name, Name)>) -> Self {
         let entries = |value: &Value| value.as_object().cloned().into_iter().flatten();
         let modules = |section: &Value| entries(section).map(|(id, module)| (id.into(), module.to_string())).collect();
-        let sections = entries(config).map(|(name, section)| (name, modules(&section))).collect();
+        let sections: BTreeMap<_, IndexMap<_, _>> =
+            entries(config).map(|(name, section)| (name, modules(&section))).collect();
         let project_of_dataset = project_of_dataset.into_iter().collect();
-        Self { hash: hash_of((&sections, &project_of_dataset)), sections, project_of_dataset }
+        let in_order: Vec<_> = sections.iter().map(|(name, modules)| (name, modules.as_slice())).collect();
+        Self { hash: hash_of((in_order, &project_of_dataset)), sections, project_of_dataset }
+    }
+
+    pub(super) fn hash_of_answer(&self, read: &ConfigRead) -> u64 {
+        match read {
+            ConfigRead::Module { section, id } => hash_of(self.module(section, id)),
+            ConfigRead::ProjectOf { dataset } => hash_of(self.project_of(dataset)),
+            ConfigRead::All => self.hash,
+        }
     }
 
     pub(super) fn module(&self, section: &str, id: &str) -> Option<&str> {
-        self.sections.get(section)?.iter().find(|(known, _)| known == id).map(|(_, json)| json.as_str())
+        self.sections.get(section)?.get(id).map(String::as_str)
     }
 
     pub(super) fn module_ids(&self, section: &str) -> impl Iterator<Item = &str> {
-        self.sections.get(section).into_iter().flatten().map(|(id, _)| id.as_str())
+        self.sections.get(section).into_iter().flat_map(IndexMap::keys).map(Name::as_str)
     }
 
     pub(super) fn project_of(&self, dataset: &str) -> Option<Name> {

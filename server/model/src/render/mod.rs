@@ -6,6 +6,7 @@
 mod actions;
 mod engine;
 mod evaluator;
+mod host;
 mod inputs;
 pub mod options;
 mod origins;
@@ -24,7 +25,7 @@ mod variables;
 pub use engine::InProcess;
 pub use evaluator::{Evaluator, Failure, Job, MEMORY_LIMIT, OUTPUT_LIMIT, Trace};
 pub(crate) use inputs::hash_of;
-pub use inputs::{Config, Include, Includes, Inputs};
+pub use inputs::{Config, ConfigRead, Include, Includes, Inputs};
 pub use program::SQLX_NAMES;
 pub use rendering::*;
 pub use source_map::{Editable, Mapped, Side, SourceMap};
@@ -34,7 +35,7 @@ use self::placement::Placement;
 use self::program::Program;
 use crate::files::File;
 pub use crate::syntax::script::Quoting;
-use crate::syntax::script::Script;
+use crate::syntax::script::{SIZE_LIMIT, Script};
 
 pub fn render(file: &File, inputs: &Inputs, evaluator: &dyn Evaluator) -> Rendering {
     let (script, stem) = (file.script(), file.path.stem());
@@ -45,12 +46,46 @@ pub fn render(file: &File, inputs: &Inputs, evaluator: &dyn Evaluator) -> Render
     // The tree accepts some mistakes that the engine does not, such as a name that is declared twice.
     let of_the_rest = (problem.kind == ProblemKind::Syntax).then(|| run(&script.repaired(), stem, inputs, evaluator));
     let mut rendering = of_the_rest.and_then(Result::ok).unwrap_or_else(|| {
-        // Any include may be to blame.
+        // Any include, and anything in the config, may be to blame.
         let includes = inputs.includes.iter().map(|include| (include.name.clone(), Some(include.hash))).collect();
-        Rendering { includes, reads_variables: true, ..Rendering::default() }
+        let config_reads = vec![(ConfigRead::All, inputs.config.hash)];
+        Rendering { includes, config_reads, reads_variables: true, ..Rendering::default() }
     });
     rendering.problems.insert(0, problem);
     rendering
+}
+
+/// Runs a file as it stands, without parsing it, which is several times quicker than `render`. The result has the same
+/// actions, refs and SQL, but no places and no helper calls.
+///
+/// Nothing where that may not hold: anything went wrong, or is not known.
+pub fn outline(file: &File, inputs: &Inputs, evaluator: &dyn Evaluator) -> Option<Rendering> {
+    let is_script = file.path.extension() == "js" && (1..=SIZE_LIMIT).contains(&file.text().len());
+    if !is_script || stuck::is_any_known(inputs) {
+        return None;
+    }
+    let mut program = Program::plain(file.text());
+    let trace = evaluator.evaluate(&take_job(&mut program, inputs), &inputs.config, &inputs.includes).ok()?;
+    // Only a rewritten program notices that the arguments of `getPublishConfig` are misplaced, which loses the dataset.
+    let is_sound = trace.faults.is_empty()
+        && !trace.has_used_unknown
+        && trace.unset_variables.is_empty()
+        && trace.actions.iter().all(|action| action.options.target.dataset.is_some());
+    is_sound.then(|| from_trace(trace, &Script::default(), &program, inputs))
+}
+
+fn take_job(program: &mut Program, inputs: &Inputs) -> Job {
+    Job {
+        program: std::mem::take(&mut program.text),
+        texts: std::mem::take(&mut program.texts),
+        module_context: inputs.module_context.clone(),
+        table_config: inputs.table_config.clone(),
+        columns: inputs.columns.clone(),
+        withholds_annotation: inputs.withholds_annotation,
+        variables: inputs.variables.clone(),
+        hole_variables: Vec::new(),
+        resolved_refs: inputs.resolved_refs.clone(),
+    }
 }
 
 fn run(script: &Script, stem: &str, inputs: &Inputs, evaluator: &dyn Evaluator) -> Result<Rendering, Problem> {
@@ -58,15 +93,7 @@ fn run(script: &Script, stem: &str, inputs: &Inputs, evaluator: &dyn Evaluator) 
     stuck::known(script, inputs).map_or(Ok(()), Err)?;
     let mut program =
         Program::new(script, root, stem, &script.influence(inputs.includes.variable_sources(script)).arms);
-    let job = Job {
-        program: std::mem::take(&mut program.text),
-        texts: std::mem::take(&mut program.texts),
-        module_context: inputs.module_context.clone(),
-        table_config: inputs.table_config.clone(),
-        variables: inputs.variables.clone(),
-        hole_variables: Vec::new(),
-        resolved_refs: inputs.resolved_refs.clone(),
-    };
+    let job = take_job(&mut program, inputs);
     match variables::evaluate(job, inputs, evaluator) {
         Ok(trace) => Ok(from_trace(trace, script, &program, inputs)),
         Err(failure) => {
@@ -105,6 +132,11 @@ fn from_trace(trace: Trace, script: &Script, program: &Program, inputs: &Inputs)
         problems: if script.has_lost_code { Vec::new() } else { problems::distinct(found, script) },
         helper_calls: outside.helper_calls,
         includes,
+        config_reads: trace
+            .config_reads
+            .into_iter()
+            .map(|read| (read.clone(), inputs.config.hash_of_answer(&read)))
+            .collect(),
         reads_variables: trace.reads_variables,
         unset_variables: trace.unset_variables,
         branches: program.branches(&trace.decisions),

@@ -254,8 +254,9 @@ pub(super) fn occurrences<'c, 'a>(text: &str, candidates: &'c [Candidate<'a>]) -
     let is_boundary = |at: usize| at == 0 || at == bytes.len() || !is_word(bytes[at - 1]) || !is_word(bytes[at]);
     let mut found = Vec::new();
     let mut at = 0;
-    while at < bytes.len() {
-        let mut rest = if starts[usize::from(bytes[at])] && is_boundary(at) { &bytes[at..] } else { &[] };
+    while let Some(skipped) = bytes[at..].iter().position(|byte| starts[usize::from(*byte)]) {
+        at += skipped;
+        let mut rest = if is_boundary(at) { &bytes[at..] } else { &[] };
         let mut length = 1;
         // The longest key that starts `rest` is no later than `rest` in order, and shares a start with each key between.
         while let Some(last) = sorted.partition_point(|(key, ..)| *key <= rest).checked_sub(1) {

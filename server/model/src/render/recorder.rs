@@ -4,25 +4,30 @@ use std::sync::Arc;
 
 use rquickjs::Array;
 
-use super::engine::DEFINITION;
 use super::evaluator::{
     Cause, Event, EventKind, Failure, Fault, Job, OUTPUT_LIMIT, SiteId, Trace, TracedAction, TracedText, Value,
 };
-use super::{Config, Includes, RefKind, Role, Target};
+use super::{Config, ConfigRead, Includes, RefKind, Role, Target};
 use crate::quickjs::Thrown;
 use crate::text::Name;
+
+/// The file name of the definition in stack traces.
+pub(super) const DEFINITION: &str = "definition";
 
 /// Past these, the SQL is still right, but less of it can be traced to its source.
 const EVENT_LIMIT: usize = 100_000;
 pub(super) const EVENT_BYTES_LIMIT: usize = 4 * OUTPUT_LIMIT;
 const FAULT_LIMIT: usize = 1000;
 const INCLUDE_LIMIT: usize = 1000;
+const CONFIG_READ_LIMIT: usize = 100;
 const VARIABLE_LIMIT: usize = 1000;
 const MESSAGE_LIMIT: usize = 500;
 
+#[derive(Default)]
 pub(super) struct Recorder {
-    pub config: Arc<Config>,
+    config: Arc<Config>,
     pub includes: Arc<Includes>,
+    pub columns: Option<Arc<str>>,
     resolved_refs: Vec<(Target, Target)>,
     trace: Trace,
     event_bytes: usize,
@@ -36,10 +41,8 @@ impl Recorder {
             config: config.clone(),
             includes: includes.clone(),
             resolved_refs: job.resolved_refs.clone(),
-            trace: Trace::default(),
-            event_bytes: 0,
-            output_bytes: 0,
-            failure: None,
+            columns: job.columns.clone(),
+            ..Self::default()
         }
     }
 
@@ -58,6 +61,27 @@ impl Recorder {
             self.trace.includes.push((name, include.map(|include| include.hash)));
         }
         include.map(|include| include.name.to_string())
+    }
+
+    /// The JSON of a module in the config.
+    pub fn module(&mut self, section: &str, id: &str) -> Option<String> {
+        self.config_read(ConfigRead::Module { section: section.into(), id: id.into() }, id);
+        self.config.module(section, id).map(str::to_owned)
+    }
+
+    pub fn module_ids(&mut self, section: &str) -> Vec<String> {
+        self.trace.config_reads.insert(ConfigRead::All);
+        self.config.module_ids(section).map(str::to_owned).collect()
+    }
+
+    fn project_of(&mut self, dataset: &Name) -> Option<Name> {
+        self.config_read(ConfigRead::ProjectOf { dataset: dataset.clone() }, dataset);
+        self.config.project_of(dataset)
+    }
+
+    fn config_read(&mut self, read: ConfigRead, name: &str) {
+        let has_room = self.trace.config_reads.len() < CONFIG_READ_LIMIT && name.len() <= MESSAGE_LIMIT;
+        self.trace.config_reads.insert(if has_room { read } else { ConfigRead::All });
     }
 
     pub fn variable_read(&mut self, unset: Option<Name>) {
@@ -119,7 +143,7 @@ impl Recorder {
         let resolved = self.resolved_refs.iter().find(|(asked, _)| *asked == arguments && kind != RefKind::Own);
         let printed = resolved.map(|(_, target)| target.clone()).unwrap_or_else(|| {
             let of_dataset =
-                arguments.dataset.as_ref().filter(|_| kind != RefKind::Own).and_then(|it| self.config.project_of(it));
+                arguments.dataset.as_ref().filter(|_| kind != RefKind::Own).and_then(|it| self.project_of(it));
             Target {
                 project: arguments.project.clone().or(of_dataset).or_else(|| part(guess, 0)),
                 dataset: arguments.dataset.clone().or_else(|| part(guess, 1)),

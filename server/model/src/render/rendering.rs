@@ -5,7 +5,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::options::{OptionFault, OptionQuery};
-use super::{Includes, SourceMap};
+use super::{ConfigRead, Inputs, SourceMap};
 use crate::text::{Name, TextRange};
 
 #[derive(Debug, Default)]
@@ -18,6 +18,8 @@ pub struct Rendering {
     pub helper_calls: Vec<HelperCall>,
     /// Each include that was asked for, with the hash of its text if it was found.
     pub includes: Vec<(Name, Option<u64>)>,
+    /// Each with the hash of its answer.
+    pub config_reads: Vec<(ConfigRead, u64)>,
     /// Whether it ran to its end, so that `actions` lists all that the file publishes.
     pub is_complete: bool,
     /// Whether it may differ between environments.
@@ -35,9 +37,10 @@ pub struct Branch {
 }
 
 impl Rendering {
-    /// Whether the includes that this rendering read are still the same.
-    pub fn is_current(&self, includes: &Includes) -> bool {
+    /// Whether the includes, and the parts of the config, that this rendering read are still the same.
+    pub fn is_current(&self, Inputs { includes, config, .. }: &Inputs) -> bool {
         self.includes.iter().all(|(name, hash)| includes.get(name).map(|include| include.hash) == *hash)
+            && self.config_reads.iter().all(|(read, hash)| config.hash_of_answer(read) == *hash)
     }
 
     pub fn queries(&self) -> impl Iterator<Item = &Arc<RenderedSql>> {

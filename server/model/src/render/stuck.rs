@@ -7,7 +7,15 @@ use crate::syntax::script::Script;
 
 /// The problem of a script that names an include which is already known to stick.
 pub(super) fn known(script: &Script, inputs: &Inputs) -> Option<Problem> {
-    find(script, inputs, |include| include.sticks.get() == Some(&true))
+    find(script, inputs, is_known)
+}
+
+pub(super) fn is_any_known(inputs: &Inputs) -> bool {
+    inputs.includes.iter().any(is_known)
+}
+
+fn is_known(include: &Include) -> bool {
+    include.sticks.get() == Some(&true)
 }
 
 /// For a script that ran out of time: loads each include that it names alone.

@@ -4,7 +4,7 @@
 //! needed instead, whoever compiles the project must be passing one, so the definition runs again with a hole for it.
 
 use super::evaluator::{Evaluator, Failure, Job, Trace, TracedAction};
-use super::inputs::Inputs;
+use super::inputs::{ConfigRead, Inputs};
 
 /// Each costs one more run.
 const MOST_VARIABLES_TRIED: usize = 32;
@@ -22,6 +22,8 @@ pub(super) fn evaluate(mut job: Job, inputs: &Inputs, evaluator: &dyn Evaluator)
             Ok(trace) if missing_values(&trace) < missing_values(&best) => best = trace,
             _ => drop(job.hole_variables.pop()),
         }
+        // The runs that were not kept have had a say too.
+        best.config_reads.insert(ConfigRead::All);
     }
     Ok(best)
 }

@@ -20,8 +20,12 @@ const MOST_LABEL_WORDS: usize = 8;
 
 /// The spelling that Cortex expects of replication: `/BEV1/LULEINH` is `bev1_luleinh`, and `_DATAAGING` is `dataaging`.
 pub fn flatten(name: &str) -> Name {
-    let is_flat = |word: &str| !word.is_empty() && word.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9'));
-    if name.split('_').all(is_flat) { name.into() } else { words(name).join("_").to_ascii_lowercase().into() }
+    let is_flat = |word: &[u8]| !word.is_empty() && word.iter().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9'));
+    if name.as_bytes().split(|byte| *byte == b'_').all(is_flat) {
+        name.into()
+    } else {
+        words(name).join("_").to_ascii_lowercase().into()
+    }
 }
 
 /// The standard output name of a field, such as `company_code_bukrs`. Without a label it is the bare field.

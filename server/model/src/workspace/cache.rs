@@ -46,6 +46,7 @@ impl<T> Default for Memo<T> {
 #[derive(Default)]
 pub(super) struct Cache {
     pub(super) rendered: ByPath<Rendered>,
+    pub(super) outlines: ByPath<Rendered>,
     pub(super) definitions: ByPath<Definition>,
     /// The aliases in use, with a hash of the definitions that they were counted in.
     pub(super) aliases: Mutex<Option<(u64, Arc<Counts>)>>,
@@ -78,6 +79,7 @@ impl Cache {
 
     pub(super) fn forget(&self, path: &FilePath) {
         self.rendered.lock().remove(path);
+        self.outlines.lock().remove(path);
         self.definitions.lock().remove(path);
     }
 }

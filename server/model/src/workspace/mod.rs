@@ -14,6 +14,7 @@ use rayon::prelude::*;
 pub use self::aliases::UsualAliases;
 pub(crate) use self::cache::new_generation;
 use self::cache::{Cache, Memo};
+use self::definition::Detail;
 pub use self::definition::{
     Annotated, Definition, QueryView, Rendered, ResolvedAction, TableView, Variant, VariantView,
 };
@@ -138,14 +139,21 @@ impl Snapshot {
 
     /// Every definition, in order of path, worked out on all cores.
     pub fn index(&self) -> Vec<Arc<Definition>> {
-        self.render_all().into_par_iter().filter_map(|path| self.definition(path)).collect()
+        let paths: Vec<_> = self.project().definitions().collect();
+        self.render_ahead(&paths);
+        paths.into_par_iter().filter_map(|path| self.definition(path)).collect()
     }
 
-    /// Renders every definition on all cores, as resolving one may need the names that all others publish.
-    pub fn render_all(&self) -> Vec<&FilePath> {
-        let paths: Vec<_> = self.project().definitions().collect();
+    /// Renders these files and outlines all others on all cores, as resolving one may need the names that all publish.
+    pub fn render_ahead(&self, paths: &[&FilePath]) {
         paths.par_iter().for_each(|path| drop(self.rendered(path)));
-        paths
+        self.outline_all();
+    }
+
+    /// Every definition, in order of path, worked out on all cores. Those that are not rendered yet are only outlined.
+    pub fn outline_all(&self) -> Vec<Arc<Rendered>> {
+        let paths: Vec<_> = self.project().definitions().collect();
+        paths.into_par_iter().filter_map(|path| self.outline_or_rendered(path)).collect()
     }
 
     /// Frees most of the memory of a definition of this snapshot. Its queries are resolved again if they are asked for.
@@ -157,11 +165,30 @@ impl Snapshot {
     }
 
     pub fn rendered(&self, path: &FilePath) -> Option<Arc<Rendered>> {
-        let file = self.files().get(path).filter(|_| !self.project().builds(path).is_empty())?;
-        let cached = &self.state.cache;
+        let (file, cached) = (self.definition_file(path)?, &self.state.cache);
         Some(self.state.rendered.get_or(path, || {
-            cached.refresh(path, |cache| &cache.rendered, |earlier| Rendered::render(self, file, earlier))
+            cached.outlines.lock().remove(path);
+            cached.refresh(path, |cache| &cache.rendered, |earlier| Rendered::render(self, file, Detail::Full, earlier))
         }))
+    }
+
+    /// A definition's actions, refs and SQL, in a fraction of the time of `rendered`. They may lack their places.
+    pub fn outline(&self, path: &FilePath) -> Option<Arc<Rendered>> {
+        let file = self.definition_file(path)?;
+        let renew = |earlier| Rendered::render(self, file, Detail::Outline, earlier);
+        Some(self.state.cache.refresh(path, |cache| &cache.outlines, renew))
+    }
+
+    /// A rendering that was needed before is likely still valid, or else needed again.
+    fn outline_or_rendered(&self, path: &FilePath) -> Option<Arc<Rendered>> {
+        match self.state.cache.latest(path, |cache| &cache.rendered) {
+            Some(_) => self.rendered(path),
+            None => self.outline(path),
+        }
+    }
+
+    fn definition_file(&self, path: &FilePath) -> Option<&Arc<File>> {
+        self.files().get(path).filter(|_| !self.project().builds(path).is_empty())
     }
 
     fn resolve_definition(&self, path: &FilePath) -> Option<Arc<Definition>> {

@@ -124,30 +124,38 @@ impl Snapshot {
         self.annotated_sap_table(&name, self.project().sap_annotation(self.files(), &name, version).as_ref())
     }
 
-    /// Every action of this name. This renders the whole workspace.
+    /// Works out on all cores what is published, which the first question about it would do on one.
+    pub fn find_publications(&self) {
+        if self.state.published.get().is_none() {
+            self.outline_all();
+            self.published();
+        }
+    }
+
+    /// Every action of this name. This outlines the whole workspace.
     pub fn publications_named(&self, name: &str) -> &[Publication] {
         self.published().by_name.get(name).map_or(&[], Vec::as_slice)
     }
 
-    /// Every action, in no particular order. This renders the whole workspace.
+    /// Every action, in no particular order. This outlines the whole workspace.
     pub fn publications(&self) -> impl Iterator<Item = &Publication> {
         self.published().by_name.values().flatten()
     }
 
-    /// The tables that a ref can name, in one dataset or in any, each with its dataset. This renders the whole workspace.
+    /// The tables that a ref can name, in one dataset or in any, each with its dataset. This outlines the whole workspace.
     pub fn table_names(&self, dataset: Option<&str>, version: Option<SapVersion>) -> Vec<NameInDataset> {
         let all = self.all_table_names(version);
         all.iter().filter(|(_, home)| dataset.is_none_or(|dataset| dataset == home)).cloned().collect()
     }
 
-    /// The first dataset that has a table of this name. This renders the whole workspace.
+    /// The first dataset that has a table of this name. This outlines the whole workspace.
     pub fn dataset_with(&self, table: &str, version: Option<SapVersion>) -> Option<Name> {
         let all = self.all_table_names(version);
         let (name, dataset) = all.get(all.partition_point(|(name, _)| name.as_str() < table))?;
         (name == table).then(|| dataset.clone())
     }
 
-    /// The table that a broken ref is most likely meant to name. This renders the whole workspace.
+    /// The table that a broken ref is most likely meant to name. This outlines the whole workspace.
     pub fn nearest_table(&self, wanted: &Target, version: Option<SapVersion>) -> Option<Name> {
         let index =
             || Arc::new(self.table_names(wanted.dataset.as_deref(), version).into_iter().map(|it| it.0).collect());
@@ -203,7 +211,7 @@ impl Snapshot {
         // Not in parallel: a thread that waited here could be handed other work that waits here too.
         self.state.published.get_or_init(|| {
             let mut published = Published::default();
-            for rendered in self.project().definitions().filter_map(|path| self.rendered(path)) {
+            for rendered in self.project().definitions().filter_map(|path| self.outline_or_rendered(path)) {
                 let is_unreadable = matches!(rendered.file.content, Content::Unreadable(_));
                 let cut_short = rendered.builds.iter().filter(|(_, rendering)| {
                     is_unreadable

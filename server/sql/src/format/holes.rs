@@ -41,7 +41,8 @@ pub(super) fn parse_around(sql: &str, loose_holes: &[TextRange]) -> Result<Tree,
 /// In order. `code` are the tokens without the comments.
 pub(super) fn loose_holes(sql: &str, code: &[Token]) -> Vec<TextRange> {
     let text = |token: &Token| &sql[token.range];
-    let is_hole = |token: &Token| text(token).trim_start_matches(HOLE_PREFIX).is_empty();
+    let is_hole =
+        |token: &Token| text(token).starts_with(HOLE_PREFIX) && text(token).trim_start_matches(HOLE_PREFIX).is_empty();
     let is_value = |token: &Token| matches!(token.kind, TokenKind::Name | TokenKind::Number | TokenKind::String);
     let (mut loose, mut kept) = (Vec::new(), Vec::<&Token>::new());
     let mut code = code.iter().peekable();

@@ -77,7 +77,7 @@ fn lay_out(source: &Source) -> Result<(String, Option<SyntaxError>), Unformatted
     clauses::mark(&mut plan, &tree);
     expressions::mark(&mut plan, &tree);
     typed_lines::mark(&mut plan, &tree, source.is_directive);
-    Ok((print::print(&plan, source), doubt(&tree)))
+    Ok((print::print(&plan, source), doubt(&tree).or_else(|| spacing::doubt(&plan))))
 }
 
 /// After an error, and in a statement that it only skims, the parser goes by the lines as typed. Another layout may

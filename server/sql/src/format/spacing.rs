@@ -2,7 +2,8 @@
 
 use super::plan::{Gap, Plan};
 use super::words::Word;
-use crate::syntax::TokenKind;
+use crate::syntax::{SyntaxError, SyntaxErrorKind, TokenKind};
+use crate::text::TextRange;
 
 /// The keywords that are written like a call.
 #[rustfmt::skip]
@@ -31,6 +32,23 @@ pub(super) fn mark(plan: &mut Plan) {
         let is_spaced = needs_space(before, after).filter(|_| !is_in_dashed_name).unwrap_or(after.is_spaced());
         plan.gaps[position] = if is_spaced { Gap::Space } else { Gap::Nothing };
     }
+}
+
+/// Two words that lose the space between them may be read as one, as `0x1. 0X2` would be.
+pub(super) fn doubt(plan: &Plan) -> Option<SyntaxError> {
+    let is_joined = |position: &usize| {
+        let (before, word) = (&plan.words[position - 1], &plan.words[*position]);
+        word.is_spaced()
+            && matches!(plan.gaps[*position], Gap::Nothing | Gap::Soft)
+            && !word.is_any(&[",", ")", "]", ";"])
+            && !before.is_any(&["(", "["])
+    };
+    let range = TextRange::empty(plan.words[(1..plan.words.end()).find(is_joined)?].start);
+    Some(SyntaxError {
+        range,
+        message: "without its space, this would be read differently".into(),
+        kind: SyntaxErrorKind::Invalid,
+    })
 }
 
 fn needs_space(before: &Word, after: &Word) -> Option<bool> {

@@ -158,10 +158,11 @@ impl Word<'_> {
 
 impl Blank {
     fn read(text: &str, indentation: usize) -> Self {
-        let Some(last_break) = text.rfind(['\n', '\r']) else {
+        let Some(last_break) = text.bytes().rposition(|byte| matches!(byte, b'\n' | b'\r')) else {
             return Self { length: text.len(), line_breaks: 0, indentation };
         };
-        let line_breaks = text.matches('\n').count().max(text.matches('\r').count());
+        let count = |wanted: u8| text.bytes().filter(|byte| *byte == wanted).count();
+        let line_breaks = count(b'\n').max(count(b'\r'));
         Self { length: text.len(), line_breaks, indentation: text.len() - last_break - 1 }
     }
 }

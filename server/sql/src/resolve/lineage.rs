@@ -78,7 +78,7 @@ impl ResolvedSql {
     pub fn ancestors(&self, columns: impl IntoIterator<Item = ColumnId>) -> impl Iterator<Item = ColumnId> {
         let mut pending: Vec<_> = columns.into_iter().collect();
         pending.reverse();
-        let mut seen = FxHashSet::default();
+        let mut seen = FxHashSet::with_capacity_and_hasher(2 * pending.len(), Default::default());
         std::iter::from_fn(move || {
             let next = std::iter::from_fn(|| pending.pop()).find(|column| seen.insert(*column))?;
             pending.extend(self.inputs(next).into_iter().rev());

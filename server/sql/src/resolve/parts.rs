@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Schema;
 use crate::syntax::{CteId, ExprId, Ident, QueryId, SelectId, TableId};
-use crate::text::{Name, TextRange, fold_case};
+use crate::text::{Name, TextRange, fold_case, has_upper_case};
 use crate::types::Type;
 
 /// One use of a table, CTE, subquery or array.
@@ -155,9 +155,8 @@ impl Output {
 
     /// The first column of this name, in any case.
     pub fn get(&self, name: &str) -> Option<ColumnId> {
-        let has_upper_case = || name.bytes().any(|byte| byte.is_ascii_uppercase());
         let folded = || self.by_name.get(name.to_ascii_lowercase().as_str());
-        self.by_name.get(name).or_else(|| has_upper_case().then(folded).flatten()).copied()
+        self.by_name.get(name).or_else(|| has_upper_case(name).then(folded).flatten()).copied()
     }
 
     pub fn has(&self, name: &str) -> bool {

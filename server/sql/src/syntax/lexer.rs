@@ -1,19 +1,17 @@
 //! Text to tokens with byte ranges.
 //!
-//! White space, comments, parameters and quoted text are cut out here, and sqlparser tokenizes what lies between. A
-//! mistake therefore spoils one token only, and no token is made for each blank.
+//! White space, comments, parameters, quoted text and plain words are cut out here, and sqlparser tokenizes what lies
+//! between. A mistake therefore spoils one token only, and no token is made for each blank.
 
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use itertools::Itertools;
 use rustc_hash::FxHashMap;
-use smol_str::StrExt;
 use sqlparser::dialect::Dialect;
 use sqlparser::keywords::{ALL_KEYWORDS, ALL_KEYWORDS_INDEX, Keyword};
-use sqlparser::tokenizer::{Token as T, TokenWithSpan, Tokenizer, Word};
+use sqlparser::tokenizer::{Token as T, TokenWithSpan, Tokenizer};
 
-use super::{HOLE_PREFIX, SyntaxError, SyntaxErrorKind, Token, TokenKind, quoted};
+use super::{HOLE_PREFIX, SyntaxError, SyntaxErrorKind, Token, TokenKind, has_hole, quoted};
 use crate::keywords;
 use crate::text::{BYTE_ORDER_MARK, TextRange, TextSize, offset, range};
 
@@ -22,12 +20,22 @@ const MAX_ERRORS: usize = 100;
 /// Of BigQuery's, `ASSERT_ROWS_MODIFIED`.
 const LONGEST_KEYWORD: usize = 20;
 
+/// The first of every text's tokens. Nearly all of a definition is `table.field AS name,`, and shares these.
+#[derive(Clone, Copy)]
+enum Usual {
+    End,
+    Word,
+    Comma,
+    Period,
+    Open,
+    Close,
+}
+
 #[derive(Default)]
 pub(super) struct Lexed {
-    /// What sqlparser's parser reads.
-    pub(super) tokens: Vec<TokenWithSpan>,
-    /// What we know about each of those.
     pub(super) lexemes: Vec<Lexeme>,
+    /// What the lexemes point to.
+    pub(super) tokens: Vec<T>,
     pub(super) comments: Vec<Token>,
     pub(super) errors: Vec<SyntaxError>,
     /// The error for the first unclosed quote or comment, and where its line starts.
@@ -40,6 +48,33 @@ pub(super) struct Lexeme {
     pub(super) kind: TokenKind,
     /// A hole, or the start of an unclosed quote.
     pub(super) is_opaque: bool,
+    pub(super) keyword: Keyword,
+    token: u32,
+}
+
+impl Lexeme {
+    /// What follows the last one.
+    pub(super) fn end(at: TextSize) -> Self {
+        Self::usual(Usual::End, TokenKind::Punctuation, TextRange::empty(at))
+    }
+
+    fn usual(token: Usual, kind: TokenKind, range: TextRange) -> Self {
+        Self { range, kind, is_opaque: false, keyword: Keyword::NoKeyword, token: token as u32 }
+    }
+
+    /// Of a word, it tells only that it is one.
+    pub(super) fn token(self, tokens: &[T]) -> &T {
+        &tokens[self.token as usize]
+    }
+
+    /// A word without its backticks, or nothing for any other token.
+    pub(super) fn word<'a>(self, tokens: &'a [T], text: &'a str) -> &'a str {
+        match self.token(tokens) {
+            _ if self.token == Usual::Word as u32 => &text[self.range],
+            T::Word(word) => &word.value,
+            _ => "",
+        }
+    }
 }
 
 /// The tokens and comments alone, which is quicker than a tree. Only reserved words count as keywords here.
@@ -49,14 +84,20 @@ pub fn tokens(text: &str) -> Vec<Token> {
 }
 
 pub(super) fn in_order(lexemes: &[Lexeme], comments: Vec<Token>) -> Vec<Token> {
-    let tokens = lexemes.iter().map(|lexeme| Token { kind: lexeme.kind, range: lexeme.range });
-    tokens.merge_by(comments, |left, right| left.range.start() < right.range.start()).collect()
+    let mut tokens = Vec::with_capacity(lexemes.len() + comments.len());
+    tokens.extend(lexemes.iter().map(|lexeme| Token { kind: lexeme.kind, range: lexeme.range }));
+    if !comments.is_empty() {
+        // It finds the two sorted stretches, and merges them.
+        tokens.extend(comments);
+        tokens.sort_by_key(|token| token.range.start());
+    }
+    tokens
 }
 
 pub(super) fn lex(text: &str) -> Lexed {
-    let mut lexer = Lexer { text, lexed: Lexed::default(), buffer: Vec::new(), has_holes: text.contains(HOLE_PREFIX) };
-    lexer.lexed.tokens.reserve(text.len() / 5);
-    lexer.lexed.lexemes.reserve(text.len() / 5);
+    let tokens = vec![T::EOF, T::make_word("", None), T::Comma, T::Period, T::LParen, T::RParen];
+    let lexed = Lexed { tokens, lexemes: Vec::with_capacity(text.len() / 4), ..Lexed::default() };
+    let mut lexer = Lexer { text, lexed, buffer: Vec::new(), has_holes: text.contains(HOLE_PREFIX) };
     let mut at = 0;
     while at < text.len() && lexer.lexed.errors.len() < MAX_ERRORS {
         at = lexer.step(at);
@@ -101,6 +142,8 @@ impl Lexer<'_> {
         let rest = &self.text[start..];
         let end_at = |length: Option<usize>| start + length.unwrap_or(rest.len());
         match rest.as_bytes() {
+            [b' ' | b'\n', ..] => start + 1,
+            _ if let Some(end) = self.usual_token(start) => end,
             _ if rest.starts_with(is_blank) => end_at(rest.find(|next| !is_blank(next))),
             [b'#', ..] | [b'-', b'-', ..] => self.comment(start..end_at(rest.find(['\n', '\r']))),
             [b'/', b'*', ..] => {
@@ -126,11 +169,38 @@ impl Lexer<'_> {
         }
     }
 
+    /// Reads a bracket, a comma, a plain word or the dot before one, for which starting the tokenizer costs the most.
+    fn usual_token(&mut self, start: usize) -> Option<usize> {
+        let rest = &self.text.as_bytes()[start..];
+        let punctuation = |token| Lexeme::usual(token, TokenKind::Punctuation, range(start..start + 1));
+        let lexeme = match rest {
+            [b',', ..] => punctuation(Usual::Comma),
+            [b'(', ..] => punctuation(Usual::Open),
+            [b')', ..] => punctuation(Usual::Close),
+            [b'.', next, ..] if next.is_ascii_alphabetic() => punctuation(Usual::Period),
+            [first, ..] if first.is_ascii_alphabetic() => {
+                let length = rest.iter().position(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_');
+                let (word, after) = rest.split_at(length.unwrap_or(rest.len()));
+                // What follows a word can change how it is read: `t.1d` holds no number.
+                match after {
+                    [] | [b' ' | b'\n' | b'\r' | b',' | b'(' | b')', ..] | [b'.', b'a'..=b'z' | b'A'..=b'Z', ..] => {}
+                    _ => return None,
+                }
+                self.word(start..start + word.len())
+            }
+            _ => return None,
+        };
+        Some(self.lexed.lexemes.push_mut(lexeme).range.end().into())
+    }
+
+    fn word(&self, indices: Range<usize>) -> Lexeme {
+        let text = &self.text[indices.clone()];
+        let (keyword, kind) = keyword_of(text).unwrap_or((Keyword::NoKeyword, TokenKind::Name));
+        let is_opaque = self.has_holes && has_hole(text);
+        Lexeme { keyword, is_opaque, ..Lexeme::usual(Usual::Word, kind, range(indices)) }
+    }
+
     fn plain(&mut self, Range { mut start, end }: Range<usize>) {
-        // Nearly all of a definition is `table.field AS name,`, for which starting the tokenizer costs the most.
-        while let Some((token, length)) = simple_token(&self.text[start..end]) {
-            start = self.push(token, start..start + length);
-        }
         let mut buffer = std::mem::take(&mut self.buffer);
         while start < end {
             let plain = &self.text[start..end];
@@ -199,33 +269,33 @@ impl Lexer<'_> {
                 TokenKind::Name
             }
             T::Word(_) if text.starts_with(|first: char| !Words.is_identifier_start(first)) => TokenKind::Number,
-            T::Word(_) if text.len() <= LONGEST_KEYWORD && keywords::is_reserved(text) => TokenKind::Keyword,
-            T::Word(_) | T::Placeholder(_) => TokenKind::Name,
+            T::Word(_) => keyword_of(text).map_or(TokenKind::Name, |(_, kind)| kind),
+            T::Placeholder(_) => TokenKind::Name,
             T::Number(..) | T::HexStringLiteral(_) => TokenKind::Number,
             T::SingleQuotedString(_) | T::SingleQuotedByteStringLiteral(_) => TokenKind::String,
             _ => TokenKind::Punctuation,
         };
-        let is_opaque = self.has_holes && kind != TokenKind::String && text.contains(HOLE_PREFIX);
-        self.lexed.tokens.push(TokenWithSpan::wrap(token));
-        self.lexed.lexemes.push(Lexeme { range: range(start..end), kind, is_opaque });
+        let is_opaque = self.has_holes && kind != TokenKind::String && has_hole(text);
+        let keyword = if let T::Word(word) = &token { word.keyword } else { Keyword::NoKeyword };
+        let Lexed { tokens, lexemes, .. } = &mut self.lexed;
+        lexemes.push(Lexeme { range: range(start..end), kind, is_opaque, keyword, token: tokens.len() as u32 });
+        tokens.push(token);
         end
     }
 
     /// Any word may name a field. But in `bkpf. FROM t` the field is yet to be typed, and `FROM` is a keyword.
     fn name_words_after_dots(&mut self) {
         let Lexed { tokens, lexemes, .. } = &mut self.lexed;
-        for index in 1..tokens.len() {
-            let (before, [this, after @ ..]) = tokens.split_at_mut(index) else { continue };
-            let (T::Period, T::Word(word)) = (&before[index - 1].token, &mut this.token) else { continue };
-            let ends_operand = match after.first().map(|next| &next.token) {
-                Some(T::Word(next)) => matches!(next.keyword, Keyword::AS | Keyword::FROM),
-                next => matches!(next, Some(T::Comma | T::Eq | T::RParen)),
-            };
-            let is_spaced = lexemes[index - 1].range.end() < lexemes[index].range.start();
-            if !is_spaced || lexemes[index].kind != TokenKind::Keyword || (ends_operand && word.keyword != Keyword::END)
-            {
-                word.keyword = Keyword::NoKeyword;
-                lexemes[index].kind = TokenKind::Name;
+        for index in 1..lexemes.len() {
+            let ([.., dot], [word, after @ ..]) = lexemes.split_at_mut(index) else { continue };
+            let (T::Period, T::Word(_)) = (dot.token(tokens), word.token(tokens)) else { continue };
+            let ends_operand = after.first().is_some_and(|next| {
+                matches!(next.keyword, Keyword::AS | Keyword::FROM)
+                    || matches!(next.token(tokens), T::Comma | T::Eq | T::RParen)
+            });
+            let is_spaced = dot.range.end() < word.range.start();
+            if !is_spaced || word.kind != TokenKind::Keyword || (ends_operand && word.keyword != Keyword::END) {
+                (word.keyword, word.kind) = (Keyword::NoKeyword, TokenKind::Name);
             }
         }
     }
@@ -243,29 +313,20 @@ impl Lexer<'_> {
     }
 }
 
-/// A bracket, a comma, a plain word, or the dot before one.
-fn simple_token(text: &str) -> Option<(T, usize)> {
-    static KEYWORDS: LazyLock<FxHashMap<&str, Keyword>> =
-        LazyLock::new(|| ALL_KEYWORDS.iter().copied().zip(ALL_KEYWORDS_INDEX.iter().copied()).collect());
-    match text.as_bytes() {
-        [b',', ..] => Some((T::Comma, 1)),
-        [b'(', ..] => Some((T::LParen, 1)),
-        [b')', ..] => Some((T::RParen, 1)),
-        [b'.', next, ..] if next.is_ascii_alphabetic() => Some((T::Period, 1)),
-        [first, ..] if first.is_ascii_alphabetic() => {
-            let length = text.bytes().take_while(|byte| byte.is_ascii_alphanumeric() || *byte == b'_').count();
-            let (word, rest) = text.split_at(length);
-            // What follows a word can change how it is read: `t.1d` holds no number.
-            if !matches!(rest.as_bytes(), [] | [b',' | b'(' | b')', ..] | [b'.', b'a'..=b'z' | b'A'..=b'Z', ..]) {
-                return None;
-            }
-            let keyword =
-                (length <= LONGEST_KEYWORD).then(|| KEYWORDS.get(word.to_ascii_uppercase_smolstr().as_str())).flatten();
-            let keyword = keyword.copied().unwrap_or(Keyword::NoKeyword);
-            Some((T::Word(Word { value: word.to_owned(), quote_style: None, keyword }), length))
+/// What sqlparser calls a word, and whether BigQuery reserves it. Nothing for one that neither knows.
+fn keyword_of(word: &str) -> Option<(Keyword, TokenKind)> {
+    static KEYWORDS: LazyLock<FxHashMap<&[u8], (Keyword, TokenKind)>> = LazyLock::new(|| {
+        let known = ALL_KEYWORDS.iter().zip(ALL_KEYWORDS_INDEX);
+        let mut all: FxHashMap<_, _> = known.map(|(word, it)| (word.as_bytes(), (*it, TokenKind::Name))).collect();
+        for word in keywords::RESERVED {
+            all.entry(word.as_bytes()).or_insert((Keyword::NoKeyword, TokenKind::Name)).1 = TokenKind::Keyword;
         }
-        _ => None,
-    }
+        all
+    });
+    let mut buffer = [0; LONGEST_KEYWORD];
+    let upper = buffer.get_mut(..word.len())?;
+    upper.iter_mut().zip(word.bytes()).for_each(|(upper, letter)| *upper = letter.to_ascii_uppercase());
+    KEYWORDS.get(&*upper).copied()
 }
 
 fn is_blank(character: char) -> bool {

@@ -55,7 +55,7 @@ pub(in crate::ide) fn completions(snapshot: &Snapshot, path: &FilePath, offset: 
 /// The variables that definitions read and that some environment lacks, and those that any environment sets.
 fn variables(snapshot: &Snapshot) -> impl Iterator<Item = String> {
     let mut names = BTreeSet::new();
-    for rendered in snapshot.render_all().into_iter().filter_map(|path| snapshot.rendered(path)) {
+    for rendered in snapshot.outline_all() {
         for (build, rendering) in &rendered.builds {
             names.extend(
                 rendering.unset_variables.iter().chain(build.environment.variables.keys()).map(Name::to_string),

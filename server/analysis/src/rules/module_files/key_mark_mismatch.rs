@@ -40,7 +40,8 @@ fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
     };
     for field in annotation.fields().filter(|field| field.description().is_some()) {
         let is_marked = field.is_marked_as_key();
-        let Some(is_key) = is_key(&tables, field) else { continue };
+        let is_in_any_key = tables.iter().any(|table| is_in_key(table, field.name()));
+        let Some(is_key) = (is_marked || is_in_any_key).then(|| is_key(&tables, field)).flatten() else { continue };
         // Google's own annotations repeat a mark here and there.
         let is_repeated = is_key && field.repeats_key_mark() && !snapshot.project().is_in_google_namespace(&file.path);
         if is_key == is_marked && !is_repeated {
@@ -78,10 +79,11 @@ fn has_usable_key(table: &TableView) -> bool {
 fn is_key(tables: &[TableView], field: Field) -> Option<bool> {
     let name = field.name().into();
     let having = tables.iter().filter(|table| table.table.summary.column(&name).is_some());
-    having
-        .map(|table| table.action.unique_keys.iter().any(|key| key.name.eq_ignore_ascii_case(&name)))
-        .all_equal_value()
-        .ok()
+    having.map(|table| is_in_key(table, &name)).all_equal_value().ok()
+}
+
+fn is_in_key(table: &TableView, column: &str) -> bool {
+    table.action.unique_keys.iter().any(|key| key.name.eq_ignore_ascii_case(column))
 }
 
 #[cfg(test)]

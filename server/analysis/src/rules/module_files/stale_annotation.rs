@@ -78,8 +78,9 @@ fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
 
 /// One field for each name, and the rest. Removing the rest must not cost a name its only description.
 fn without_repeats(annotation: Annotation<'_>) -> (Vec<Field<'_>>, Vec<Field<'_>>) {
-    let (mut kept, mut repeated) = (IndexMap::<Name, Field, FxBuildHasher>::default(), Vec::new());
-    for field in annotation.fields() {
+    let fields = annotation.fields().collect_vec();
+    let (mut kept, mut repeated) = (IndexMap::with_capacity_and_hasher(fields.len(), FxBuildHasher), Vec::new());
+    for field in fields {
         let earlier = kept.entry(field.key()).or_insert(field);
         if earlier.node != field.node {
             let is_better = earlier.description().is_none() && field.description().is_some();

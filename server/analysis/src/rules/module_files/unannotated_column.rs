@@ -1,5 +1,6 @@
 use std::sync::Arc;
 
+use cortex_model::project::annotation::Field;
 use cortex_model::sap;
 use cortex_model::text::{Name, fold_case};
 use cortex_model::workspace::{TableView, VariantView};
@@ -41,6 +42,10 @@ fn check(findings: &mut Findings, variant: VariantView) {
     let Some((annotation, table)) = annotation.zip(variant.main_table()) else { return };
     // Recovery from a syntax error can take a stray word for a column.
     let Some(view) = table.main_query(false).filter(|view| view.tree.errors.is_empty()) else { return };
+    // Nearly always, the annotation lists the very columns of the query, in their order.
+    if annotation.fields().map(Field::name).eq(view.query.named_columns().map(|(_, name)| name.as_str())) {
+        return;
+    }
     let mut seen: FxHashSet<Name> = annotation.fields().map(|field| field.key()).collect();
     // A misspelt column without an alias has its own finding.
     let is_misspelt = |column| {

@@ -2,7 +2,7 @@
 
 use cortex_model::table_limits::{MAX_COLUMNS, column_name_fault};
 use cortex_model::workspace::QueryView;
-use cortex_sql::syntax::HOLE_PREFIX;
+use cortex_sql::syntax::has_hole;
 
 use crate::rules::Findings;
 
@@ -10,7 +10,7 @@ pub(super) fn check(findings: &mut Findings, view: QueryView) {
     if !view.is_published_query() || !view.tree.errors.is_empty() {
         return;
     }
-    for (column, name) in view.query.named_columns().filter(|(_, name)| !name.contains(HOLE_PREFIX)) {
+    for (column, name) in view.query.named_columns().filter(|(_, name)| !has_hole(name)) {
         if let Some(message) = column_name_fault(name) {
             findings.report(view.column_source(column), message);
         }

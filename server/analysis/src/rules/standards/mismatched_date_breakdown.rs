@@ -34,9 +34,8 @@ fn check(findings: &mut Findings, view: QueryView) {
     let query = view.query;
     let mut by_date = IndexMap::<_, Vec<_>>::new();
     for (column, name) in query.named_columns() {
-        let Some((part, date_name)) = name.split_once("_of_").filter(|(part, _)| DATE_PARTS.contains(part)) else {
-            continue;
-        };
+        let date_after = |part: &&'static str| Some((*part, name.strip_prefix(part)?.strip_prefix("_of_")?));
+        let Some((part, date_name)) = DATE_PARTS.iter().find_map(date_after) else { continue };
         let Some(found) = query.date_part(column) else { continue };
         if found.part != part {
             report_part(findings, view, name, part, found);

@@ -34,7 +34,9 @@ const PLAIN_WORDS: [&str; 40] = [
 const SHORTEST_TELLING_WORD: usize = 4;
 
 pub(super) fn is_snake_case(name: &str) -> bool {
-    !name.chars().any(|letter| letter.is_uppercase() || !(letter.is_alphanumeric() || letter == '_'))
+    let is_ascii_snake_case = name.bytes().fold(true, |is, byte| is & matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'_'));
+    is_ascii_snake_case
+        || name.chars().all(|letter| !letter.is_uppercase() && (letter.is_alphanumeric() || letter == '_'))
 }
 
 /// Whether the query spells a column's name, in an item that is finished. A star passes on the names of another table.
@@ -50,10 +52,12 @@ pub(super) fn missing_suffix(view: QueryView, column: ColumnId, name: &str) -> O
     // A syntax error may have cut the name short.
     let is_intact = view.query.item_of(column).is_none_or(|(select, _)| !view.tree.is_broken(select));
     let field = view.query.copied_or_shifted_field(column).filter(|_| is_intact)?;
-    let is_exempt = matches!(field.kind(), Some(Kind::Technical | Kind::ValidFrom | Kind::ValidTo))
-        || [SOURCE_STAMP, LOAD_STAMP].contains(&name);
+    let is_exempt = || {
+        matches!(field.kind(), Some(Kind::Technical | Kind::ValidFrom | Kind::ValidTo))
+            || [SOURCE_STAMP, LOAD_STAMP].contains(&name)
+    };
     let is_named = if name == field.name { is_readable(&field) } else { is_named_after(name, &field) };
-    (!is_exempt && !is_named).then_some(field)
+    (!is_named && !is_exempt()).then_some(field)
 }
 
 /// Finds and offers new names for the output columns of one query.
@@ -123,16 +127,17 @@ fn with_suffix(name: &str, field: &SapField) -> String {
 
 fn is_named_after(name: &str, field: &SapField) -> bool {
     let own = field.name.as_str();
-    let without_level = name.trim_end_matches(|letter: char| letter.is_ascii_digit()).trim_end_matches('_');
-    let has_level = has_suffix(without_level, own)
-        || name.rsplit_once('_').is_some_and(|(stem, last)| last.parse::<u8>().is_ok() && has_suffix(stem, own));
+    let has_level = || {
+        has_suffix(name.trim_end_matches(|letter: char| letter.is_ascii_digit()).trim_end_matches('_'), own)
+            || name.rsplit_once('_').is_some_and(|(stem, last)| last.parse::<u8>().is_ok() && has_suffix(stem, own))
+    };
     let is_in_hierarchy = || {
         HIERARCHY_TABLES.iter().any(|prefix| field.table.name.starts_with(prefix))
             && (name.split('_').any(|word| HIERARCHY_WORDS.contains(&word))
                 || MEMBER_FIELDS.contains(&own) && name != own)
     };
     has_suffix(name, own)
-        || has_level
+        || has_level()
         || own.strip_prefix('r').is_some_and(|rest| has_suffix(name, rest))
         || CLIENT_NAMES.contains(&own) && cortex_model::sap::has_client_suffix(name)
         || ECC_NAMES.iter().any(|(s4, ecc)| own == *s4 && has_suffix(name, ecc))

@@ -1,12 +1,14 @@
 //! Decides which file is checked when.
 //!
-//! One thread checks the documents that were just edited, at once. When it has caught up, a second checks everything
-//! else, and gives up as soon as the session changes again. What it had worked out stays in the analysis's caches.
+//! One thread checks the documents that were just edited, at once. When it has caught up and the typing pauses, a
+//! second checks everything else, and gives up as soon as the session changes again. What it had worked out stays in
+//! the analysis's caches.
 
 mod baselines;
 mod publisher;
 
 use std::sync::{Arc, mpsc};
+use std::time::Duration;
 
 use cortex_analysis::rules::Reach;
 use cortex_model::path::FilePath;
@@ -21,6 +23,9 @@ use super::server::Server;
 use super::view::View;
 use crate::guard::{self, guarded};
 use crate::threads;
+
+/// Going through all files after each keystroke would take a core from the next one.
+const TYPING_PAUSE: Duration = Duration::from_millis(75);
 
 struct Scheduler {
     server: Arc<Server>,
@@ -68,7 +73,9 @@ impl Scheduler {
         let mut indexed = FxHashSet::default();
         let mut watched = Vec::new();
         let mut progress = None;
-        for round in revisions.iter().filter_map(|revision| self.round(revision)) {
+        let after_pause =
+            |first| std::iter::from_fn(|| revisions.recv_timeout(TYPING_PAUSE).ok()).last().unwrap_or(first);
+        for round in revisions.iter().map(after_pause).filter_map(|revision| self.round(revision)) {
             let roots: Vec<_> = round.workspaces.iter().map(|(view, _)| view.snapshot.root().clone()).collect();
             if roots != watched {
                 self.server.watch_roots();

@@ -15,6 +15,11 @@ use crate::text::{TextEdit, TextRange, TextSize};
 /// The markers' values are always there: a missing marker is for its own rule to report, once.
 pub(super) const PARAMETERS: &str = "__hooks, __texts, require, module, exports, moduleContext, tableConfig";
 
+/// An inner function lets a file declare the parameters' names itself. The engine would scan all that is in brackets
+/// twice.
+const OPENING: &str = "void function () {\n";
+const CLOSING: &str = "\n}.call(this)";
+
 /// The members of `ctx` that SQLX declares as constants.
 pub const SQLX_NAMES: [&str; 8] = ["self", "ref", "resolve", "name", "when", "incremental", "schema", "database"];
 
@@ -67,13 +72,7 @@ impl Site<'_> {
 impl<'a> Program<'a> {
     /// `arms` are those of which the trace is to tell whether they ran.
     pub fn new(script: &'a Script, root: Node<'a>, stem: &str, arms: &[Arm]) -> Self {
-        let program = Program {
-            text: String::new(),
-            texts: Vec::new(),
-            sites: vec![Site::Code(TextRange::default())],
-            name_arguments: FxHashSet::default(),
-            watched_arms: Vec::new(),
-        };
+        let program = Self::with_text(String::new());
         let mut writer = Writer { script, program, edits: Vec::new(), untouchable: Vec::new() };
         script
             .statements()
@@ -84,14 +83,23 @@ impl<'a> Program<'a> {
         writer.watch_arms(arms);
         writer.edits.sort_by_key(|(order, edit)| (edit.range.start(), edit.range.end(), *order));
 
-        // The inner function lets a file declare the parameters' names itself.
-        writer.program.text.push_str("(() => {\n");
+        writer.program.text.push_str(OPENING);
         match &script.sqlx {
             Some(sqlx) => writer.write_sqlx(sqlx, stem),
             None => writer.copy(TextRange::up_to(TextSize::of(script.javascript()))),
         }
-        writer.program.text.push_str("\n})()");
+        writer.program.text.push_str(CLOSING);
         writer.program
+    }
+
+    /// One that reports nothing, and ends at its first error.
+    pub fn plain(source: &str) -> Self {
+        Self::with_text([OPENING, source, CLOSING].concat())
+    }
+
+    fn with_text(text: String) -> Self {
+        let (texts, name_arguments, watched_arms) = Default::default();
+        Self { text, texts, sites: vec![Site::Code(TextRange::default())], name_arguments, watched_arms }
     }
 
     /// A script can call the hooks itself, so any id may come back.

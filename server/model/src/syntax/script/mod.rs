@@ -28,7 +28,7 @@ use crate::text::{TextRange, TextSize, range};
 pub const SIZE_LIMIT: usize = 2 << 20;
 pub const DEPTH_LIMIT: usize = 1000;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Script {
     pub errors: Vec<SyntaxError>,
     /// The JavaScript comments. SQL comments are in the rendered SQL.
@@ -94,19 +94,7 @@ impl Script {
     }
 
     fn refused(source: Arc<str>, errors: Vec<SyntaxError>) -> Self {
-        Self {
-            errors,
-            comments: Vec::new(),
-            literals: Vec::new(),
-            requires: Vec::new(),
-            sqlx: None,
-            gaps: Vec::new(),
-            is_runnable: false,
-            has_lost_code: true,
-            names: names::Names::default(),
-            source,
-            trees: Trees::default(),
-        }
+        Self { errors, has_lost_code: true, source, ..Self::default() }
     }
 
     /// Collects, in one walk, what every later stage asks for.

@@ -1,5 +1,10 @@
 //! A tree-sitter node together with its text.
 
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+use tree_sitter::Language;
+
 use crate::text::{TextRange, range};
 
 #[derive(Clone, Copy, Debug)]
@@ -58,8 +63,15 @@ impl<'a> Node<'a> {
         !self.has_error() && self.raw.end_byte() <= self.end
     }
 
+    /// For JavaScript nodes only.
     pub fn field(self, name: &str) -> Option<Self> {
-        self.raw.child_by_field_name(name).map(|raw| self.wrap(raw))
+        // tree-sitter would compare the name with that of each field.
+        static FIELDS: LazyLock<FxHashMap<String, u16>> = LazyLock::new(|| {
+            let language = Language::from(tree_sitter_javascript::LANGUAGE);
+            let ids = 1..=language.field_count() as u16;
+            ids.filter_map(|id| Some((language.field_name_for_id(id)?.to_owned(), id))).collect()
+        });
+        self.raw.child_by_field_id(*FIELDS.get(name)?).map(|raw| self.wrap(raw))
     }
 
     /// The named children, without comments.

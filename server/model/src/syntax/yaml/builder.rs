@@ -29,6 +29,7 @@ pub(super) enum Cause {
 /// The tree of `text`, as far as it parses.
 pub(super) fn build(text: &str) -> (Tree, Option<Failure>) {
     let mut builder = Builder { text, ..Builder::default() };
+    builder.tree.nodes.reserve(text.len() / 12);
     let failure = builder.read().err();
     while !builder.open.is_empty() {
         builder.close(None);

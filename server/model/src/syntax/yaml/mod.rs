@@ -21,13 +21,15 @@ pub const MAX_ALIAS_BYTES: usize = 4 << 20;
 pub fn parse(text: Arc<str>) -> Document {
     let (mut tree, errors) = recovery::parse(&text);
     tree.nodes.shrink_to_fit();
-    Document { text, tree, errors }
+    Document { may_merge: text.contains(node::MERGE_KEY), text, tree, errors }
 }
 
 #[derive(Debug)]
 pub struct Document {
     text: Arc<str>,
     tree: Tree,
+    /// Few files have a `<<`, and looking for one would slow every search for a key.
+    may_merge: bool,
     pub errors: Vec<Error>,
 }
 
@@ -138,18 +140,28 @@ enum Place {
 }
 
 impl Tree {
+    #[inline]
     fn scalar<'a>(&'a self, text: &'a str, index: usize) -> &'a str {
+        // An alias never names another.
+        let index = if let Value::Alias(target) = self.nodes[index].value { target as usize } else { index };
         match self.nodes[index].value {
             Value::Source(range) => &text[range],
             Value::Decoded(range) => &self.decoded[range],
-            Value::Alias(target) => self.scalar(text, target as usize),
+            Value::Alias(_) => "",
         }
     }
 
     fn children(&self, index: usize) -> impl Iterator<Item = usize> + Clone + use<'_> {
-        let end = self.nodes[index].end as usize;
-        let within = move |child: usize| (child < end).then_some(child);
-        std::iter::successors(within(index + 1), move |&child| within(self.nodes[child].end as usize))
+        self.siblings(index + 1..self.nodes[index].end as usize)
+    }
+
+    /// The outermost of some nodes.
+    fn siblings(&self, mut nodes: std::ops::Range<usize>) -> impl Iterator<Item = usize> + Clone + use<'_> {
+        std::iter::from_fn(move || {
+            let next = nodes.next()?;
+            nodes.start = self.nodes[next].end as usize;
+            Some(next)
+        })
     }
 }
 

@@ -1,6 +1,5 @@
 //! Reading the tree. Aliases are followed and `<<` is merged, so callers see what PyYAML would load.
 
-use itertools::Itertools;
 use serde_json::Value as Json;
 
 use super::{Document, Kind, NodeData, Place, Style, Value, scalar};
@@ -96,6 +95,7 @@ impl<'a> Node<'a> {
     }
 
     /// A scalar of any kind as text. Empty for a collection.
+    #[inline]
     pub fn scalar(self) -> &'a str {
         self.document.tree.scalar(&self.document.text, self.index)
     }
@@ -126,12 +126,13 @@ impl<'a> Node<'a> {
     /// The entries of a map that take effect; nothing for any other node.
     pub fn entries(self) -> impl Iterator<Item = Entry<'a>> + use<'a> {
         let own = self.written_entries().filter(|entry| !entry.key.is_replaced() && !entry.key.is_merge_key());
-        own.chain(std::iter::once(self).flat_map(Self::merged_entries))
+        own.chain(if self.document.may_merge { self.merged_entries() } else { Vec::new() })
     }
 
     /// The entries of a map as they stand in the text, repeated keys and `<<` included.
     pub fn written_entries(self) -> impl Iterator<Item = Entry<'a>> + Clone + use<'a> {
-        self.children_if(Kind::Map).tuples().map(|(key, value)| Entry { key, value })
+        let mut children = self.children_if(Kind::Map);
+        std::iter::from_fn(move || Some(Entry { key: children.next()?, value: children.next()? }))
     }
 
     pub fn entry(self, key: &str) -> Option<Entry<'a>> {
@@ -223,13 +224,13 @@ impl<'a> Node<'a> {
     }
 
     fn children_if(self, kind: Kind) -> impl Iterator<Item = Self> + Clone + use<'a> {
-        let (document, is_wanted) = (self.document, self.kind() == kind);
-        let children = document.tree.children(self.resolved().index).take_while(move |_| is_wanted);
-        children.map(move |index| Self::new(document, index))
+        let Self { document, index } = self.resolved();
+        let end = if self.kind() == kind { document.tree.nodes[index].end as usize } else { index };
+        document.tree.siblings(index + 1..end).map(move |index| Self::new(document, index))
     }
 
     fn is_merge_key(self) -> bool {
-        self.style() == Style::Plain && self.scalar() == MERGE_KEY
+        self.document.may_merge && self.style() == Style::Plain && self.scalar() == MERGE_KEY
     }
 
     fn merged_entries(self) -> Vec<Entry<'a>> {

@@ -14,6 +14,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 pub use self::action::ResolvedAction;
 pub use self::annotated::Annotated;
+pub(crate) use self::rendered::Detail;
 pub use self::rendered::Rendered;
 pub use self::view::{QueryView, TableView, VariantView};
 use crate::conventions::SapQuery;
@@ -77,7 +78,8 @@ impl Definition {
             None => build.clone(),
         };
         builds().any(|build| build.on_7_0.is_some()).then(|| {
-            let rendered = Rendered::for_builds(snapshot, &self.file, &builds().map(under_7_0).collect_vec(), None);
+            let builds = builds().map(under_7_0).collect_vec();
+            let rendered = Rendered::for_builds(snapshot, &self.file, &builds, Detail::Full, None);
             Self::resolve(snapshot, rendered, None)
         })
     }

@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use itertools::Itertools;
+use serde::Serialize;
 
 use super::Resolutions;
 use crate::files::File;
 use crate::project::Build;
+use crate::project::annotation::Annotation;
 use crate::render::{self, Inputs, Ref, Rendering};
 use crate::workspace::Snapshot;
 
@@ -17,6 +19,13 @@ pub struct Rendered {
     /// For each build, the hash of what was injected.
     injected: Vec<u64>,
     stamp: Stamp,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum Detail {
+    /// The actions, refs and SQL, perhaps without their places.
+    Outline,
+    Full,
 }
 
 /// All that the renderings could depend on, in a form that is quick to compare.
@@ -30,22 +39,27 @@ struct Stamp {
 
 impl Rendered {
     /// Returns `earlier` itself if it is still valid, and otherwise keeps those of its renderings that are.
-    pub(crate) fn render(snapshot: &Snapshot, file: &Arc<File>, earlier: Option<Arc<Self>>) -> Arc<Self> {
-        Self::for_builds(snapshot, file, snapshot.project().builds(&file.path), earlier)
+    pub(crate) fn render(
+        snapshot: &Snapshot,
+        file: &Arc<File>,
+        detail: Detail,
+        earlier: Option<Arc<Self>>,
+    ) -> Arc<Self> {
+        Self::for_builds(snapshot, file, snapshot.project().builds(&file.path), detail, earlier)
     }
 
     pub(crate) fn for_builds(
         snapshot: &Snapshot,
         file: &Arc<File>,
         builds: &[Build],
+        detail: Detail,
         earlier: Option<Arc<Self>>,
     ) -> Arc<Self> {
-        let annotation_hash = |build: &Build| Some(snapshot.files().get(build.annotation.as_ref()?)?.hash());
         let stamp = Stamp {
             text: file.hash(),
             project: snapshot.layout().generation,
             includes: snapshot.includes().hash,
-            annotations: builds.iter().map(annotation_hash).collect(),
+            annotations: builds.iter().map(|build| annotation_hash(snapshot, build)).collect(),
         };
         if let Some(earlier) = earlier.as_ref().filter(|earlier| earlier.stamp == stamp) {
             return earlier.clone();
@@ -60,12 +74,17 @@ impl Rendered {
             });
             let (injected, rendering) = match twin {
                 Some(twin) => (rendered.injected[twin], rendered.builds[twin].1.clone()),
-                None => render_build(snapshot, file, build, earlier.as_deref()),
+                None => render_build(snapshot, file, build, detail, earlier.as_deref()),
             };
             rendered.injected.push(injected);
             rendered.builds.push((build.clone(), rendering));
         }
         Arc::new(rendered)
+    }
+
+    /// Each once, however many builds share it.
+    pub fn renderings(&self) -> impl Iterator<Item = &Arc<Rendering>> {
+        self.builds.iter().map(|(_, rendering)| rendering).unique_by(|rendering| Arc::as_ptr(rendering))
     }
 
     /// A ref without a dataset prints a guess. Where that was wrong, this runs the definition again.
@@ -85,7 +104,11 @@ impl Rendered {
         if resolved_refs.is_empty() {
             return guessed.clone();
         }
-        Arc::new(render::render(&self.file, &Inputs { resolved_refs, ..inputs(snapshot, build) }, snapshot.evaluator()))
+        Arc::new(render::render(
+            &self.file,
+            &Inputs { resolved_refs, ..inputs(snapshot, build, Detail::Full) },
+            snapshot.evaluator(),
+        ))
     }
 
     fn rendering_for(&self, injected: u64) -> Option<&Arc<Rendering>> {
@@ -93,29 +116,54 @@ impl Rendered {
     }
 }
 
-fn render_build(snapshot: &Snapshot, file: &File, build: &Build, earlier: Option<&Rendered>) -> (u64, Arc<Rendering>) {
-    let inputs = inputs(snapshot, build);
+fn render_build(
+    snapshot: &Snapshot,
+    file: &File,
+    build: &Build,
+    detail: Detail,
+    earlier: Option<&Rendered>,
+) -> (u64, Arc<Rendering>) {
+    let given = inputs(snapshot, build, detail);
     let injected = render::hash_of((
-        &inputs.module_context,
-        &inputs.table_config,
-        &inputs.variables,
-        inputs.config.hash,
-        inputs.includes.has_framework,
+        (&given.module_context, &given.table_config, &given.columns, &given.variables),
+        given.withholds_annotation.then(|| annotation_hash(snapshot, build)),
+        given.includes.has_framework,
     ));
+    let render = || match detail {
+        Detail::Full => render::render(file, &given, snapshot.evaluator()),
+        Detail::Outline => render::outline(file, &given, snapshot.evaluator())
+            .unwrap_or_else(|| render::render(file, &inputs(snapshot, build, Detail::Full), snapshot.evaluator())),
+    };
     let kept = earlier.and_then(|earlier| earlier.rendering_for(injected));
-    let kept = kept.filter(|rendering| rendering.is_current(&inputs.includes)).cloned();
-    (injected, kept.unwrap_or_else(|| Arc::new(render::render(file, &inputs, snapshot.evaluator()))))
+    let kept = kept.filter(|rendering| rendering.is_current(&given)).cloned();
+    (injected, kept.unwrap_or_else(|| Arc::new(render())))
 }
 
-fn inputs(snapshot: &Snapshot, build: &Build) -> Inputs {
+/// Parsing the annotation would take longer than all the rest of an outline.
+fn inputs(snapshot: &Snapshot, build: &Build, detail: Detail) -> Inputs {
+    let annotation = build.read_annotation(snapshot.files());
+    let (annotation, withholds_annotation) = match detail {
+        Detail::Full => (annotation, false),
+        Detail::Outline => (None, annotation.is_some()),
+    };
     Inputs {
-        module_context: build.module_context().to_string().into(),
-        table_config: build.table_config(snapshot.files()).to_string().into(),
-        variables: serde_json::json!(build.environment.variables).to_string().into(),
+        module_context: as_json(&build.module_context()),
+        table_config: as_json(&build.table_config_without_columns(annotation)),
+        columns: annotation.and_then(Annotation::descriptions).as_ref().map(as_json),
+        withholds_annotation,
+        variables: as_json(&build.environment.variables),
         config: snapshot.layout().config.clone(),
         includes: snapshot.includes().clone(),
         resolved_refs: Vec::new(),
     }
+}
+
+fn as_json(value: &impl Serialize) -> Arc<str> {
+    serde_json::to_string(value).expect("all its keys are strings").into()
+}
+
+fn annotation_hash(snapshot: &Snapshot, build: &Build) -> Option<u64> {
+    Some(build.read_annotation(snapshot.files())?.file.hash())
 }
 
 fn have_equal_inputs(first: &Build, second: &Build) -> bool {

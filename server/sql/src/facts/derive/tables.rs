@@ -95,7 +95,10 @@ impl<'a> Builder<'a> {
         let spelling =
             |name: &Name| query.schema(table).map_or_else(|| fold_case(name), |schema| schema.spelling(name));
         let read = self.stored_columns(table).iter().map(|column| (spelling(&query[*column].name), Some(*column)));
-        let (mut by_name, mut columns) = (FxHashMap::default(), Vec::new());
+        let count = key.len() + read.len();
+        let (mut by_name, mut columns) =
+            (FxHashMap::with_capacity_and_hasher(count, Default::default()), Vec::with_capacity(count));
+        self.input.reads.reserve(count);
         for (name, column) in key.iter().map(|name| (name.clone(), None)).chain(read) {
             let value = *by_name.entry(name).or_insert_with_key(|name: &Name| {
                 let null = match (constraints.holds_nulls(name), column) {

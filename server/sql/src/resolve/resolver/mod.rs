@@ -34,7 +34,7 @@ pub(super) fn statements(query: &mut ResolvedSql, tree: &Tree, catalog: &dyn Cat
         ctes: Vec::new(),
         frames: Vec::new(),
         aliases: FxHashMap::default(),
-        stored: FxHashMap::default(),
+        stored: FxHashMap::with_capacity_and_hasher(tree.exprs.len() / 2, Default::default()),
         passed: FxHashMap::default(),
         declarations: statements::earlier_declarations(catalog.earlier_statements()),
         // Text that the parser had to skip may define CTEs.

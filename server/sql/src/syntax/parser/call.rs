@@ -64,7 +64,7 @@ impl Parser<'_> {
 
     /// The name before `=>`.
     pub(super) fn argument_name(&mut self) -> Option<Ident> {
-        let name = (self.token(1) == &T::RArrow && !self.word(0).is_empty()).then(|| self.any_word())?;
+        let name = (self.is_ahead(1, &T::RArrow) && !self.word(0).is_empty()).then(|| self.any_word())?;
         self.advance();
         Some(name)
     }
@@ -73,7 +73,7 @@ impl Parser<'_> {
         let start = self.start();
         let kinds =
             [("TABLE", ResourceKind::Table), ("MODEL", ResourceKind::Model), ("CONNECTION", ResourceKind::Connection)];
-        let resource = if self.token(1) == &T::LParen && self.eat_phrase("DESCRIPTOR") {
+        let resource = if self.is_ahead(1, &T::LParen) && self.eat_phrase("DESCRIPTOR") {
             Resource { kind: ResourceKind::Descriptor, names: self.column_list().into() }
         } else if let Some(kind) = self.is_name(1).then(|| self.eat_choice(&kinds)).flatten() {
             Resource { kind, names: self.dotted_name("a name") }
@@ -106,7 +106,7 @@ impl Parser<'_> {
             operands.extend_from_slice(&call.group_by.insert(Box::new(self.group_by())).keys);
         }
         if self.eat_keyword(K::HAVING) {
-            let is_call = self.token(1) == &T::LParen && self.gap_before(1).is_empty();
+            let is_call = self.is_ahead(1, &T::LParen) && self.gap_before(1).is_empty();
             let extreme = (!is_call).then(|| self.eat_choice(&[("MAX", Having::Max), ("MIN", Having::Min)])).flatten();
             operands.push(call.having.insert((extreme.unwrap_or(Having::Condition), self.expression())).1);
         }

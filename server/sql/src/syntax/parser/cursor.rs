@@ -1,6 +1,8 @@
 //! Looking at tokens, and taking them.
 
-use sqlparser::parser::ParserError;
+use std::mem::discriminant;
+
+use sqlparser::dialect::BigQueryDialect;
 
 use super::*;
 
@@ -9,21 +11,21 @@ const MAX_PHRASE: usize = 8;
 
 impl<'a> Parser<'a> {
     pub(super) fn position(&self) -> usize {
-        self.cursor.index()
+        self.position
     }
 
     /// The token `ahead` places after the next one.
     pub(super) fn token(&self, ahead: usize) -> &T {
-        &self.cursor.token_at(self.position() + ahead).token
+        self.lexeme(ahead).token(&self.tokens)
     }
 
     pub(super) fn keyword(&self, ahead: usize) -> K {
-        if let T::Word(word) = self.token(ahead) { word.keyword } else { K::NoKeyword }
+        self.lexeme(ahead).keyword
     }
 
     /// A word without its backticks, or nothing for any other token.
     pub(super) fn word(&self, ahead: usize) -> &str {
-        if let T::Word(word) = self.token(ahead) { &word.value } else { "" }
+        self.lexeme(ahead).word(&self.tokens, self.text)
     }
 
     pub(super) fn is_word_among(&self, ahead: usize, words: &[&str]) -> bool {
@@ -31,23 +33,24 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn lexeme(&self, ahead: usize) -> Lexeme {
-        self.lexemes.get(self.position() + ahead).copied().unwrap_or(Lexeme {
-            range: TextRange::empty(self.lexemes.last().map(|last| last.range.end()).unwrap_or_default()),
-            kind: TokenKind::Punctuation,
-            is_opaque: false,
-        })
+        *self.lexemes.get(self.position + ahead).unwrap_or(&self.end)
     }
 
     pub(super) fn is_name(&self, ahead: usize) -> bool {
         self.lexeme(ahead).kind == TokenKind::Name && matches!(self.token(ahead), T::Word(_))
     }
 
+    /// For tokens that carry no text.
+    pub(super) fn is_ahead(&self, ahead: usize, token: &T) -> bool {
+        discriminant(self.token(ahead)) == discriminant(token)
+    }
+
     pub(super) fn at(&self, token: &T) -> bool {
-        self.token(0) == token
+        self.is_ahead(0, token)
     }
 
     pub(super) fn at_keyword(&self, keyword: K) -> bool {
-        self.cursor.peek_keyword(keyword)
+        self.keyword(0) == keyword
     }
 
     pub(super) fn at_hole(&self) -> bool {
@@ -83,7 +86,7 @@ impl<'a> Parser<'a> {
         let lexeme = self.lexeme(0);
         if self.position() < self.lexemes.len() {
             self.recovery.is_muted |= lexeme.is_opaque;
-            self.cursor.advance_token();
+            self.position += 1;
         }
         lexeme.range
     }
@@ -98,7 +101,9 @@ impl<'a> Parser<'a> {
     }
 
     pub(super) fn eat(&mut self, token: &T) -> bool {
-        self.cursor.consume_token(token)
+        let found = self.at(token);
+        self.position += usize::from(found);
+        found
     }
 
     pub(super) fn eat_keyword(&mut self, keyword: K) -> bool {
@@ -107,17 +112,15 @@ impl<'a> Parser<'a> {
 
     /// Takes all these keywords in this order, or none.
     pub(super) fn eat_keywords(&mut self, keywords: &[K]) -> bool {
-        let start = self.position();
-        let found = self.cursor.parse_keywords(keywords);
-        self.mark_keywords_from(start);
+        let found = keywords.iter().enumerate().all(|(ahead, keyword)| self.keyword(ahead) == *keyword);
+        if found {
+            self.take_marking_keywords(keywords.len());
+        }
         found
     }
 
     pub(super) fn eat_any_keyword(&mut self, keywords: &[K]) -> Option<K> {
-        let start = self.position();
-        let found = self.cursor.parse_one_of_keywords(keywords);
-        self.mark_keywords_from(start);
-        found
+        keywords.iter().copied().find(|keyword| self.eat_keyword(*keyword))
     }
 
     pub(super) fn expect_keyword(&mut self, keyword: K) -> bool {
@@ -181,28 +184,25 @@ impl<'a> Parser<'a> {
         self.parenthesized(|parser| if parser.at(&T::RParen) { Vec::new() } else { parser.list(element) })
     }
 
-    /// Lets sqlparser judge a construct.
-    pub(super) fn delegate<Node>(
-        &mut self,
-        what: &str,
-        parse: impl FnMut(&mut sqlparser::parser::Parser) -> Result<Node, ParserError>,
-    ) {
-        let start = self.position();
-        if self.cursor.try_parse(parse).is_err() || self.position() > self.lexemes.len() {
-            while self.position() > start {
-                self.cursor.prev_token();
-            }
-            self.recovery.is_muted |= (0..MAX_PHRASE).any(|ahead| self.lexeme(ahead).is_opaque);
-            self.error(self.lexeme(0).range, format!("this is not a valid {what}"));
+    /// Lets sqlparser judge a type with parameters, such as `NUMERIC(10, 2)`.
+    pub(super) fn parameterized_type(&mut self) {
+        let token = |ahead| match self.token(ahead) {
+            T::Word(word) => T::make_word(self.word(ahead), word.quote_style),
+            other => other.clone(),
+        };
+        let tokens = (0..MAX_PHRASE.min(self.lexemes.len() - self.position)).map(token).collect_vec();
+        let count = tokens.len();
+        let mut judge = sqlparser::parser::Parser::new(&BigQueryDialect).with_tokens(tokens);
+        if judge.parse_data_type().is_ok() && judge.index() <= count {
+            return self.take_marking_keywords(judge.index());
         }
-        self.mark_keywords_from(start);
+        self.recovery.is_muted |= (0..MAX_PHRASE).any(|ahead| self.lexeme(ahead).is_opaque);
+        self.error(self.lexeme(0).range, "this is not a valid type");
     }
 
-    fn mark_keywords_from(&mut self, start: usize) {
-        for index in start..self.position() {
-            if matches!(&self.cursor.token_at(index).token, T::Word(word) if word.keyword != K::NoKeyword) {
-                self.lexemes[index].kind = TokenKind::Keyword;
-            }
-        }
+    fn take_marking_keywords(&mut self, count: usize) {
+        let taken = &mut self.lexemes[self.position..][..count];
+        taken.iter_mut().filter(|it| it.keyword != K::NoKeyword).for_each(|it| it.kind = TokenKind::Keyword);
+        self.position += count;
     }
 }

@@ -133,7 +133,7 @@ impl Parser<'_> {
             Some(DdlClause::AsExpr(self.operand()))
         } else {
             // A replica and some models are defined by what is no query.
-            let is_other = self.is_word_among(1, &["REPLICA"]) || self.token(1) == &T::LParen && self.is_cte(2);
+            let is_other = self.is_word_among(1, &["REPLICA"]) || self.is_ahead(1, &T::LParen) && self.is_cte(2);
             (!is_other && self.eat_keyword(K::AS)).then(|| DdlClause::AsQuery(self.query()))
         }
     }

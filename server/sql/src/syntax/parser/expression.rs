@@ -165,11 +165,11 @@ impl Parser<'_> {
             T::Caret => (Operator::BitXor, 2),
             T::Ampersand => (Operator::BitAnd, 3),
             T::ShiftLeft => (Operator::ShiftLeft, 4),
-            T::Gt if self.token(1) == &T::Gt && self.gap_before(1).is_empty() => (Operator::ShiftRight, 4),
+            T::Gt if self.is_ahead(1, &T::Gt) && self.gap_before(1).is_empty() => (Operator::ShiftRight, 4),
             T::Plus => (Operator::Add, 5),
             T::Minus => (Operator::Subtract, 5),
             T::Mul => (Operator::Multiply, 6),
-            T::Div if self.token(1) != &T::Div => (Operator::Divide, 6),
+            T::Div if !self.is_ahead(1, &T::Div) => (Operator::Divide, 6),
             T::StringConcat => (Operator::Concat, 6),
             _ => return None,
         })
@@ -211,7 +211,7 @@ impl Parser<'_> {
 
     /// Takes a dot, unless it is that of `t.*`.
     pub(super) fn eat_dot(&mut self) -> bool {
-        self.at(&T::Period) && self.token(1) != &T::Mul && self.eat(&T::Period)
+        self.at(&T::Period) && !self.is_ahead(1, &T::Mul) && self.eat(&T::Period)
     }
 
     fn subscript(&mut self) -> (Subscript, ExprId) {
@@ -221,7 +221,7 @@ impl Parser<'_> {
             ("SAFE_OFFSET", Subscript::SafeOffset),
             ("SAFE_ORDINAL", Subscript::SafeOrdinal),
         ];
-        match (self.token(1) == &T::LParen).then(|| self.eat_choice(&kinds)).flatten() {
+        match (self.is_ahead(1, &T::LParen)).then(|| self.eat_choice(&kinds)).flatten() {
             Some(kind) => (kind, self.parenthesized(Self::expression)),
             None => (Subscript::Plain, self.expression()),
         }

@@ -65,7 +65,7 @@ impl Parser<'_> {
 
     pub(super) fn at_join_keyword(&self) -> bool {
         matches!(self.keyword(0), K::JOIN | K::INNER | K::LEFT | K::RIGHT | K::FULL | K::CROSS | K::HASH)
-            && (self.at_keyword(K::JOIN) || self.token(1) != &T::LParen)
+            && (self.at_keyword(K::JOIN) || !self.is_ahead(1, &T::LParen))
             && !self.is_set_operator(0)
     }
 

@@ -25,7 +25,7 @@ impl Parser<'_> {
             Grouping::Cube
         } else if self.eat_keywords(&[K::GROUPING, K::SETS]) {
             Grouping::Sets
-        } else if self.at(&T::LParen) && self.token(1) == &T::RParen {
+        } else if self.at(&T::LParen) && self.is_ahead(1, &T::RParen) {
             self.skip_one();
             return Grouping::List(Vec::new());
         } else if is_in_set && self.at_key_list() {

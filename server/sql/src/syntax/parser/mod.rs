@@ -1,4 +1,4 @@
-//! Tokens to a tree, by recursive descent over sqlparser's token cursor.
+//! Tokens to a tree, by recursive descent.
 //!
 //! sqlparser's own tree lacks exact ranges, stops at the first error, and takes other dialects' syntax. So the
 //! grammar is here, and sqlparser supplies the tokens, the keywords and the parameters of types.
@@ -29,7 +29,6 @@ mod window;
 
 use itertools::Itertools;
 use smallvec::SmallVec;
-use sqlparser::dialect::BigQueryDialect;
 use sqlparser::keywords::Keyword as K;
 use sqlparser::tokenizer::Token as T;
 
@@ -61,8 +60,10 @@ fn nodes_of(text: &str) -> Tree {
     let lexed = lexer::lex(text);
     let mut parser = Parser {
         text,
-        brackets: Brackets::new(&lexed.tokens),
-        cursor: sqlparser::parser::Parser::new(&BigQueryDialect).with_tokens_with_locations(lexed.tokens),
+        brackets: Brackets::new(&lexed),
+        position: 0,
+        end: Lexeme::end(lexed.lexemes.last().map(|last| last.range.end()).unwrap_or_default()),
+        tokens: lexed.tokens,
         tree: Tree { exprs: Vec::with_capacity(lexed.lexemes.len() / 4), ..Tree::default() },
         lexemes: lexed.lexemes,
         recovery: Recovery::default(),
@@ -101,9 +102,11 @@ fn refusal(range: TextRange, message: String) -> Tree {
 
 struct Parser<'a> {
     text: &'a str,
-    cursor: sqlparser::parser::Parser<'a>,
-    /// One for each of the cursor's tokens.
     lexemes: Vec<Lexeme>,
+    tokens: Vec<T>,
+    /// That of the next lexeme.
+    position: usize,
+    end: Lexeme,
     brackets: Brackets,
     tree: Tree,
     recovery: Recovery,

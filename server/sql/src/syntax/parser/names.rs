@@ -44,7 +44,7 @@ impl Parser<'_> {
 
     /// Whether an SAP name such as `/BEV1/LULEINH` starts `ahead` places from here.
     pub(super) fn is_slashed_name(&self, ahead: usize) -> bool {
-        let is_part = |at| self.token(at) == &T::Div && !self.word(at + 1).is_empty();
+        let is_part = |at| self.is_ahead(at, &T::Div) && !self.word(at + 1).is_empty();
         is_part(ahead) && is_part(ahead + 2) && (1..4).all(|step| self.gap_before(ahead + step).is_empty())
     }
 

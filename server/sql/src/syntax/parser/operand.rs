@@ -28,7 +28,7 @@ impl Parser<'_> {
 
     fn at_reserved_function(&self) -> bool {
         matches!(self.keyword(0), K::IF | K::LEFT | K::RIGHT | K::GROUPING | K::COLLATE | K::RANGE)
-            && self.token(1) == &T::LParen
+            && self.is_ahead(1, &T::LParen)
     }
 
     pub(super) fn operand(&mut self) -> ExprId {
@@ -38,10 +38,8 @@ impl Parser<'_> {
             T::Word(_) if self.is_name(0) || self.at_reserved_function() => return self.named(),
             T::Div if self.is_slashed_name(0) => return self.named(),
             T::LParen if self.at_subquery() => return self.subquery(start, SubqueryKind::Scalar),
-            T::Word(word)
-                if matches!(word.keyword, K::EXISTS | K::ARRAY) && matches!(self.token(1), T::LParen | T::AtSign) =>
-            {
-                let kind = if word.keyword == K::EXISTS { SubqueryKind::Exists } else { SubqueryKind::Array };
+            _ if matches!(self.keyword(0), K::EXISTS | K::ARRAY) && matches!(self.token(1), T::LParen | T::AtSign) => {
+                let kind = if self.at_keyword(K::EXISTS) { SubqueryKind::Exists } else { SubqueryKind::Array };
                 self.advance();
                 self.skip_hint();
                 return self.subquery(start, kind);
@@ -74,7 +72,7 @@ impl Parser<'_> {
             let kind = self.typed_literal(type_name);
             return self.add_expr(start, kind, []);
         }
-        if self.at_keyword(K::SAFE_CAST) && self.token(1) == &T::LParen {
+        if self.at_keyword(K::SAFE_CAST) && self.is_ahead(1, &T::LParen) {
             let mut operands = Operands::new();
             let kind = self.cast(&mut operands);
             return self.add_expr(start, kind, operands);
@@ -96,7 +94,7 @@ impl Parser<'_> {
     pub(super) fn literal(&mut self) -> Option<Literal> {
         match self.token(0) {
             T::Number(_, false) | T::HexStringLiteral(_) => Some(self.number()),
-            T::Word(word) if word.value.starts_with("0X") => Some(self.number()),
+            T::Word(_) if self.word(0).starts_with("0X") => Some(self.number()),
             T::SingleQuotedString(_) => Some(self.string().map_or(Literal::WithHole, Literal::String)),
             T::SingleQuotedByteStringLiteral(_) => Some(self.string().map_or(Literal::WithHole, Literal::Bytes)),
             _ => None,
@@ -125,7 +123,7 @@ impl Parser<'_> {
                 self.error(self.lexeme(0).range, r"two strings touch here; a quote inside a string is written `\'`");
             }
         }
-        (!text.contains(HOLE_PREFIX)).then(|| text.into())
+        (!has_hole(&text)).then(|| text.into())
     }
 
     fn keyword_form(&mut self, operands: &mut Operands) -> ExprKind {
@@ -142,8 +140,8 @@ impl Parser<'_> {
             K::INTERVAL => return self.interval(operands),
             K::ARRAY => return self.array(operands),
             K::STRUCT => return self.structure(operands),
-            K::WITH if self.token(1) == &T::LParen => return self.with_expression(operands),
-            K::RANGE if self.token(1) == &T::Lt => {
+            K::WITH if self.is_ahead(1, &T::LParen) => return self.with_expression(operands),
+            K::RANGE if self.is_ahead(1, &T::Lt) => {
                 let elements = self.data_type().elements;
                 let bounds = elements.first().map_or("", |(_, of)| &of.name);
                 return self.typed_literal(format!("RANGE<{bounds}>").into());
@@ -192,7 +190,7 @@ impl Parser<'_> {
             // Data Services writes `cast(x, 'int')`, for which a rule has the translation.
             if name.is("CAST")
                 && parser.lexeme(1).kind == TokenKind::String
-                && parser.token(2) == &T::RParen
+                && parser.is_ahead(2, &T::RParen)
                 && parser.eat(&T::Comma)
             {
                 operands.push(parser.expression());

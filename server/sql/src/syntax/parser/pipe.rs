@@ -33,7 +33,7 @@ impl Parser<'_> {
     /// `AS t |>`, after a query in brackets.
     pub(super) fn is_alias_before_pipe(&self, ahead: usize) -> bool {
         let name = ahead + usize::from(self.keyword(ahead) == K::AS);
-        self.is_name(name) && self.token(name + 1) == &T::VerticalBarRightAngleBracket
+        self.is_name(name) && self.is_ahead(name + 1, &T::VerticalBarRightAngleBracket)
     }
 
     /// All of a query but its `WITH`.

@@ -22,10 +22,10 @@ impl Parser<'_> {
 
     /// Whether the bracket that opens here holds a query, unlike those of `((SELECT 1) + 1)` and `((SELECT 1) JOIN t)`.
     pub(super) fn at_subquery(&self) -> bool {
-        let brackets = (0..=MAX_NESTING).take_while(|ahead| self.token(*ahead) == &T::LParen).count();
+        let brackets = (0..=MAX_NESTING).take_while(|ahead| self.is_ahead(*ahead, &T::LParen)).count();
         let starts_query = match self.keyword(brackets) {
             K::SELECT | K::FROM => true,
-            K::WITH => self.token(brackets + 1) != &T::LParen,
+            K::WITH => !self.is_ahead(brackets + 1, &T::LParen),
             _ => false,
         };
         let goes_on_as_query = |closer: usize| {
@@ -80,7 +80,7 @@ impl Parser<'_> {
     }
 
     pub(super) fn is_cte(&self, ahead: usize) -> bool {
-        self.is_name(ahead) && self.keyword(ahead + 1) == K::AS && self.token(ahead + 2) == &T::LParen
+        self.is_name(ahead) && self.keyword(ahead + 1) == K::AS && self.is_ahead(ahead + 2, &T::LParen)
     }
 
     fn cte(&mut self) -> CteId {

@@ -3,8 +3,6 @@
 //! An error mutes the parser, as does a hole, which may stand for anything. It speaks again once it has read a whole
 //! item or clause without trouble, unless the brackets do not balance, as then any later error may be a consequence.
 
-use sqlparser::tokenizer::TokenWithSpan;
-
 use super::*;
 use crate::keywords;
 
@@ -36,10 +34,10 @@ pub(super) struct Brackets {
 }
 
 impl Brackets {
-    pub(super) fn new(tokens: &[TokenWithSpan]) -> Self {
-        let (mut closers, mut open, mut unopened) = (vec![None; tokens.len()], Vec::new(), 0);
-        for (position, token) in tokens.iter().enumerate() {
-            match token.token {
+    pub(super) fn new(lexed: &lexer::Lexed) -> Self {
+        let (mut closers, mut open, mut unopened) = (vec![None; lexed.lexemes.len()], Vec::new(), 0);
+        for (position, lexeme) in lexed.lexemes.iter().enumerate() {
+            match lexeme.token(&lexed.tokens) {
                 T::LParen | T::LBracket | T::LBrace => open.push(position),
                 T::RParen | T::RBracket | T::RBrace => match open.pop() {
                     Some(opener) => closers[opener] = Some(position as u32),
@@ -98,8 +96,8 @@ impl Parser<'_> {
             T::DoubleEq => "BigQuery compares with `=`",
             T::DoubleColon => "BigQuery converts with `CAST(value AS type)`",
             T::Mod => "the remainder is `MOD(a, b)`",
-            T::Div if self.token(1) == &T::Div => "a comment in SQL starts with `--`",
-            T::Word(word) if word.keyword == K::ILIKE => "use `LOWER(text) LIKE pattern`",
+            T::Div if self.is_ahead(1, &T::Div) => "a comment in SQL starts with `--`",
+            _ if self.at_keyword(K::ILIKE) => "use `LOWER(text) LIKE pattern`",
             _ => return None,
         })
     }
@@ -214,7 +212,7 @@ impl Parser<'_> {
 
     /// Skips `@{…}`.
     pub(super) fn skip_hint(&mut self) {
-        if self.at(&T::AtSign) && self.token(1) == &T::LBrace {
+        if self.at(&T::AtSign) && self.is_ahead(1, &T::LBrace) {
             self.advance();
             self.skip_one();
         }

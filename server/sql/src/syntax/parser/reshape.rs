@@ -5,7 +5,7 @@ use super::*;
 impl Parser<'_> {
     pub(super) fn at_reshaping(&self) -> bool {
         matches!(self.keyword(0), K::PIVOT | K::UNPIVOT | K::MATCH_RECOGNIZE)
-            && (self.token(1) == &T::LParen || matches!(self.keyword(1), K::INCLUDE | K::EXCLUDE))
+            && (self.is_ahead(1, &T::LParen) || matches!(self.keyword(1), K::INCLUDE | K::EXCLUDE))
     }
 
     /// Reads one of these operators and its alias.

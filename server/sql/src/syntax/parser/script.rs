@@ -19,7 +19,7 @@ impl Parser<'_> {
     }
 
     fn transaction(&mut self) -> Option<StatementKind> {
-        let begins = self.token(1) == &T::SemiColon || self.keyword(1) == K::TRANSACTION;
+        let begins = self.is_ahead(1, &T::SemiColon) || self.keyword(1) == K::TRANSACTION;
         let step = match begins && self.eat_keyword(K::BEGIN) {
             true => Transaction::Begin,
             false => self.eat_choice(&[("COMMIT", Transaction::Commit), ("ROLLBACK", Transaction::Rollback)])?,

@@ -115,7 +115,7 @@ impl Parser<'_> {
         }
         let (start, damage) = (self.start(), self.recovery.damage);
         let mut expr = self.expression();
-        if self.at(&T::Period) && self.token(1) == &T::Mul {
+        if self.at(&T::Period) && self.is_ahead(1, &T::Mul) {
             self.advance();
             self.advance();
             return self.star(Some(expr));
@@ -137,7 +137,7 @@ impl Parser<'_> {
 
     fn star(&mut self, qualifier: Option<ExprId>) -> ItemKind {
         let mut star = Star { qualifier, ..Star::default() };
-        if self.token(1) == &T::LParen && self.eat_keyword(K::EXCEPT) {
+        if self.is_ahead(1, &T::LParen) && self.eat_keyword(K::EXCEPT) {
             star.except = self.column_list();
         }
         if self.eat_keyword(K::REPLACE) {

@@ -39,7 +39,7 @@ impl Parser<'_> {
     pub(super) fn statement(&mut self) -> Statement {
         let start = self.start();
         self.skip_hint();
-        let label = (self.is_name(0) && self.token(1) == &T::Colon).then(|| self.any_word());
+        let label = (self.is_name(0) && self.is_ahead(1, &T::Colon)).then(|| self.any_word());
         if label.is_some() {
             self.advance();
         }

@@ -46,8 +46,8 @@ impl Parser<'_> {
     /// Reads the name of a plain type, and gives the numbers in the brackets after it.
     fn type_parameters(&mut self) -> Vec<Name> {
         let first = self.position();
-        if self.token(1) == &T::LParen {
-            self.delegate("type", |cursor| cursor.parse_data_type());
+        if self.is_ahead(1, &T::LParen) {
+            self.parameterized_type();
         } else {
             self.advance_keyword();
         }

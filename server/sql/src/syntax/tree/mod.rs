@@ -24,6 +24,11 @@ use crate::text::{Name, TextRange, fold_case};
 /// an output item, a table, a query, or whole clauses, and is never an error.
 pub const HOLE_PREFIX: &str = "__cortex_hole";
 
+/// For names, which are too short to pay for setting up a search.
+pub fn has_hole(name: &str) -> bool {
+    name.as_bytes().windows(HOLE_PREFIX.len()).any(|part| part == HOLE_PREFIX.as_bytes())
+}
+
 #[derive(Debug, Default)]
 pub struct Tree {
     pub text: Box<str>,
@@ -129,7 +134,7 @@ impl Ident {
 
     /// Whether the name is missing or a hole, so that nothing can be said about it.
     pub fn is_unknown(&self) -> bool {
-        self.name.is_empty() || self.name.contains(HOLE_PREFIX)
+        self.name.is_empty() || has_hole(&self.name)
     }
 }
 

@@ -1,9 +1,12 @@
-//! What rquickjs lacks: compiling a script without running it, bytecode for scripts, and the position of an error.
+//! What rquickjs lacks: compiling a script without running it, the position of an error, and a context that rewinds.
+
+mod rewinding;
 
 use std::ffi::CString;
 
 use rquickjs::{Coerced, Ctx, Error, Result, Value, qjs};
 
+pub(crate) use self::rewinding::RewindingContext;
 use crate::text::{BYTE_ORDER_MARK, Lines};
 
 /// Compiles `body` as a function, which is how Dataform reads a file. Running the result gives that function.
@@ -36,35 +39,6 @@ pub(crate) fn as_false(object: Value<'_>) -> Value<'_> {
     // SAFETY: the value is alive and belongs to that context. QuickJS ignores one that is no object.
     unsafe { qjs::JS_SetIsHTMLDDA(object.ctx().as_raw().as_ptr(), object.as_raw()) };
     object
-}
-
-/// A compiled script that any runtime of this process can load. QuickJS trusts these bytes, so only `of` makes them.
-pub(crate) struct Bytecode(Vec<u8>);
-
-impl Bytecode {
-    pub fn of(compiled: &Value) -> Result<Self> {
-        let context = compiled.ctx().as_raw().as_ptr();
-        let flags = (qjs::JS_WRITE_OBJ_BYTECODE | qjs::JS_WRITE_OBJ_STRIP_SOURCE) as i32;
-        let mut length = 0;
-        // SAFETY: QuickJS returns null or a buffer of `length` bytes, which is ours to free.
-        unsafe {
-            let buffer = qjs::JS_WriteObject(context, &mut length, compiled.as_raw(), flags);
-            if buffer.is_null() {
-                return Err(Error::Exception);
-            }
-            let bytes = std::slice::from_raw_parts(buffer, length as usize).to_vec();
-            qjs::js_free(context, buffer.cast());
-            Ok(Self(bytes))
-        }
-    }
-
-    pub fn load<'js>(&self, context: &Ctx<'js>) -> Result<Value<'js>> {
-        let flags = qjs::JS_READ_OBJ_BYTECODE as i32;
-        // SAFETY: the bytes came from `JS_WriteObject`, and the result is an owned value.
-        unsafe {
-            owned(context, qjs::JS_ReadObject(context.as_raw().as_ptr(), self.0.as_ptr(), self.0.len() as _, flags))
-        }
-    }
 }
 
 /// # Safety
