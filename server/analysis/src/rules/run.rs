@@ -9,7 +9,6 @@ use cortex_model::settings::Level;
 use cortex_model::text::{Location, Name};
 use cortex_model::workspace::{Definition, Snapshot};
 use itertools::Itertools;
-use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::cache::Cache;
@@ -77,8 +76,7 @@ impl Checker {
 
     /// Prepares these files on all cores. All others are only outlined, which tells whose tables' names clash.
     pub fn prepare_all(&self, snapshot: &Snapshot, paths: &[FilePath]) {
-        snapshot.render_ahead(&paths.iter().collect_vec());
-        paths.par_iter().for_each(|path| self.prepare(snapshot, path));
+        snapshot.work_on(paths, |path| self.prepare(snapshot, path));
     }
 
     /// Frees what is kept for files that are gone.

@@ -35,6 +35,8 @@ const FOUND_FAULTS: u8 = 1;
 /// The exit code when a command could not do its job. clap gives the same for wrong arguments.
 pub const FAILED: u8 = 2;
 
+static SANDBOX: LazyLock<Arc<Sandbox>> = LazyLock::new(|| Arc::new(Sandbox::new(threads::count())));
+
 #[derive(Parser)]
 #[command(name = crate::NAME, version, about)]
 struct Arguments {
@@ -72,22 +74,31 @@ enum Command {
     },
     /// Print the script that gives a shell completions for this program
     Completions { shell: clap_complete::Shell },
-    #[command(name = sandbox::SUBCOMMAND, hide = true)]
-    Sandbox,
     #[command(name = engine::SUBCOMMAND, hide = true, subcommand)]
     Engine(engine::Task),
 }
 
 pub fn run() -> ExitCode {
-    execute(Arguments::parse().command).unwrap_or_else(|error| {
+    // A sandbox starts sooner, and stays smaller, if it never builds the parser of arguments.
+    let outcome = match std::env::args_os().nth(1).is_some_and(|first| first == sandbox::SUBCOMMAND) {
+        true => sandbox::serve().map(|()| ExitCode::SUCCESS),
+        false => execute(Arguments::parse().command),
+    };
+    outcome.unwrap_or_else(|error| {
         complain(&error);
         ExitCode::from(FAILED)
     })
 }
 
 fn execute(command: Command) -> Result<ExitCode> {
-    if !matches!(command, Command::Sandbox | Command::Engine(_)) {
+    if !matches!(command, Command::Engine(_)) {
         threads::pool(threads::count()).build_global()?;
+    }
+    // The sandboxes get ready while the workspace is read.
+    match command {
+        Command::Engine(_) | Command::Server { .. } | Command::Rule(_) | Command::Completions { .. } => {}
+        Command::Compile(_) | Command::Run(_) => SANDBOX.warm_up(1),
+        _ => SANDBOX.warm_up(threads::count()),
     }
     match command {
         Command::Check(arguments) => return check::run(&arguments),
@@ -106,7 +117,6 @@ fn execute(command: Command) -> Result<ExitCode> {
             clap_complete::generate(shell, &mut Arguments::command(), crate::NAME, &mut script);
             print(&String::from_utf8(script)?)?;
         }
-        Command::Sandbox => sandbox::serve()?,
         Command::Engine(task) => engine::run(task)?,
     }
     Ok(ExitCode::SUCCESS)
@@ -127,10 +137,8 @@ fn open(path: &Path) -> Result<Snapshot> {
 
 /// The workspaces that hold `paths`, and those below them.
 fn open_all(paths: &[FilePath]) -> Result<&'static mut Roots> {
-    let sandbox = Sandbox::new(threads::count());
-    sandbox.warm_up();
     // The process ends sooner than the model could be dropped.
-    let roots = Box::leak(Box::new(Roots::new(Arc::new(sandbox))));
+    let roots = Box::leak(Box::new(Roots::new(SANDBOX.clone())));
     for path in paths {
         if disk::native(path).is_dir() {
             disk::discover(path).iter().for_each(|inside| _ = roots.open(inside));

@@ -67,11 +67,15 @@ pub fn cache_folder() -> Result<PathBuf> {
     Ok(folder)
 }
 
+/// Where the engine's machine code is, once it has been made.
+pub fn compiled_path() -> Result<PathBuf> {
+    let id = cortex_runner::engine::machine_code_id().map_err(|cause| anyhow!(cause))?;
+    Ok(cache_folder()?.join(format!("{CACHED_NAME}-{id:016x}.cwasm")))
+}
+
 /// The file with the engine's machine code, which is made if it is not there.
 pub fn compiled(report: &dyn Fn(Stage)) -> Result<PathBuf> {
-    let cache = cache_folder()?;
-    let id = cortex_runner::engine::machine_code_id().map_err(|cause| anyhow!(cause))?;
-    let compiled = cache.join(format!("{CACHED_NAME}-{id:016x}.cwasm"));
+    let (cache, compiled) = (cache_folder()?, compiled_path()?);
     if compiled.is_file() {
         return Ok(compiled);
     }

@@ -1,4 +1,4 @@
-//! Hosts the SQL engine in child processes of this binary. Nothing is fetched or started until a query has to run.
+//! Hosts the SQL engine in child processes of this binary. Nothing is fetched until a query has to run.
 
 mod child;
 mod install;
@@ -30,14 +30,24 @@ pub struct Engines {
 
 struct Installation {
     compiled: OnceLock<Result<PathBuf, String>>,
+    /// One that was started before it was needed.
+    early: Mutex<Option<Child>>,
     report: Box<dyn Fn(Stage) + Send + Sync>,
 }
 
 impl Engines {
     /// `report` hears of the slow steps of the first use.
     pub fn new(report: impl Fn(Stage) + Send + Sync + 'static) -> Self {
-        let installation = Installation { compiled: OnceLock::new(), report: Box::new(report) };
+        let installation =
+            Installation { compiled: OnceLock::new(), early: Mutex::default(), report: Box::new(report) };
         Self { installation: Arc::new(installation), idle: Mutex::default() }
+    }
+
+    /// Lets an engine load while the workspace is read, if it is installed. Its first use reports any failure.
+    pub fn warmed_up(self) -> Self {
+        let compiled = install::compiled_path().ok().filter(|compiled| compiled.is_file());
+        *self.installation.early.lock() = compiled.and_then(|compiled| Child::spawn(&compiled).ok());
+        self
     }
 
     pub fn with<T>(&self, work: impl FnOnce(&mut Engine) -> T) -> T {
@@ -56,7 +66,7 @@ impl Installation {
         let mut first = None;
         let compiled = self.compiled.get_or_init(|| {
             let compiled = install()?;
-            match Child::start(&compiled) {
+            match self.early.lock().take().map_or_else(|| Child::start(&compiled), Child::loaded) {
                 Ok(Ok(child)) => first = Some(child),
                 // The file is damaged, as by a full disk.
                 Ok(Err(_)) if fs::remove_file(&compiled).is_ok() => return install(),
@@ -95,15 +105,22 @@ struct Child {
 }
 
 impl Child {
-    /// The inner error says why the process could not load the engine.
     fn start(compiled: &Path) -> io::Result<Result<Self, String>> {
+        Self::spawn(compiled)?.loaded()
+    }
+
+    fn spawn(compiled: &Path) -> io::Result<Self> {
         let mut command = sandbox::own_program()?;
         command.args([SUBCOMMAND, "serve"]).arg(compiled);
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let (input, output) = process.stdin.take().zip(process.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
-        let mut child = Self { process, input, output: BufReader::new(output) };
-        let loaded: Result<(), String> = protocol::receive(&mut child.output)?;
-        Ok(loaded.map(|()| child))
+        Ok(Self { process, input, output: BufReader::new(output) })
+    }
+
+    /// The inner error says why the process could not load the engine.
+    fn loaded(mut self) -> io::Result<Result<Self, String>> {
+        let loaded: Result<(), String> = protocol::receive(&mut self.output)?;
+        Ok(loaded.map(|()| self))
     }
 
     fn cause_of_end(&mut self, error: &io::Error) -> String {

@@ -56,7 +56,7 @@ impl Server {
             index_sandbox,
             watcher: watcher.waker(),
         });
-        server.own_sandbox.warm_up();
+        server.own_sandbox.warm_up(1);
         diagnostics::start(&server);
         let shared = server.clone();
         threads::spawn("watch", move || shared.follow_disk(watcher));

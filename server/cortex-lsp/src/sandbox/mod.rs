@@ -16,7 +16,7 @@ use parking_lot::{Condvar, Mutex};
 
 use self::protocol::{OUT_OF_TIME, Request};
 
-/// The hidden subcommand that calls `serve`.
+/// The hidden first argument that calls `serve`.
 pub const SUBCOMMAND: &str = "sandbox";
 
 const JOBS_WORTH_A_START: usize = 20;
@@ -33,10 +33,10 @@ impl Sandbox {
         Self { free: Mutex::new((0..size.max(1)).map(|_| None).collect()), freed: Condvar::new() }
     }
 
-    /// Starts a child now, so that it is ready by the first job. That job reports any failure to start.
-    pub fn warm_up(&self) {
-        if let Some(next @ None) = self.free.lock().last_mut() {
-            *next = Child::start().ok();
+    /// Starts some children now, so that they are ready by their first jobs. Those report any failure to start.
+    pub fn warm_up(&self, children: usize) {
+        for slot in self.free.lock().iter_mut().rev().take(children).filter(|slot| slot.is_none()) {
+            *slot = Child::start().ok();
         }
     }
 

@@ -38,7 +38,7 @@ pub struct SummaryColumn {
     pub measured_field: Option<SapField>,
     /// The names of the SAP fields that it is computed from, if it is neither of those.
     pub made_of: Box<[Name]>,
-    pub amount: Option<StoredAmount>,
+    pub amount: Option<Box<StoredAmount>>,
     /// Whether it is the factor that shifts amounts of some currency.
     pub is_factor: bool,
 }
@@ -53,7 +53,7 @@ impl Summary {
                 field: query.sap_field(id),
                 measured_field: query.measured_field(id),
                 made_of: query.made_of(id),
-                amount: query.stored_amount(id),
+                amount: query.stored_amount(id).map(Box::new),
                 is_factor: query.amounts().is_factor(id),
             })
         });

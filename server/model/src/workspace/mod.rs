@@ -139,15 +139,15 @@ impl Snapshot {
 
     /// Every definition, in order of path, worked out on all cores.
     pub fn index(&self) -> Vec<Arc<Definition>> {
-        let paths: Vec<_> = self.project().definitions().collect();
-        self.render_ahead(&paths);
-        paths.into_par_iter().filter_map(|path| self.definition(path)).collect()
+        let paths: Vec<_> = self.project().definitions().cloned().collect();
+        self.work_on(&paths, |path| self.definition(path)).into_iter().flatten().collect()
     }
 
-    /// Renders these files and outlines all others on all cores, as resolving one may need the names that all publish.
-    pub fn render_ahead(&self, paths: &[&FilePath]) {
+    /// Does `work` for each of some files on all cores, where it may need the names that all definitions publish.
+    pub fn work_on<T: Send>(&self, paths: &[FilePath], work: impl Fn(&FilePath) -> T + Send + Sync) -> Vec<T> {
+        // Rendered first, they need no outline.
         paths.par_iter().for_each(|path| drop(self.rendered(path)));
-        self.outline_all();
+        rayon::join(|| paths.par_iter().map(work).collect(), || self.outline_all()).0
     }
 
     /// Every definition, in order of path, worked out on all cores. Those that are not rendered yet are only outlined.

@@ -54,7 +54,7 @@ enum Kind {
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let paths: Vec<_> = arguments.paths.iter().map(|path| existing(path)).try_collect()?;
-    let (roots, engines) = (open_all(&paths)?, Engines::reporting_on_terminal());
+    let (engines, roots) = (Engines::reporting_on_terminal().warmed_up(), open_all(&paths)?);
     if !arguments.watch {
         let has_failed = test(arguments, &engines, roots, &paths)?;
         return Ok(if has_failed { ExitCode::from(FOUND_FAULTS) } else { ExitCode::SUCCESS });

@@ -88,6 +88,10 @@ impl Scheduler {
                 progress = Some(Progress::begin(&self.server.client, &self.server.runtime));
             }
             if pool.install(|| self.check_all(&round, progress.as_ref())).is_some() {
+                if !roots.iter().all(|root| indexed.contains(root)) {
+                    // Or else each thread would keep the memory that it needed for the largest file.
+                    pool.broadcast(|_| mimalloc::collect(true));
+                }
                 (indexed, progress) = (roots.into_iter().collect(), None);
                 self.server.index_sandbox.rest();
                 let files: FxHashSet<_> = round.workspaces.iter().flat_map(|(_, files)| files).collect();

@@ -71,7 +71,11 @@ struct Anchored {
 
 impl Builder<'_> {
     fn read(&mut self) -> Result<(), Failure> {
-        let options = granit_parser::options! { flow_nesting_limit: MAX_DEPTH, block_nesting_limit: MAX_DEPTH };
+        let options = granit_parser::options! {
+            flow_nesting_limit: MAX_DEPTH,
+            block_nesting_limit: MAX_DEPTH,
+            emit_comments: self.text.contains('#'),
+        };
         for next in Parser::new_from_str_with_options(self.text, options) {
             let (event, span) = next.map_err(|error| self.parser_failure(&error))?;
             let written = self.bytes_of(span);
@@ -119,14 +123,13 @@ impl Builder<'_> {
         let is_text = tag.map_or(style != Style::Plain, |tag| tag.is_yaml_core_schema_tag("str"));
         let index =
             self.push(range(written.clone()), if is_text { Kind::Text } else { plain_kind(value) }, style, place);
-        let start = written.start + usize::from(style != Style::Plain);
+        let start = written.start + usize::from(style.quote_length());
         self.tree.nodes[index].value = if self.text.get(start..written.end).is_some_and(|rest| rest.starts_with(value))
         {
-            Value::Source(range(start..start + value.len()))
+            Value::Source(TextSize::of(value))
         } else {
-            let start = self.tree.decoded.len();
-            self.tree.decoded.push_str(value);
-            Value::Decoded(range(start..start + value.len()))
+            self.tree.decoded.push(value.into());
+            Value::Decoded(self.tree.decoded.len() as u32 - 1)
         };
     }
 
@@ -176,15 +179,12 @@ impl Builder<'_> {
             self.position = self.position.max(bracket.start + 1);
         }
         let start = match self.tree.nodes.get(open.index + 1) {
-            Some(first) if node.style == Style::Block => match first.place {
-                Place::Item(dash) => dash,
-                _ => first.range.start(),
-            },
+            Some(_) if node.style == Style::Block => self.tree.start(open.index + 1),
             Some(first) => node.range.start().min(first.range.start()),
             None => node.range.start(),
         };
         self.tree.nodes[open.index].range = TextRange::new(start, offset(self.position).max(start));
-        self.tree.nodes[open.index].end = self.tree.nodes.len() as u32;
+        self.tree.nodes[open.index].value = Value::Collection(self.tree.nodes.len() as u32);
         if node.kind == Kind::Map {
             self.mark_replaced_keys(open.index);
         }
@@ -233,15 +233,21 @@ impl Builder<'_> {
         match (parent.kind, parent.style) {
             (Kind::Map, _) if open.children.is_multiple_of(2) => Place::Key,
             (Kind::Map, _) => Place::Value,
-            (_, Style::Flow) => Place::Item(offset(start)),
+            (_, Style::Flow) => self.item_at(start),
             _ => {
                 let dash = self.skip_to(|rest| {
                     rest.starts_with('-') && !rest[1..].starts_with(|next: char| !next.is_whitespace())
                 });
                 self.position = (dash + 1).min(self.text.len());
-                Place::Item(offset(dash))
+                self.item_at(dash)
             }
         }
+    }
+
+    /// For the node that is pushed next.
+    fn item_at(&mut self, start: usize) -> Place {
+        self.tree.item_starts.push((self.tree.nodes.len() as u32, offset(start)));
+        Place::Item
     }
 
     /// The events do not say where `-`, `:` and `|` stand. Only comments, anchors, tags and `---` can precede them.
@@ -263,8 +269,8 @@ impl Builder<'_> {
             open.children += 1;
             open.index as u32
         });
-        let value = Value::Source(TextRange::default());
-        self.tree.nodes.push(NodeData { range, value, parent, end: index as u32 + 1, kind, style, place });
+        let value = Value::Source(TextSize::default());
+        self.tree.nodes.push(NodeData { range, value, parent, kind, style, place });
         self.position = self.position.max(range.end().into());
         index
     }

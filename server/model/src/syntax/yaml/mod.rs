@@ -21,6 +21,7 @@ pub const MAX_ALIAS_BYTES: usize = 4 << 20;
 pub fn parse(text: Arc<str>) -> Document {
     let (mut tree, errors) = recovery::parse(&text);
     tree.nodes.shrink_to_fit();
+    tree.item_starts.shrink_to_fit();
     Document { may_merge: text.contains(node::MERGE_KEY), text, tree, errors }
 }
 
@@ -60,6 +61,13 @@ pub enum Style {
     Block,
     /// A collection in brackets.
     Flow,
+}
+
+impl Style {
+    /// Of what opens a scalar.
+    fn quote_length(self) -> TextSize {
+        u32::from(self != Self::Plain).into()
+    }
 }
 
 impl Document {
@@ -104,17 +112,18 @@ impl Document {
 struct Tree {
     nodes: Vec<NodeData>,
     /// The values of scalars that differ from their source, through escapes or folding.
-    decoded: String,
+    decoded: Vec<Box<str>>,
+    /// Each item of a list, with where it starts: at its dash, if it has one.
+    item_starts: Vec<(u32, TextSize)>,
     comments: Vec<TextRange>,
 }
 
+/// Annotations have more of these than the rest of a workspace has of anything, so they are kept small.
 #[derive(Clone, Debug)]
 struct NodeData {
     range: TextRange,
     value: Value,
     parent: u32,
-    /// The index after the last descendant.
-    end: u32,
     kind: Kind,
     style: Style,
     place: Place,
@@ -122,9 +131,12 @@ struct NodeData {
 
 #[derive(Clone, Copy, Debug)]
 enum Value {
-    Source(TextRange),
-    Decoded(TextRange),
+    /// The scalar's value is this much of its source, after any quote.
+    Source(TextSize),
+    Decoded(u32),
     Alias(u32),
+    /// With the index after the last descendant.
+    Collection(u32),
 }
 
 /// What a node is to its parent.
@@ -135,8 +147,7 @@ enum Place {
     /// A key that its map repeats further down.
     ReplacedKey,
     Value,
-    /// A list item, which starts at its dash if it has one.
-    Item(TextSize),
+    Item,
 }
 
 impl Tree {
@@ -144,22 +155,34 @@ impl Tree {
     fn scalar<'a>(&'a self, text: &'a str, index: usize) -> &'a str {
         // An alias never names another.
         let index = if let Value::Alias(target) = self.nodes[index].value { target as usize } else { index };
-        match self.nodes[index].value {
-            Value::Source(range) => &text[range],
-            Value::Decoded(range) => &self.decoded[range],
-            Value::Alias(_) => "",
+        let NodeData { range, value, style, .. } = self.nodes[index];
+        match value {
+            Value::Source(length) => &text[TextRange::at(range.start() + style.quote_length(), length)],
+            Value::Decoded(position) => &self.decoded[position as usize],
+            Value::Alias(_) | Value::Collection(_) => "",
         }
     }
 
+    /// The index after a node's last descendant.
+    fn end(&self, index: usize) -> usize {
+        if let Value::Collection(end) = self.nodes[index].value { end as usize } else { index + 1 }
+    }
+
+    /// Where a node starts, with its dash if it is an item that has one.
+    fn start(&self, index: usize) -> TextSize {
+        let item = self.item_starts.binary_search_by_key(&index, |(item, _)| *item as usize);
+        item.map_or(self.nodes[index].range.start(), |position| self.item_starts[position].1)
+    }
+
     fn children(&self, index: usize) -> impl Iterator<Item = usize> + Clone + use<'_> {
-        self.siblings(index + 1..self.nodes[index].end as usize)
+        self.siblings(index + 1..self.end(index))
     }
 
     /// The outermost of some nodes.
     fn siblings(&self, mut nodes: std::ops::Range<usize>) -> impl Iterator<Item = usize> + Clone + use<'_> {
         std::iter::from_fn(move || {
             let next = nodes.next()?;
-            nodes.start = self.nodes[next].end as usize;
+            nodes.start = self.end(next);
             Some(next)
         })
     }

@@ -88,10 +88,7 @@ impl<'a> Node<'a> {
 
     /// The range with the dash, if this is an item of a block list.
     pub fn item_range(self) -> TextRange {
-        match self.data().place {
-            Place::Item(start) => self.range().cover_offset(start),
-            _ => self.range(),
-        }
+        self.range().cover_offset(self.document.tree.start(self.index))
     }
 
     /// A scalar of any kind as text. Empty for a collection.
@@ -182,10 +179,10 @@ impl<'a> Node<'a> {
     pub fn owning_entry(self) -> Option<Entry<'a>> {
         let nodes = &self.document.tree.nodes;
         let (key, value) = match self.data().place {
-            Place::Key | Place::ReplacedKey => (self.index, self.data().end as usize),
+            Place::Key | Place::ReplacedKey => (self.index, self.document.tree.end(self.index)),
             // The builder refuses collections as keys, so a key is one node.
             Place::Value => (self.index - 1, self.index),
-            Place::Root | Place::Item(_) => return None,
+            Place::Root | Place::Item => return None,
         };
         (nodes.get(value)?.place == Place::Value)
             .then(|| Entry { key: Self::new(self.document, key), value: Self::new(self.document, value) })
@@ -219,13 +216,13 @@ impl<'a> Node<'a> {
     fn resolved(self) -> Self {
         match self.data().value {
             Value::Alias(target) => Self::new(self.document, target as usize),
-            Value::Source(_) | Value::Decoded(_) => self,
+            Value::Source(_) | Value::Decoded(_) | Value::Collection(_) => self,
         }
     }
 
     fn children_if(self, kind: Kind) -> impl Iterator<Item = Self> + Clone + use<'a> {
         let Self { document, index } = self.resolved();
-        let end = if self.kind() == kind { document.tree.nodes[index].end as usize } else { index };
+        let end = if self.kind() == kind { document.tree.end(index) } else { index };
         document.tree.siblings(index + 1..end).map(move |index| Self::new(document, index))
     }
 
