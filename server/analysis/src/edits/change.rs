@@ -176,9 +176,18 @@ pub(super) fn apply(text: &str, edits: &[TextEdit]) -> Option<String> {
     Some(result)
 }
 
+/// What `patch` needs to make one text of the other, under these two names.
+pub fn unified_diff([old_name, new_name]: [&str; 2], old: &str, new: &str) -> String {
+    compare_lines(old, new).unified_diff().header(old_name, new_name).to_string()
+}
+
+/// Past the timeout the differences are coarser, but still right.
+fn compare_lines<'old, 'new>(old: &'old str, new: &'new str) -> TextDiff<'old, 'new, str> {
+    TextDiff::configure().timeout(Duration::from_millis(200)).diff_lines(old, new)
+}
+
 fn difference(old: &str, new: &str) -> Vec<TextEdit> {
-    // Past the timeout the edits are coarser, but still right.
-    let diff = TextDiff::configure().timeout(Duration::from_millis(200)).diff_lines(old, new);
+    let diff = compare_lines(old, new);
     let (old_starts, new_starts) = (starts(diff.iter_old_slices()), starts(diff.iter_new_slices()));
     let changed = diff.ops().iter().filter(|operation| operation.tag() != DiffTag::Equal);
     changed

@@ -19,6 +19,6 @@ pub mod table_settings;
 mod verify;
 pub mod yaml;
 
-pub use change::{Change, Refusal};
+pub use change::{Change, Refusal, unified_diff};
 pub use draft::Draft;
 pub use verify::is_harmless;

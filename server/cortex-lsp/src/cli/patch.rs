@@ -1,9 +1,8 @@
 //! A change as a unified diff, which `git apply` and `patch -p1` accept.
 
 use anyhow::{Context, Result};
-use cortex_analysis::edits::Change;
+use cortex_analysis::edits::{Change, unified_diff};
 use cortex_model::files::Files;
-use similar::TextDiff;
 
 use super::shown;
 
@@ -13,8 +12,7 @@ pub fn diff(change: &Change, files: &Files) -> Result<String> {
     for (path, new) in change.new_texts(files).context("the edits overlap")? {
         let (old, name) = (files.get(&path), shown(&path));
         let old_name = old.map_or("/dev/null".into(), |_| format!("a/{name}"));
-        let lines = TextDiff::from_lines(old.map_or("", |file| file.text()), &new);
-        diff += &lines.unified_diff().header(&old_name, &format!("b/{name}")).to_string();
+        diff += &unified_diff([&old_name, &format!("b/{name}")], old.map_or("", |file| file.text()), &new);
     }
     for (old, new) in &change.renamed {
         let (old, new) = (shown(old), shown(new));
