@@ -8,7 +8,7 @@ use cortex_sql::syntax::{ExprId, ExprKind, Literal, Tree};
 use heck::ToLowerCamelCase;
 use itertools::Itertools;
 
-pub struct Function {
+pub struct DataServicesFunction {
     pub name: &'static str,
     pub parameters: &'static [&'static str],
     pub meaning: &'static str,
@@ -32,8 +32,8 @@ const JULIAN_OFFSET: Option<&str> = Some(
      Differences between two values are safe.",
 );
 
-pub static FUNCTIONS: &[Function] = &[
-    Function {
+pub static FUNCTIONS: &[DataServicesFunction] = &[
+    DataServicesFunction {
         name: "add_months",
         parameters: &["date", "months"],
         meaning: "The date this many months later. The last day of a month stays a last day, unlike with `DATE_ADD`.",
@@ -42,7 +42,7 @@ pub static FUNCTIONS: &[Function] = &[
             "IF({0} = LAST_DAY({0}), LAST_DAY(DATE_ADD({0}, INTERVAL {1} MONTH)), DATE_ADD({0}, INTERVAL {1} MONTH))",
         ),
     },
-    Function {
+    DataServicesFunction {
         name: "cast",
         parameters: &["value", "type"],
         meaning: "The value as another type, whose name is in quotes.",
@@ -51,98 +51,98 @@ pub static FUNCTIONS: &[Function] = &[
         ),
         form: Form::Computed("CAST(value AS type)", to_number),
     },
-    Function {
+    DataServicesFunction {
         name: "date_diff",
         parameters: &["start_date", "end_date", "unit"],
         meaning: "The second date minus the first. BigQuery's `DATE_DIFF` takes the end first, and an unquoted unit.",
         caveat: Some("The order and the rounding are not confirmed by SAP's documentation, so only `'D'` has a fix."),
         form: Form::Computed("DATE_DIFF(end_date, start_date, DAY)", days_between),
     },
-    Function {
+    DataServicesFunction {
         name: "day_in_month",
         parameters: &["date"],
         meaning: "The day of the month, from 1.",
         caveat: UNCONFIRMED,
         form: Form::Template("EXTRACT(DAY FROM {0})"),
     },
-    Function {
+    DataServicesFunction {
         name: "day_in_week",
         parameters: &["date"],
         meaning: "1 for Monday, up to 7 for Sunday. BigQuery's `DAYOFWEEK` starts on Sunday.",
         caveat: None,
         form: Form::Template("MOD(EXTRACT(DAYOFWEEK FROM {0}) + 5, 7) + 1"),
     },
-    Function {
+    DataServicesFunction {
         name: "day_in_year",
         parameters: &["date"],
         meaning: "The day of the year, from 1.",
         caveat: None,
         form: Form::Template("EXTRACT(DAYOFYEAR FROM {0})"),
     },
-    Function {
+    DataServicesFunction {
         name: "decode",
         parameters: &["condition", "value", "…", "default"],
         meaning: "The value after the first condition that holds. Oracle's `DECODE` differs: it matches values.",
         caveat: None,
         form: Form::Computed("CASE WHEN condition THEN value … ELSE default END", first_true),
     },
-    Function {
+    DataServicesFunction {
         name: "fiscal_day",
         parameters: &["year_start", "date"],
         meaning: "The day of a fiscal year that starts on `'mm.dd'`.",
         caveat: Some("It seems to count from 0, which is unconfirmed, so there is no fix."),
         form: Form::Manual("DATE_DIFF(date, start_of_its_fiscal_year, DAY)"),
     },
-    Function {
+    DataServicesFunction {
         name: "gen_row_num",
         parameters: &[],
         meaning: "A running number from 1, in no particular order.",
         caveat: Some("A row may get another number in each run, so it is no key for an incremental table."),
         form: Form::Template("ROW_NUMBER() OVER ()"),
     },
-    Function {
+    DataServicesFunction {
         name: "gen_row_num_by_group",
         parameters: &["group", "…"],
         meaning: "A running number from 1 within each group, in the order in which the rows arrive.",
         caveat: Some("BigQuery's rows have no order, so you have to name one, and there is no fix."),
         form: Form::Manual("ROW_NUMBER() OVER (PARTITION BY group ORDER BY sort_key)"),
     },
-    Function {
+    DataServicesFunction {
         name: "ifthenelse",
         parameters: &["condition", "when_true", "otherwise"],
         meaning: "The second argument if the condition holds, else the third.",
         caveat: UNCONFIRMED,
         form: Form::Template("IF({0}, {1}, {2})"),
     },
-    Function {
+    DataServicesFunction {
         name: "isweekend",
         parameters: &["date"],
         meaning: "1 on a Saturday or Sunday, else 0.",
         caveat: None,
         form: Form::Template("CAST(EXTRACT(DAYOFWEEK FROM {0}) IN (1, 7) AS INT64)"),
     },
-    Function {
+    DataServicesFunction {
         name: "julian",
         parameters: &["date"],
         meaning: "SAP's running day number, which is 729436 for 19 April 1997. It is not the astronomical one.",
         caveat: JULIAN_OFFSET,
         form: Form::Template("UNIX_DATE({0}) + 719466"),
     },
-    Function {
+    DataServicesFunction {
         name: "julian_to_date",
         parameters: &["day_number"],
         meaning: "The date of one of `julian`'s day numbers.",
         caveat: JULIAN_OFFSET,
         form: Form::Template("DATE_FROM_UNIX_DATE({0} - 719466)"),
     },
-    Function {
+    DataServicesFunction {
         name: "last_date",
         parameters: &["date"],
         meaning: "The last day of the date's month.",
         caveat: None,
         form: Form::Template("LAST_DAY({0})"),
     },
-    Function {
+    DataServicesFunction {
         name: "lookup",
         parameters: &["table", "result", "default", "cache", "key", "value"],
         meaning: "A column of the row that matches in another table, or the default.",
@@ -151,7 +151,7 @@ pub static FUNCTIONS: &[Function] = &[
         ),
         form: Form::Manual("IFNULL((SELECT MAX(t.result) FROM table AS t WHERE t.key = value), default)"),
     },
-    Function {
+    DataServicesFunction {
         name: LOOKUP,
         parameters: &["[table, cache, policy]", "[result]", "[default]", "[key, '=', value]"],
         meaning: "A column of the row that matches in another table, or the default. Of several rows, the policy takes the `'MIN'` or the `'MAX'`. For several columns, use a `LEFT JOIN` to one row for each key.",
@@ -160,105 +160,105 @@ pub static FUNCTIONS: &[Function] = &[
         ),
         form: Form::Manual("IFNULL((SELECT MAX(t.result) FROM table AS t WHERE t.key = value), default)"),
     },
-    Function {
+    DataServicesFunction {
         name: "ltrim_blanks",
         parameters: &["text"],
         meaning: "The text without the spaces at its start. Tabs and line breaks stay.",
         caveat: None,
         form: Form::Template("LTRIM({0}, ' ')"),
     },
-    Function {
+    DataServicesFunction {
         name: "ltrim_blanks_ext",
         parameters: &["text"],
         meaning: "The text without the spaces and control characters at its start.",
         caveat: Some("Which characters count as control characters is unconfirmed."),
         form: Form::Template("REGEXP_REPLACE({0}, r'^[\\x00-\\x20\\x7f]+', '')"),
     },
-    Function {
+    DataServicesFunction {
         name: "month",
         parameters: &["date"],
         meaning: "The month, from 1 to 12.",
         caveat: None,
         form: Form::Template("EXTRACT(MONTH FROM {0})"),
     },
-    Function {
+    DataServicesFunction {
         name: "nvl",
         parameters: &["value", "fallback"],
         meaning: "The value, or the fallback if it is NULL.",
         caveat: None,
         form: Form::Template("IFNULL({0}, {1})"),
     },
-    Function {
+    DataServicesFunction {
         name: "quarter",
         parameters: &["date"],
         meaning: "The quarter, from 1 to 4.",
         caveat: None,
         form: Form::Template("EXTRACT(QUARTER FROM {0})"),
     },
-    Function {
+    DataServicesFunction {
         name: "replace_substr",
         parameters: &["text", "old", "new"],
         meaning: "The text with each `old` replaced.",
         caveat: None,
         form: Form::Template("REPLACE({0}, {1}, {2})"),
     },
-    Function {
+    DataServicesFunction {
         name: "rtrim_blanks",
         parameters: &["text"],
         meaning: "The text without the spaces at its end. Tabs and line breaks stay.",
         caveat: None,
         form: Form::Template("RTRIM({0}, ' ')"),
     },
-    Function {
+    DataServicesFunction {
         name: "rtrim_blanks_ext",
         parameters: &["text"],
         meaning: "The text without the spaces and control characters at its end.",
         caveat: Some("Which characters count as control characters is unconfirmed."),
         form: Form::Template("REGEXP_REPLACE({0}, r'[\\x00-\\x20\\x7f]+$', '')"),
     },
-    Function {
+    DataServicesFunction {
         name: "sysdate",
         parameters: &[],
         meaning: "Today's date.",
         caveat: Some("It may follow the server's time zone and carry a time, which is unconfirmed. BigQuery uses UTC."),
         form: Form::Template("CURRENT_DATE()"),
     },
-    Function {
+    DataServicesFunction {
         name: "to_char",
         parameters: &["value", "format"],
         meaning: "A date as text, with codes such as `YYYY.MM.DD`. A number's format has no fix.",
         caveat: Some("That it has the codes of `to_date`, and the case of its month names, are unconfirmed."),
         form: Form::Computed("FORMAT_DATE('%Y.%m.%d', value)", |arguments| with_format("FORMAT", arguments)),
     },
-    Function {
+    DataServicesFunction {
         name: "to_date",
         parameters: &["text", "format"],
         meaning: "A date from text, with codes such as `YYYY.MM.DD`.",
         caveat: Some("BigQuery fails on surplus text, which Data Services ignores. Two-digit years may differ."),
         form: Form::Computed("PARSE_DATE('%Y.%m.%d', text)", |arguments| with_format("PARSE", arguments)),
     },
-    Function {
+    DataServicesFunction {
         name: "to_decimal",
         parameters: &["text", "decimal_mark", "thousands_mark", "scale"],
         meaning: "A number from text, with these separators and this many decimals.",
         caveat: Some("BigQuery fails on text that is no number. That surplus decimals are rounded is unconfirmed."),
         form: Form::Template("ROUND(CAST(REPLACE(REPLACE({0}, {2}, ''), {1}, '.') AS NUMERIC), {3})"),
     },
-    Function {
+    DataServicesFunction {
         name: "week_in_month",
         parameters: &["date"],
         meaning: "1 for the first seven days of the month, 2 for the next seven, and so on.",
         caveat: None,
         form: Form::Template("DIV(EXTRACT(DAY FROM {0}) - 1, 7) + 1"),
     },
-    Function {
+    DataServicesFunction {
         name: "week_in_year",
         parameters: &["date", "kind"],
         meaning: "With `'WW'`, week 1 is 1 to 7 January. `'IW'` gives the ISO week, which is `ISOWEEK` in BigQuery.",
         caveat: Some("That `'WW'` is the default is not confirmed by SAP's documentation."),
         form: Form::Computed("DIV(EXTRACT(DAYOFYEAR FROM date) - 1, 7) + 1", week_in_year),
     },
-    Function {
+    DataServicesFunction {
         name: "year",
         parameters: &["date"],
         meaning: "The year.",
@@ -268,14 +268,14 @@ pub static FUNCTIONS: &[Function] = &[
 ];
 
 /// The function that an expression calls. Only a quoted unit tells `date_diff` from BigQuery's own.
-pub fn called(tree: &Tree, expr: ExprId) -> Option<&'static Function> {
+pub fn called(tree: &Tree, expr: ExprId) -> Option<&'static DataServicesFunction> {
     let (call, arguments) = tree.builtin_call(expr)?;
     let has_quoted_unit = || matches!(strings(tree, arguments)[..], [_, _, Some(_)]);
     FUNCTIONS.iter().find(|function| call.name.is(function.name) && (function.name != "date_diff" || has_quoted_unit()))
 }
 
 /// The name in each call of `lookup_ext`, which is told by its first argument even where the SQL does not parse.
-pub fn lookups(tree: &Tree) -> impl Iterator<Item = (TextRange, &'static Function)> {
+pub fn lookups(tree: &Tree) -> impl Iterator<Item = (TextRange, &'static DataServicesFunction)> {
     let calls = tree.tokens.iter().tuple_windows().filter(|(name, bracket, list)| {
         tree.text[name.range].eq_ignore_ascii_case(LOOKUP)
             && [bracket, list].map(|it| &tree.text[it.range]) == ["(", "["]
@@ -325,7 +325,7 @@ pub fn fill(template: &str, arguments: &[impl AsRef<str>]) -> String {
     pieces.collect()
 }
 
-impl Function {
+impl DataServicesFunction {
     /// The template for a call, unless no form is known to be right for it. See [`strings`].
     pub fn template(&self, strings: &[Option<&str>]) -> Option<String> {
         match self.form {

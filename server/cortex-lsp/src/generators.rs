@@ -9,7 +9,7 @@ use clap::{Args, CommandFactory, Parser, Subcommand};
 use cortex_analysis::edits::Refusal;
 use cortex_analysis::formatting::keep_formatted;
 use cortex_analysis::generate::{
-    DateDimension, EffectiveDates, FurtherTable, Generated, Import, Increment, Product, ProductClone, answers,
+    DateDimension, EffectiveDates, FurtherTable, Generated, Increment, NewProduct, ProductClone, V6Import, answers,
 };
 use cortex_model::path::FilePath;
 use cortex_model::project::SapVersion;
@@ -232,20 +232,20 @@ impl Generator {
 }
 
 impl SelectionArguments {
-    fn product(self, module_path: String, name: Option<String>) -> Product {
-        Product { module_path, name, table: self.table, joins: tidy(self.joins), fields: tidy(self.fields) }
+    fn product(self, module_path: String, name: Option<String>) -> NewProduct {
+        NewProduct { module_path, name, table: self.table, joins: tidy(self.joins), fields: tidy(self.fields) }
     }
 }
 
 impl ImportArguments {
-    fn import(self, folder: &FilePath) -> Result<Import, Refusal> {
+    fn import(self, folder: &FilePath) -> Result<V6Import, Refusal> {
         let read = |given: &PathBuf| {
             let unreadable = |cause: String| Refusal(format!("{}: {cause}.", given.display()));
             let path =
                 disk::absolute(&disk::native(folder).join(given)).map_err(|error| unreadable(error.to_string()))?;
             disk::read_text(&path).map(|text| (path, text)).map_err(unreadable)
         };
-        Ok(Import {
+        Ok(V6Import {
             module_path: self.module_path,
             files: self.files.iter().map(read).collect::<Result<_, _>>()?,
             reader: Arc::new(disk::read_text_below),

@@ -30,7 +30,7 @@ pub fn unreadable(path: &FilePath, message: String) -> Finding {
 mod tests {
     use std::sync::Arc;
 
-    use cortex_model::render::{Config, Evaluator, Failure, InProcess, Includes, Job, Trace};
+    use cortex_model::render::{Evaluator, Failure, InProcess, Includes, InjectedConfig, Job, Trace};
     use cortex_model::workspace::Workspace;
 
     use super::*;
@@ -38,7 +38,12 @@ mod tests {
     struct Faulty;
 
     impl Evaluator for Faulty {
-        fn evaluate(&self, job: &Job, config: &Arc<Config>, includes: &Arc<Includes>) -> Result<Trace, Failure> {
+        fn evaluate(
+            &self,
+            job: &Job,
+            config: &Arc<InjectedConfig>,
+            includes: &Arc<Includes>,
+        ) -> Result<Trace, Failure> {
             assert!(!job.program.contains("fault"));
             InProcess.evaluate(job, config, includes)
         }

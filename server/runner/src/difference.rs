@@ -6,7 +6,7 @@ use pathfinding::prelude::bfs;
 use rustc_hash::FxHashMap;
 
 use crate::grid::{self, Cells};
-use crate::relation::{Relation, Row, pick};
+use crate::relation::{Row, RowSet, pick};
 
 pub struct Difference {
     /// Expected, and not in the table.
@@ -16,7 +16,7 @@ pub struct Difference {
 
 impl Difference {
     /// Each expected row has a cell for each of the table's columns, and only those that are there are compared.
-    pub fn between(expected: &[Cells], table: &Relation) -> Option<Self> {
+    pub fn between(expected: &[Cells], table: &RowSet) -> Option<Self> {
         let actual = table.rows.iter().map(|row| row.iter().map(rounded).collect_vec()).collect_vec();
         let named = |cells: &Cells| cells.iter().positions(Option::is_some).collect_vec();
         let indexes: FxHashMap<_, _> = (expected.iter().map(named).unique())
@@ -37,7 +37,7 @@ impl Difference {
     }
 
     /// The rows that differ, with those that agree in their first columns side by side.
-    pub fn table(&self, layout: &Relation, columns: &[usize], [missing_label, surplus_label]: [&str; 2]) -> String {
+    pub fn table(&self, layout: &RowSet, columns: &[usize], [missing_label, surplus_label]: [&str; 2]) -> String {
         let cells = |row: &Cells| columns.iter().map(|at| row[*at].clone()).collect_vec();
         let missing = self.missing.iter().map(|row| (missing_label, cells(row)));
         let surplus =
@@ -92,7 +92,7 @@ mod tests {
     fn differs(expected: &[[Option<i64>; 2]], actual: &[[i64; 2]]) -> Option<(usize, usize)> {
         let expected = expected.iter().map(|row| row.map(|cell| cell.map(Value::Int)).to_vec()).collect_vec();
         let table =
-            Relation { columns: Vec::new(), rows: actual.iter().map(|row| row.map(Value::Int).to_vec()).collect() };
+            RowSet { columns: Vec::new(), rows: actual.iter().map(|row| row.map(Value::Int).to_vec()).collect() };
         Difference::between(&expected, &table).map(|it| (it.missing.len(), it.surplus.len()))
     }
 

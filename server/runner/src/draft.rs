@@ -13,7 +13,7 @@ use itertools::Itertools;
 use jiff::civil::Date;
 
 use crate::plan::Plan;
-use crate::relation::{Column, Relation};
+use crate::relation::{Column, RowSet};
 use crate::run::SourceRows;
 
 /// A longer row is written with one line for each column.
@@ -29,8 +29,8 @@ pub struct TestDraft {
 #[derive(Clone, PartialEq)]
 pub(crate) struct DraftStep {
     pub today: Option<Date>,
-    pub given: Vec<(Name, Relation)>,
-    pub expect: Option<Relation>,
+    pub given: Vec<(Name, RowSet)>,
+    pub expect: Option<RowSet>,
 }
 
 /// How drafts get into a table's test file.
@@ -114,7 +114,7 @@ fn step_lines(step: &DraftStep) -> Vec<String> {
     today.into_iter().chain(given).chain(step.expect.iter().flat_map(|rows| rows_lines("expect", rows))).collect()
 }
 
-fn rows_lines(key: &str, relation: &Relation) -> Vec<String> {
+fn rows_lines(key: &str, relation: &RowSet) -> Vec<String> {
     if relation.rows.is_empty() {
         return vec![format!("{key}: []")];
     }

@@ -5,7 +5,7 @@ use cortex_sql::types::Type;
 use itertools::Itertools;
 use unicode_width::UnicodeWidthStr;
 
-use crate::relation::Relation;
+use crate::relation::RowSet;
 
 /// A failure shows no more rows than this in one table.
 const MOST_SHOWN_ROWS: usize = 20;
@@ -14,13 +14,13 @@ const MOST_SHOWN_ROWS: usize = 20;
 pub type Cells = Vec<Option<Value>>;
 
 /// Every row.
-pub fn table(relation: &Relation) -> String {
+pub fn table(relation: &RowSet) -> String {
     let rows = relation.rows.iter().map(|row| ("", row.iter().cloned().map(Some).collect()));
     labelled(relation, "", &rows.collect_vec())
 }
 
 /// The first rows, each after a label. `heading` stands above the labels, and only the columns of `layout` are read.
-pub(crate) fn excerpt(layout: &Relation, heading: &str, rows: &[(&str, Cells)]) -> String {
+pub(crate) fn excerpt(layout: &RowSet, heading: &str, rows: &[(&str, Cells)]) -> String {
     let text = labelled(layout, heading, &rows[..rows.len().min(MOST_SHOWN_ROWS)]);
     match rows.len().saturating_sub(MOST_SHOWN_ROWS) {
         0 => text,
@@ -28,12 +28,12 @@ pub(crate) fn excerpt(layout: &Relation, heading: &str, rows: &[(&str, Cells)]) 
     }
 }
 
-pub(crate) fn excerpt_of(relation: &Relation, heading: &str) -> String {
+pub(crate) fn excerpt_of(relation: &RowSet, heading: &str) -> String {
     let rows = relation.rows.iter().map(|row| ("", row.iter().cloned().map(Some).collect()));
     excerpt(relation, heading, &rows.collect_vec())
 }
 
-fn labelled(layout: &Relation, heading: &str, rows: &[(&str, Cells)]) -> String {
+fn labelled(layout: &RowSet, heading: &str, rows: &[(&str, Cells)]) -> String {
     let header = std::iter::once(heading.to_owned()).chain(layout.columns.iter().map(|it| it.name.to_string()));
     let body = rows.iter().map(|(label, cells)| {
         let cells = cells.iter().zip(&layout.columns).map(|(cell, column)| match cell {

@@ -21,6 +21,6 @@ mod written;
 
 pub use fault::{Fault, FaultKind};
 pub use preview::Preview;
-pub use relation::{Column, Relation};
+pub use relation::{Column, RowSet};
 pub use results::Results;
 pub use suite::{Case, Outcome, Status, TestKind};

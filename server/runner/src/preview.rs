@@ -8,11 +8,11 @@ use cortex_sql::keywords::{identifier, string_literal};
 use cortex_sql::types::Type;
 use itertools::Itertools;
 
-use crate::engine::{Engine, Parameter};
+use crate::engine::{Engine, QueryParameter};
 use crate::fault::Fault;
 use crate::generated::Trial;
-use crate::plan::{Edit, Needs, Plan, Statement};
-use crate::relation::Relation;
+use crate::plan::{Edit, Needs, Plan, PlannedStatement};
+use crate::relation::RowSet;
 use crate::run::{USUAL_DAY, Warehouse};
 use crate::sample::{self, Sampler, source_rows};
 use crate::written::{self, first_run_on};
@@ -28,7 +28,7 @@ pub struct Preview<'a> {
 
 impl Preview<'_> {
     /// The table after a full load, or the rows of the CTE.
-    pub fn rows(&self, engine: &mut Engine) -> Result<Relation, Fault> {
+    pub fn rows(&self, engine: &mut Engine) -> Result<RowSet, Fault> {
         let plan = self.plan(self.cte.is_some())?;
         let rows = self.sources(engine, &plan).and_then(|warehouse| match self.cte {
             Some(_) => warehouse.before_query(engine, &plan.table)?.query(engine, &self.statement(&plan)?),
@@ -45,8 +45,10 @@ impl Preview<'_> {
         let mut missing = None;
         let sql =
             statement.edited(&[], |input| match warehouse.parameter(input, &Default::default(), &statement.location) {
-                Ok(Parameter::Scalar(value, of)) => format!("CAST({} AS {})", literal(&value, &of), type_name(&of)),
-                Ok(Parameter::Table(table)) => inline(&table),
+                Ok(QueryParameter::Scalar(value, of)) => {
+                    format!("CAST({} AS {})", literal(&value, &of), type_name(&of))
+                }
+                Ok(QueryParameter::Table(table)) => inline(&table),
                 Err(fault) => missing.insert(fault).message.clone(),
             });
         missing.map_or_else(|| Ok(format!("{}\n", sql.text.trim())), Err)
@@ -75,7 +77,7 @@ impl Preview<'_> {
         Warehouse::new(engine, plan, &rows, now, true)
     }
 
-    fn statement(&self, plan: &Plan) -> Result<Statement, Fault> {
+    fn statement(&self, plan: &Plan) -> Result<PlannedStatement, Fault> {
         let refuse = |reason: String| Fault::not_run(&plan.table.location, reason);
         let mut statement = plan.table.query().cloned().ok_or_else(|| refuse("it has no query".into()))?;
         let (Some(name), Some(query)) = (self.cte, statement.query.clone()) else { return Ok(statement) };
@@ -94,7 +96,7 @@ impl Preview<'_> {
     }
 }
 
-fn inline(table: &Relation) -> String {
+fn inline(table: &RowSet) -> String {
     let row_type = Type::Struct(table.columns.iter().cloned().collect());
     let rows = table.rows.iter().map(|row| format!("\n  {}", literal(&Value::List(row.clone()), &row_type))).join(",");
     format!("(SELECT * FROM UNNEST(ARRAY<{}>[{rows}\n]))", type_name(&row_type))

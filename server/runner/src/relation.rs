@@ -6,12 +6,12 @@ pub use cortex_sql::types::StructField as Column;
 pub type Row = Vec<Value>;
 
 #[derive(Clone, Debug, Default, PartialEq, Hash)]
-pub struct Relation {
+pub struct RowSet {
     pub columns: Vec<Column>,
     pub rows: Vec<Row>,
 }
 
-impl Relation {
+impl RowSet {
     /// Finds a column in any case.
     pub fn position(&self, name: &str) -> Option<usize> {
         self.columns.iter().position(|column| column.name.eq_ignore_ascii_case(name))

@@ -12,7 +12,7 @@ use crate::generated::unsteady_columns;
 use crate::plan::{Needs, Plan};
 use crate::run::{USUAL_DAY, Warehouse};
 use crate::sample::{self, Flavour, Sampler, source_rows};
-use crate::written::{Given, GivenRows, first_run_on};
+use crate::written::{GivenRows, SourceState, first_run_on};
 
 const COPIES_OF_EACH_TABLE: usize = 8;
 const MOST_EXPECTED_ROWS: usize = 400;
@@ -46,7 +46,7 @@ fn draft(engine: &mut Engine, snapshot: &Snapshot, table: &TableHandle) -> Resul
         Some((source, relation.rows.iter().map(cells).collect()))
     });
     let (given, now): (Vec<GivenRows>, _) = (given.collect(), first_run_on(USUAL_DAY));
-    let warehouse = Warehouse::new(engine, &plan, &Given::new(&plan, &shapes, &given, now).rows, now, true);
+    let warehouse = Warehouse::new(engine, &plan, &SourceState::new(&plan, &shapes, &given, now).rows, now, true);
     let loaded =
         warehouse.and_then(|it| it.run(engine, &plan.table, None)).map_err(|fault| plan.unless_guessed(fault))?;
     if loaded.rows.len() > MOST_EXPECTED_ROWS {

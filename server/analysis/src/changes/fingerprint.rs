@@ -12,7 +12,7 @@ use cortex_model::workspace::QueryView;
 use cortex_sql::format::with_upper_keywords;
 use cortex_sql::resolve::{Binding, ColumnId, Origin, RelationKind};
 use cortex_sql::syntax::{
-    Body, ExprId, ExprKind, Form, HOLE_PREFIX, ItemKind, Literal, Operator, QueryId, Row, SelectId, SetOperator,
+    Body, ExprId, ExprKind, Form, HOLE_PREFIX, ItemKind, Literal, Operator, QueryId, RowForm, SelectId, SetOperator,
     SubqueryKind, TableId, TableSource, Token, TokenKind,
 };
 use itertools::Itertools;
@@ -143,7 +143,8 @@ impl<'a> Fingerprints<'a> {
     fn select(&mut self, id: SelectId) -> Fingerprint {
         let (query, tree) = (self.view.query, self.view.tree);
         let (select, output) = (&tree[id], query.select_output(id));
-        let mut rows = Fingerprint::of((select.distinct.is_some(), tree.aggregates(id), select.row == Row::Columns));
+        let mut rows =
+            Fingerprint::of((select.distinct.is_some(), tree.aggregates(id), select.row == RowForm::Columns));
         for &table in select.tables() {
             rows = rows.and([self.source(table), self.join(table)]);
         }
@@ -159,7 +160,7 @@ impl<'a> Fingerprints<'a> {
         let is_followed = matches!(select.form, Form::Standard)
             && !select.incomplete
             && select.privacy.is_none()
-            && select.row != Row::Value
+            && select.row != RowForm::Value
             && select.tables().iter().all(|table| self.is_plain(*table))
             && select.from.as_ref().is_none_or(|from| from.brackets.is_empty());
         let mut unfollowed = Vec::from_iter((!is_followed).then_some(select.range));

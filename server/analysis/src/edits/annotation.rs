@@ -2,7 +2,7 @@
 
 use cortex_model::files::{File, Files};
 use cortex_model::project::Build;
-use cortex_model::project::annotation::{Annotation, Field, KEY_MARK};
+use cortex_model::project::annotation::{AnnotatedField, Annotation, KEY_MARK};
 use cortex_model::project::layout::ANNOTATIONS;
 use cortex_model::syntax::yaml::{Node, Style};
 use cortex_model::text::{Name, TextEdit, TextRange, TextSize};
@@ -62,29 +62,30 @@ pub fn create(files: &Files, build: &Build, description: &str, fields: &[NewFiel
     (!files.contains(&build.new_annotation)).then_some(change)
 }
 
-pub fn remove_fields(file: &File, is_removed: impl Fn(Field) -> bool) -> Option<Change> {
+pub fn remove_fields(file: &File, is_removed: impl Fn(AnnotatedField) -> bool) -> Option<Change> {
     let list = Annotation::new(file).root().get("fields")?;
     Some(Change::of(
         &file.path,
-        Editor::new(file)?.remove_items(list, |item| Field::new(item).is_some_and(&is_removed))?,
+        Editor::new(file)?.remove_items(list, |item| AnnotatedField::new(item).is_some_and(&is_removed))?,
     ))
 }
 
 /// `new_names` is by the old name in lower case.
 pub fn rename_fields(file: &File, new_names: &FxHashMap<String, &str>) -> Change {
-    let rename = |field: Field| Some(yaml::replace_text(field.name_node, new_names.get(&field.name().to_lowercase())?));
+    let rename =
+        |field: AnnotatedField| Some(yaml::replace_text(field.name_node, new_names.get(&field.name().to_lowercase())?));
     Change::of(&file.path, Annotation::new(file).fields().filter_map(rename))
 }
 
 /// Gives each field its description.
-pub fn describe(file: &File, descriptions: &[(Field, &str)]) -> Option<Change> {
+pub fn describe(file: &File, descriptions: &[(AnnotatedField, &str)]) -> Option<Change> {
     let editor = Editor::new(file)?;
     let edits = descriptions.iter().map(|(field, text)| editor.set(field.node, &["description"], New::text(*text)));
     Some(Change::of(&file.path, edits.collect::<Option<Vec<_>>>()?.concat()))
 }
 
 /// Gives a described field one `, PK`, or none. Fields that share its description through an alias keep what they have.
-pub fn set_key_mark(file: &File, field: Field, is_key: bool) -> Option<Change> {
+pub fn set_key_mark(file: &File, field: AnnotatedField, is_key: bool) -> Option<Change> {
     let node = field.node.get("description").filter(|node| node.parent() == Some(field.node))?;
     let aliases = file.text().contains('*').then(|| file.yaml().aliases()).into_iter().flatten();
     let sharing = aliases.filter(|alias| node.ancestors().any(|around| alias.anchor() == Some(around)));

@@ -3,7 +3,7 @@
 //! A `helper` is the JavaScript name under which the definition knows the include.
 
 use cortex_model::render::Quoting;
-use cortex_model::sap::{Join, Kind, Table};
+use cortex_model::sap::{Kind, StandardJoin, Table};
 use cortex_model::text::Name;
 use cortex_sql::keywords::string_literal;
 use heck::ToTitleCase;
@@ -116,7 +116,7 @@ pub fn dynamic_where(helper: &str, conditions: &str) -> String {
 }
 
 /// The conditions of a standard join, the client first. Each side is a table and its alias.
-pub fn join_conditions(join: &Join, from: (&Table, &str), to: (&Table, &str)) -> Vec<String> {
+pub fn join_conditions(join: &StandardJoin, from: (&Table, &str), to: (&Table, &str)) -> Vec<String> {
     let clients = from.0.client.as_ref().zip(to.0.client.as_ref());
     let pairs = clients.into_iter().chain(join.pairs().map(|(left, right)| (left, right)));
     let constants = join.constants.iter().map(|constant| {

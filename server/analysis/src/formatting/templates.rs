@@ -1,7 +1,7 @@
 //! The stretches of a definition that may hold SQL: template literals, and the statements of SQLX.
 
 use cortex_model::files::File;
-use cortex_model::syntax::script::{Literal, Part, Quoting, starting_in};
+use cortex_model::syntax::script::{Literal, LiteralPart, Quoting, starting_in};
 use cortex_model::text::{BYTE_ORDER_MARK, TextRange, TextSize};
 use cortex_sql::format::{self, Source, Unformatted};
 use cortex_sql::syntax::HOLE_PREFIX;
@@ -13,7 +13,7 @@ const BLOCK_INDENTATION: usize = 2;
 
 pub(super) struct Template<'a> {
     /// At least one, and none apart from the next.
-    parts: &'a [Part],
+    parts: &'a [LiteralPart],
     indentation: usize,
 }
 

@@ -12,7 +12,7 @@ use super::foundation::Foundation;
 use crate::edits::audit;
 
 #[derive(Debug, Serialize)]
-pub struct Catalog {
+pub struct Choices {
     /// The user's own first.
     namespaces: Vec<Name>,
     /// The products that can take a new table.
@@ -39,14 +39,14 @@ struct Field {
     is_date: bool,
 }
 
-impl Catalog {
+impl Choices {
     pub(super) fn table_names(self) -> impl Iterator<Item = Name> {
         self.tables.into_iter().map(|table| table.name)
     }
 }
 
 /// The fields are those of `table`, a raw one or a product's.
-pub fn catalog(snapshot: &Snapshot, table: Option<&str>) -> Catalog {
+pub fn catalog(snapshot: &Snapshot, table: Option<&str>) -> Choices {
     let project = snapshot.project();
     let namespaces = project.namespaces.iter().map(|namespace| namespace.name.clone());
     let modules = project.modules().filter(|module| super::sap_product(project, &module.path).is_ok());
@@ -58,7 +58,7 @@ pub fn catalog(snapshot: &Snapshot, table: Option<&str>) -> Catalog {
         datasets.into_iter().flat_map(|dataset| Foundation::new(snapshot, USUAL_SAP_KEY, dataset).table_names());
     let labelled =
         |name: Name| TableChoice { label: snapshot.sap_table(&name, None).label.clone().unwrap_or_default(), name };
-    Catalog {
+    Choices {
         namespaces: namespaces.sorted_by_key(|name| GOOGLE_NAMESPACES.contains(&name.as_str())).collect(),
         modules: modules.sorted_by_key(|module| module.is_googles()).map(|module| module.path.clone()).collect(),
         products: products.sorted_by_key(|module| !module.is_googles()).map(|module| module.path.clone()).collect(),

@@ -6,20 +6,20 @@ use cortex_model::workspace::Snapshot;
 
 use super::foundation::Foundation;
 use super::module::{depend_on, sap_provider};
-use super::{Generated, Product, sap_product};
+use super::{Generated, NewProduct, sap_product};
 use crate::edits::{Draft, Refusal, manifest};
 
 #[derive(Clone, Debug)]
 pub struct FurtherTable {
     /// What to select, and the module that gets it.
-    pub product: Product,
+    pub product: NewProduct,
     /// By default, each of the module's versions that has all that it reads.
     pub version: Option<SapVersion>,
 }
 
 impl FurtherTable {
     pub fn generate(&self, snapshot: &Snapshot) -> Result<Generated, Refusal> {
-        let Product { module_path, table, .. } = &self.product;
+        let NewProduct { module_path, table, .. } = &self.product;
         let instance = sap_product(snapshot.project(), module_path)?;
         let provider = sap_provider(snapshot, Some(instance), table);
         let mut draft = Draft::new(snapshot);

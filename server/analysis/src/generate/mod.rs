@@ -30,16 +30,16 @@ use cortex_model::workspace::Snapshot;
 use cortex_sql::keywords;
 use jiff::civil::Date;
 
-pub use self::catalog::{Catalog, catalog};
+pub use self::catalog::{Choices, catalog};
 pub use self::clone::ProductClone;
 pub use self::conversion::{ConversionInputs, group_currency_snippet};
 pub use self::date_dimension::{DateDimension, Increment};
 pub use self::dictionary_query::{dictionary_query, raw_dataset};
 pub use self::effective_dates::EffectiveDates;
 pub use self::further_table::FurtherTable;
-pub use self::product::Product;
+pub use self::product::NewProduct;
 pub use self::snippets::{date_dimension_snippet, effective_dates_snippet};
-pub use self::v6::{Import, Reader};
+pub use self::v6::{Reader, V6Import};
 use crate::edits::{Change, Refusal};
 
 #[derive(Debug)]

@@ -14,7 +14,7 @@ use super::table::{NewTable, indented};
 use crate::edits::{Draft, Refusal, audit};
 
 #[derive(Clone, Debug, Default)]
-pub struct Product {
+pub struct NewProduct {
     pub module_path: String,
     /// The name of its table; by default that of the module.
     pub name: Option<String>,
@@ -24,7 +24,7 @@ pub struct Product {
     pub fields: Vec<String>,
 }
 
-impl Product {
+impl NewProduct {
     pub fn generate(&self, snapshot: &Snapshot) -> Result<Generated, Refusal> {
         let folder = &free_folder(snapshot, &self.module_path)?;
         let provider = sap_provider(snapshot, None, &self.table);

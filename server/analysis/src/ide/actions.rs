@@ -5,13 +5,19 @@ use cortex_model::text::TextRange;
 use cortex_model::workspace::Snapshot;
 use itertools::Itertools;
 
-use super::{Action, ActionKind};
+use super::{EditorAction, EditorActionKind};
 use crate::edits::{Change, layout};
 use crate::formatting::keep_formatted;
 use crate::rules::{Checker, Finding, Reach};
 
 /// The fixes for the findings on the lines of `range`, nearest first, and then what holds for the whole file.
-pub fn actions(checker: &Checker, snapshot: &Snapshot, path: &FilePath, range: TextRange, reach: Reach) -> Vec<Action> {
+pub fn actions(
+    checker: &Checker,
+    snapshot: &Snapshot,
+    path: &FilePath,
+    range: TextRange,
+    reach: Reach,
+) -> Vec<EditorAction> {
     let Some(file) = snapshot.files().get(path) else { return Vec::new() };
     let all = checker.findings(snapshot, path, reach);
     let lines = layout::line_at(file, range.start()).cover(layout::line_at(file, range.end()));
@@ -32,22 +38,22 @@ pub fn actions(checker: &Checker, snapshot: &Snapshot, path: &FilePath, range: T
         .collect()
 }
 
-fn keeping_format(snapshot: &Snapshot, Action { title, kind, change, is_costly }: Action) -> Action {
+fn keeping_format(snapshot: &Snapshot, EditorAction { title, kind, change, is_costly }: EditorAction) -> EditorAction {
     let snapshot = snapshot.clone();
-    Action { is_costly, ..Action::new(title, kind, move || Some(keep_formatted(&snapshot, change()?))) }
+    EditorAction { is_costly, ..EditorAction::new(title, kind, move || Some(keep_formatted(&snapshot, change()?))) }
 }
 
-fn fix(snapshot: &Snapshot, finding: &Finding) -> Option<Action> {
+fn fix(snapshot: &Snapshot, finding: &Finding) -> Option<EditorAction> {
     let (snapshot, fix) = (snapshot.clone(), finding.fix.clone()?);
     let is_costly = fix.is_costly(&snapshot);
-    Some(Action {
+    Some(EditorAction {
         is_costly,
-        ..Action::new(fix.title.clone(), quick_fix(finding, true), move || fix.change(&snapshot))
+        ..EditorAction::new(fix.title.clone(), quick_fix(finding, true), move || fix.change(&snapshot))
     })
 }
 
 /// Offered where it does more than the finding's own fix.
-fn fix_rule(checker: &Checker, snapshot: &Snapshot, finding: &Finding, all: &[Finding]) -> Option<Action> {
+fn fix_rule(checker: &Checker, snapshot: &Snapshot, finding: &Finding, all: &[Finding]) -> Option<EditorAction> {
     let (rule, own) = (finding.rule, finding.fix.as_ref()?);
     let is_costly = own.is_costly(snapshot);
     let mut fixes = all.iter().filter(|other| other.rule == rule).filter_map(|other| other.fix.as_ref());
@@ -56,29 +62,29 @@ fn fix_rule(checker: &Checker, snapshot: &Snapshot, finding: &Finding, all: &[Fi
     let title = format!("Fix all `{}` findings in this file", rule.name);
     fixes
         .any(|fix| fix.title != own.title)
-        .then(|| Action { is_costly, ..Action::new(title, quick_fix(finding, false), change) })
+        .then(|| EditorAction { is_costly, ..EditorAction::new(title, quick_fix(finding, false), change) })
 }
 
-fn ignore(checker: &Checker, snapshot: &Snapshot, finding: &Finding) -> Action {
+fn ignore(checker: &Checker, snapshot: &Snapshot, finding: &Finding) -> EditorAction {
     let (title, kind) = (format!("Ignore `{}` here", finding.rule.name), quick_fix(finding, false));
     let (checker, snapshot, finding) = (checker.clone(), snapshot.clone(), finding.clone());
-    Action::new(title, kind, move || checker.ignore_here(&snapshot, &finding))
+    EditorAction::new(title, kind, move || checker.ignore_here(&snapshot, &finding))
 }
 
 /// This one runs on save, where nobody expects another file to change.
-fn fix_file(checker: &Checker, snapshot: &Snapshot, path: &FilePath) -> Action {
+fn fix_file(checker: &Checker, snapshot: &Snapshot, path: &FilePath) -> EditorAction {
     let (checker, snapshot, paths) = (checker.clone(), snapshot.clone(), [path.clone()]);
     let change =
         move || non_empty(checker.fix_within(&snapshot, &paths, |_, it| has_safe_fix(it), &|path| *path == paths[0]));
-    Action::new("Apply the safe Cortex fixes within this file", ActionKind::FixAll, change)
+    EditorAction::new("Apply the safe Cortex fixes within this file", EditorActionKind::FixAll, change)
 }
 
 fn has_safe_fix(finding: &Finding) -> bool {
     finding.fix.as_ref().is_some_and(|fix| fix.safe)
 }
 
-fn quick_fix(finding: &Finding, is_preferred: bool) -> ActionKind {
-    ActionKind::QuickFix { rule: finding.rule.name, range: finding.location.range, is_preferred }
+fn quick_fix(finding: &Finding, is_preferred: bool) -> EditorActionKind {
+    EditorActionKind::QuickFix { rule: finding.rule.name, range: finding.location.range, is_preferred }
 }
 
 fn non_empty(change: Change) -> Option<Change> {

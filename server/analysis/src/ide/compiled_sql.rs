@@ -5,7 +5,7 @@ use std::fmt;
 use cortex_model::files::Content;
 use cortex_model::path::FilePath;
 use cortex_model::project::SapVersion;
-use cortex_model::render::{Action, ActionKind, ProblemKind, Role};
+use cortex_model::render::{Action, ActionKind, RenderProblemKind, Role};
 use cortex_model::text::{Name, range};
 use cortex_model::workspace::{Definition, Snapshot, Variant};
 use cortex_sql::syntax::HOLE_PREFIX;
@@ -24,7 +24,7 @@ pub struct SqlVariant {
 pub struct CompiledSql {
     pub variant: SqlVariant,
     /// In the order in which they run.
-    pub statements: Vec<Statement>,
+    pub statements: Vec<CompiledStatement>,
     /// Why Dataform would not get this far. The statements then hold placeholders.
     pub problem: Option<String>,
     /// Where a placeholder stands for what only the built Dataform project knows, such as one of its variables.
@@ -32,7 +32,7 @@ pub struct CompiledSql {
 }
 
 #[derive(Debug, Serialize)]
-pub struct Statement {
+pub struct CompiledStatement {
     pub table: Name,
     pub role: &'static str,
     pub sql: String,
@@ -78,8 +78,9 @@ impl CompiledSql {
         match &self.statements[..] {
             [only] => only.sql.clone(),
             all => {
-                let headed =
-                    |each: &Statement| format!("-- {}: {}\n{}\n", each.table.escape_debug(), each.role, each.sql);
+                let headed = |each: &CompiledStatement| {
+                    format!("-- {}: {}\n{}\n", each.table.escape_debug(), each.role, each.sql)
+                };
                 all.iter().map(headed).join(";\n\n")
             }
         }
@@ -97,7 +98,7 @@ fn is_incremental(variant: &Variant) -> bool {
     variant.rendering.actions.iter().any(|action| action.kind == ActionKind::Incremental)
 }
 
-fn statements(action: &Action, incremental: bool) -> impl Iterator<Item = Statement> {
+fn statements(action: &Action, incremental: bool) -> impl Iterator<Item = CompiledStatement> {
     let roles = [
         (Role::PreOp, "pre-operation"),
         (Role::Query, "query"),
@@ -108,7 +109,7 @@ fn statements(action: &Action, incremental: bool) -> impl Iterator<Item = Statem
     let run = if is_incremental { &action.incremental_run } else { &action.queries };
     roles.into_iter().flat_map(move |(role, name)| {
         let texts = run.iter().filter(move |sql| sql.role == role && (is_incremental || !sql.incremental));
-        texts.map(move |sql| Statement { table: action.target.name.clone(), role: name, sql: sql.text.clone() })
+        texts.map(move |sql| CompiledStatement { table: action.target.name.clone(), role: name, sql: sql.text.clone() })
     })
 }
 
@@ -118,7 +119,8 @@ fn problem(definition: &Definition, variant: &Variant) -> Option<String> {
         return Some(reason.to_string());
     }
     // Dataform prints an `undefined` without complaint.
-    let failures = variant.rendering.problems.iter().filter(|problem| problem.kind != ProblemKind::UndefinedInSql);
+    let failures =
+        variant.rendering.problems.iter().filter(|problem| problem.kind != RenderProblemKind::UndefinedInSql);
     let syntax_errors = file.script().errors.iter().map(|error| (error.range, &error.message));
     let (range, message) = syntax_errors.chain(failures.map(|problem| (problem.range, &problem.message))).next()?;
     Some(format!("line {}: {message}", file.lines().line_of(range.start()) + 1))

@@ -122,13 +122,13 @@ pub enum SymbolKind {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Token {
+pub struct Highlight {
     pub range: TextRange,
-    pub kind: TokenKind,
+    pub kind: HighlightKind,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum TokenKind {
+pub enum HighlightKind {
     Keyword,
     Function,
     Type,
@@ -142,19 +142,19 @@ pub enum TokenKind {
 }
 
 /// A fix or a refactoring on offer. Listing them is cheap, as the change is computed only when one is chosen.
-pub struct Action {
+pub struct EditorAction {
     /// Unique among the actions at one place, as it is how the chosen one is found again.
     pub title: String,
-    pub kind: ActionKind,
+    pub kind: EditorActionKind,
     pub change: Box<dyn FnOnce() -> Option<Change> + Send>,
     /// Whether `change` takes too long to call before the action is chosen.
     pub is_costly: bool,
 }
 
-impl Action {
+impl EditorAction {
     pub fn new(
         title: impl Into<String>,
-        kind: ActionKind,
+        kind: EditorActionKind,
         change: impl FnOnce() -> Option<Change> + Send + 'static,
     ) -> Self {
         Self { title: title.into(), kind, change: Box::new(change), is_costly: false }
@@ -162,7 +162,7 @@ impl Action {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ActionKind {
+pub enum EditorActionKind {
     /// It answers the finding of this rule at this range.
     QuickFix {
         rule: &'static str,

@@ -7,10 +7,10 @@ use cortex_sql::syntax::{self, ExprKind, ItemKind, TableSource, Tree};
 use cortex_sql::types::Type;
 use rustc_hash::FxHashMap;
 
-use super::{Token, TokenKind};
+use super::{Highlight, HighlightKind};
 
 /// In order, and without overlaps. The JavaScript around and inside the SQL has none.
-pub fn tokens(snapshot: &Snapshot, path: &FilePath) -> Vec<Token> {
+pub fn tokens(snapshot: &Snapshot, path: &FilePath) -> Vec<Highlight> {
     let Some(definition) = snapshot.definition(path) else { return Vec::new() };
     let mut tokens: Vec<_> = definition.query_views(snapshot).flat_map(typed_tokens).collect();
     tokens.sort_by_key(|token| token.range.start());
@@ -18,7 +18,7 @@ pub fn tokens(snapshot: &Snapshot, path: &FilePath) -> Vec<Token> {
     tokens
 }
 
-fn typed_tokens(view: QueryView) -> Vec<Token> {
+fn typed_tokens(view: QueryView) -> Vec<Highlight> {
     let names = name_kinds(view.tree);
     let mut typed = Vec::new();
     for (in_sql, in_source) in view.query.sql.map.verbatim() {
@@ -27,59 +27,59 @@ fn typed_tokens(view: QueryView) -> Vec<Token> {
             let part = token.range.intersect(in_sql).filter(|part| !part.is_empty());
             let kind = names.get(&token.range.start()).copied().or_else(|| lexical_kind(token, view.sql()));
             let moved = |part: TextRange| part - in_sql.start() + in_source.start();
-            typed.extend(part.zip(kind).map(|(part, kind)| Token { range: moved(part), kind }));
+            typed.extend(part.zip(kind).map(|(part, kind)| Highlight { range: moved(part), kind }));
         }
     }
     typed
 }
 
 /// What the tree says of each name, by its start.
-fn name_kinds(tree: &Tree) -> FxHashMap<TextSize, TokenKind> {
+fn name_kinds(tree: &Tree) -> FxHashMap<TextSize, HighlightKind> {
     let mut kinds = FxHashMap::default();
     let mut mark = |name: &syntax::Ident, kind| {
         kinds.extend((!name.range.is_empty()).then_some((name.range.start(), kind)));
     };
     for expr in &tree.exprs {
         match &expr.kind {
-            ExprKind::Call(call) => mark(&call.name, TokenKind::Function),
+            ExprKind::Call(call) => mark(&call.name, HighlightKind::Function),
             ExprKind::Path(parts) => {
-                parts.iter().for_each(|part| mark(part, TokenKind::Column));
-                parts.iter().rev().skip(1).for_each(|qualifier| mark(qualifier, TokenKind::Variable));
+                parts.iter().for_each(|part| mark(part, HighlightKind::Column));
+                parts.iter().rev().skip(1).for_each(|qualifier| mark(qualifier, HighlightKind::Variable));
             }
             _ => {}
         }
     }
     for item in tree.selects.iter().flat_map(|select| &select.items) {
         match &item.kind {
-            ItemKind::Expr { alias: Some(alias), .. } => mark(alias, TokenKind::Column),
+            ItemKind::Expr { alias: Some(alias), .. } => mark(alias, HighlightKind::Column),
             ItemKind::Star(star) => {
                 let qualifier = star.qualifier.and_then(|qualifier| tree.implicit_name(qualifier));
-                qualifier.into_iter().for_each(|qualifier| mark(qualifier, TokenKind::Variable));
+                qualifier.into_iter().for_each(|qualifier| mark(qualifier, HighlightKind::Variable));
             }
             _ => {}
         }
     }
     for table in &tree.tables {
         if let TableSource::Path { parts, .. } = &table.source {
-            parts.iter().for_each(|part| mark(part, TokenKind::Table));
+            parts.iter().for_each(|part| mark(part, HighlightKind::Table));
         }
-        table.alias.iter().for_each(|alias| mark(alias, TokenKind::Variable));
+        table.alias.iter().for_each(|alias| mark(alias, HighlightKind::Variable));
     }
-    tree.ctes.iter().for_each(|cte| mark(&cte.name, TokenKind::Table));
+    tree.ctes.iter().for_each(|cte| mark(&cte.name, HighlightKind::Table));
     kinds
 }
 
-fn lexical_kind(token: &syntax::Token, text: &str) -> Option<TokenKind> {
+fn lexical_kind(token: &syntax::Token, text: &str) -> Option<HighlightKind> {
     let text = &text[token.range];
     Some(match token.kind {
-        syntax::TokenKind::Keyword | syntax::TokenKind::Name if Type::from_name(text).is_some() => TokenKind::Type,
-        syntax::TokenKind::Keyword => TokenKind::Keyword,
-        syntax::TokenKind::Name => TokenKind::Column,
-        syntax::TokenKind::Number => TokenKind::Number,
-        syntax::TokenKind::String => TokenKind::String,
-        syntax::TokenKind::Comment => TokenKind::Comment,
+        syntax::TokenKind::Keyword | syntax::TokenKind::Name if Type::from_name(text).is_some() => HighlightKind::Type,
+        syntax::TokenKind::Keyword => HighlightKind::Keyword,
+        syntax::TokenKind::Name => HighlightKind::Column,
+        syntax::TokenKind::Number => HighlightKind::Number,
+        syntax::TokenKind::String => HighlightKind::String,
+        syntax::TokenKind::Comment => HighlightKind::Comment,
         syntax::TokenKind::Punctuation if ["(", ")", "[", "]", ",", ".", ";"].contains(&text) => return None,
-        syntax::TokenKind::Punctuation => TokenKind::Operator,
+        syntax::TokenKind::Punctuation => HighlightKind::Operator,
     })
 }
 

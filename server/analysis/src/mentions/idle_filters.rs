@@ -2,7 +2,7 @@
 //!
 //! They reach no SQL, but one line in the table settings would make them count.
 
-use cortex_model::render::{ActionKind, Argument, HelperCall};
+use cortex_model::render::{ActionKind, HelperArgument, HelperCall};
 use cortex_model::text::{TextRange, TextSize};
 use cortex_model::workspace::{Definition, QueryView, Snapshot};
 use cortex_sql::resolve::Referent;
@@ -16,7 +16,7 @@ pub(super) fn filter_mentions(snapshot: &Snapshot, definition: &Definition) -> V
 }
 
 /// Each entry of such a filter, with the select that it would apply to.
-pub fn idle_filter_entries(view: QueryView<'_>) -> impl Iterator<Item = (SelectId, &Argument)> {
+pub fn idle_filter_entries(view: QueryView<'_>) -> impl Iterator<Item = (SelectId, &HelperArgument)> {
     let is_idle = move |call: &&HelperCall| {
         view.action.kind != ActionKind::Incremental && matches!(&*call.function, "getFilter" | "getWhere")
     };
@@ -31,7 +31,7 @@ fn select_around(view: QueryView, call: &HelperCall) -> Option<SelectId> {
 }
 
 /// An entry is `alias` or `alias.column`.
-fn in_entry(view: QueryView, select: SelectId, entry: &Argument) -> Option<Vec<(TextRange, Subject)>> {
+fn in_entry(view: QueryView, select: SelectId, entry: &HelperArgument) -> Option<Vec<(TextRange, Subject)>> {
     let literal = view.file.script().covering(entry.range)?;
     let (text, typed) = (literal.string_content()?, literal.inner_range());
     let (alias, column) = text.split_once('.').unwrap_or((text, ""));

@@ -1,7 +1,7 @@
 //! The tables and columns that test files name.
 
 use cortex_model::files::File;
-use cortex_model::test_files::{Rows, TestFile};
+use cortex_model::test_files::{TestFile, WrittenRows};
 use cortex_model::text::{Location, TextRange};
 use cortex_model::workspace::Snapshot;
 use itertools::Itertools;
@@ -32,7 +32,7 @@ pub fn test_mentions(snapshot: &Snapshot, file: &File, is_wanted: &dyn Fn(&str) 
     let Some(read) = read.flatten() else { return Vec::new() };
     let mention =
         |range: TextRange, subject, sheet| TestMention { location: Location::new(&file.path, range), subject, sheet };
-    let columns = |rows: &Rows, table: &Stored| {
+    let columns = |rows: &WrittenRows, table: &Stored| {
         let cells = rows.rows.iter().flat_map(|row| row.cells.iter().map(move |cell| (row, cell)));
         let cells =
             cells.filter(|(_, cell)| is_wanted(&cell.column)).unique_by(|(_, cell)| (cell.column_range, &cell.column));

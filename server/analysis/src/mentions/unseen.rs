@@ -5,8 +5,8 @@
 use std::cell::OnceCell;
 
 use cortex_model::files::File;
-use cortex_model::render::{Argument, HelperCall, Rendering};
-use cortex_model::syntax::script::{Influence, Literal, Node, Part, PartKind};
+use cortex_model::render::{HelperArgument, HelperCall, Rendering};
+use cortex_model::syntax::script::{Influence, Literal, LiteralPart, Node, PartKind};
 use cortex_model::text::{Location, TextRange, offset, range, words};
 use cortex_model::workspace::{Definition, Snapshot};
 use itertools::Itertools;
@@ -41,7 +41,7 @@ impl<'a> Unseen<'a> {
                 seen.extend(sql.refs.iter().filter(|found| found.is_exact).map(|found| found.range));
             }
             let calls = rendering.all_helper_calls().filter(|call| is_accounted_for(snapshot, call));
-            let arguments = calls.flat_map(|call| &call.arguments).flat_map(Argument::items).map(|it| it.range);
+            let arguments = calls.flat_map(|call| &call.arguments).flat_map(HelperArgument::items).map(|it| it.range);
             let is_string = |range: &TextRange| {
                 let first = definition.file.script().literals_in(*range).first();
                 first.is_some_and(|literal| literal.range == *range && literal.interpolations().next().is_none())
@@ -121,7 +121,7 @@ impl<'a> Unseen<'a> {
     }
 
     /// The stretches of text that are in no variant's SQL.
-    fn parts(&self) -> impl Iterator<Item = (&'a Literal, &'a Part)> {
+    fn parts(&self) -> impl Iterator<Item = (&'a Literal, &'a LiteralPart)> {
         let file: &'a File = &self.definition.file;
         let all = file.script().literals.iter().flat_map(|it| it.parts.iter().map(move |part| (it, part)));
         all.filter(move |(_, part)| {
@@ -185,7 +185,7 @@ fn is_accounted_for(snapshot: &Snapshot, call: &HelperCall) -> bool {
         && (call.sql.is_some() || call.result.as_ref().is_none_or(|result| result.trim().is_empty()))
 }
 
-fn word_in(file: &File, part: &Part, name: &str) -> Option<TextRange> {
+fn word_in(file: &File, part: &LiteralPart, name: &str) -> Option<TextRange> {
     let (start, word) = words(&file.text()[part.range]).find(|(_, word)| word.eq_ignore_ascii_case(name))?;
     Some(TextRange::at(part.range.start() + offset(start), offset(word.len())))
 }
@@ -193,7 +193,7 @@ fn word_in(file: &File, part: &Part, name: &str) -> Option<TextRange> {
 /// The start or the end of a name, joined to a computed text, as in `rates_${env}` and `env + "_rates"`.
 fn piece_in(file: &File, literal: &Literal, name: &str) -> Option<TextRange> {
     let source = file.text();
-    let is_computed = |part: &Part| matches!(part.kind, PartKind::Interpolation { .. });
+    let is_computed = |part: &LiteralPart| matches!(part.kind, PartKind::Interpolation { .. });
     let is_piece = |word: &str, start: usize| {
         word.len() < name.len() && name.get(start..start + word.len()).is_some_and(|it| it.eq_ignore_ascii_case(word))
     };

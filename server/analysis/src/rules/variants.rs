@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cortex_model::project::Build;
-use cortex_model::render::{ProblemKind, Role};
+use cortex_model::render::{RenderProblemKind, Role};
 use cortex_model::settings::Environment;
 use cortex_model::text::TextRange;
 use cortex_model::workspace::{Definition, QueryView, Snapshot, TableView};
@@ -90,7 +90,7 @@ fn check_query(checker: &Checker, view: QueryView) -> Vec<Report> {
     let is_consequence = |report: &Report| {
         view.rendering.problems.iter().any(|problem| {
             problem.range.contains_range(report.range)
-                || problem.kind == ProblemKind::UndefinedInSql && report.range.contains_range(problem.range)
+                || problem.kind == RenderProblemKind::UndefinedInSql && report.range.contains_range(problem.range)
         })
     };
     reports.filter(|report| !is_consequence(report)).collect()

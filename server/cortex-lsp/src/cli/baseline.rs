@@ -9,13 +9,13 @@ use cortex_model::workspace::Snapshot;
 use super::shown;
 
 /// The files and rules that one run of `check` answers for. Entries for others are neither judged nor dropped.
-pub struct Scope<'a> {
+pub struct BaselineScope<'a> {
     pub paths: &'a [FilePath],
     pub select: &'a [&'static Rule],
     pub ignore: &'a [&'static Rule],
 }
 
-impl Scope<'_> {
+impl BaselineScope<'_> {
     pub fn covers(&self, path: &FilePath, rule: &str) -> bool {
         let lists = |rules: &[&Rule]| rules::by_name(rule).is_some_and(|rule| rules.contains(&rule));
         self.paths.iter().any(|asked| path.is_within(asked))
@@ -35,7 +35,7 @@ pub fn load(snapshot: &Snapshot) -> Result<Baseline> {
 }
 
 /// A damaged file is no obstacle where all of it is about to be written anew.
-pub fn load_to_update(snapshot: &Snapshot, scope: &Scope) -> Result<Baseline> {
+pub fn load_to_update(snapshot: &Snapshot, scope: &BaselineScope) -> Result<Baseline> {
     match load(snapshot) {
         Err(_) if scope.is_whole(snapshot) && !Baseline::is_from_later_release(snapshot) => Ok(Baseline::default()),
         loaded => loaded,

@@ -16,9 +16,9 @@ use itertools::Itertools;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::baseline::{self, Scope};
+use super::baseline::{self, BaselineScope};
 use super::patch::diff;
-use super::report::{self, Entry, Format, Summary};
+use super::report::{self, Format, ListedFinding, Tally};
 use super::{FOUND_FAULTS, check_settings, complain, existing, open_all, print, print_styled, rule, write_to};
 use crate::disk::{self, Roots, Watcher};
 use crate::git::Repository;
@@ -118,7 +118,7 @@ fn watch(arguments: &Arguments, checker: &Checker, roots: &mut Roots, paths: &[F
 
 /// Tells whether a finding remains that fails the check.
 fn check(arguments: &Arguments, checker: &Checker, roots: &mut Roots, paths: &[FilePath]) -> Result<bool> {
-    let mut summary = Summary::default();
+    let mut summary = Tally::default();
     if arguments.diff || arguments.fix {
         // Workspaces can share files, so each sees what was written for those before it.
         for position in 0..roots.snapshots().count() {
@@ -192,7 +192,7 @@ fn subjects(arguments: &Arguments, checker: &Checker, roots: &Roots, paths: &[Fi
 }
 
 /// Prints or writes the fixes, and returns the files that were written.
-fn fix(arguments: &Arguments, subjects: &[Subject], summary: &mut Summary) -> Result<Vec<FilePath>> {
+fn fix(arguments: &Arguments, subjects: &[Subject], summary: &mut Tally) -> Result<Vec<FilePath>> {
     let is_wanted = |_: &Snapshot, finding: &Finding| arguments.reports(finding) && arguments.takes_fix_of(finding);
     let mut written = Vec::new();
     for subject in subjects {
@@ -228,9 +228,9 @@ fn fix(arguments: &Arguments, subjects: &[Subject], summary: &mut Summary) -> Re
 fn new_entries(
     arguments: &Arguments,
     subject: &mut Subject,
-    scope: &Scope,
-    summary: &mut Summary,
-) -> Result<Vec<Entry>> {
+    scope: &BaselineScope,
+    summary: &mut Tally,
+) -> Result<Vec<ListedFinding>> {
     let mut found = subject.findings(arguments);
     if summary.fixed_files.is_some() {
         // A fix that is still on offer has just been refused.
@@ -249,9 +249,9 @@ fn new_entries(
     let accepted: usize = sorted.iter().map(|(findings, _)| findings.accepted.len()).sum();
     summary.accepted += accepted;
     summary.gone += baseline.count(|path, rule| scope.covers(path, rule)).saturating_sub(accepted);
-    let entries = sorted
-        .into_par_iter()
-        .flat_map_iter(|(findings, file)| findings.new.into_iter().map(move |finding| Entry::new(finding, &file)));
+    let entries = sorted.into_par_iter().flat_map_iter(|(findings, file)| {
+        findings.new.into_iter().map(move |finding| ListedFinding::new(finding, &file))
+    });
     Ok(report::once_per_file(entries.collect(), snapshot.files()))
 }
 
@@ -303,7 +303,7 @@ impl Arguments {
         (self.select.is_empty() || self.select.contains(&finding.rule)) && !self.ignore.contains(&finding.rule)
     }
 
-    fn scope<'a>(&'a self, paths: &'a [FilePath]) -> Scope<'a> {
-        Scope { paths, select: &self.select, ignore: &self.ignore }
+    fn scope<'a>(&'a self, paths: &'a [FilePath]) -> BaselineScope<'a> {
+        BaselineScope { paths, select: &self.select, ignore: &self.ignore }
     }
 }

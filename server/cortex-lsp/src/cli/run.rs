@@ -7,13 +7,13 @@ use anyhow::{Result, anyhow};
 use cortex_model::project::SapVersion;
 use cortex_model::text::counted;
 use cortex_model::value::Value;
-use cortex_runner::{Column, Preview, Relation, grid};
+use cortex_runner::{Column, Preview, RowSet, grid};
 use itertools::Itertools;
 
 use super::{FOUND_FAULTS, complain, existing, open, print, shown};
 use crate::engine::Engines;
 use crate::generators::version_parser;
-use crate::testing::{self, Subject, SubjectRequest};
+use crate::testing::{self, SubjectRequest, TestSubject};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -53,7 +53,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         test: arguments.test.as_deref(),
         sap_version: arguments.sap_version,
     };
-    let subject = Subject::find(&snapshot, &request)?;
+    let subject = TestSubject::find(&snapshot, &request)?;
     let preview =
         Preview { snapshot: &snapshot, table: &subject.table, test: subject.test(), cte: arguments.cte.as_deref() };
     let text = Engines::reporting_on_terminal().with(|engine| match arguments.format {
@@ -78,7 +78,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
 }
 
 /// Quoted so that a test reads it back as it was, which no writer that quotes only where CSV needs it would do.
-fn csv(table: &Relation) -> String {
+fn csv(table: &RowSet) -> String {
     let quoted = |text: &str| {
         let is_plain = !text.is_empty() && text.trim() == text && !text.eq_ignore_ascii_case("null");
         if is_plain && !text.contains([',', '"', '\r', '\n']) {
@@ -99,7 +99,7 @@ fn csv(table: &Relation) -> String {
     std::iter::once(header).chain(rows).map(|line| line + "\n").collect()
 }
 
-fn json(table: &Relation) -> String {
+fn json(table: &RowSet) -> String {
     let rows = table.rows.iter().map(|row| {
         let cells =
             table.columns.iter().zip(row).map(|(column, value)| (column.name.as_str(), value.to_json(&column.of)));

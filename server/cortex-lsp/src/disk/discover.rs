@@ -4,7 +4,7 @@ use std::path::Path;
 
 use cortex_model::files::{Content, Files};
 use cortex_model::path::FilePath;
-use cortex_model::project::layout::{self, Inputs, ReadAs};
+use cortex_model::project::layout::{self, ReadAs, Territory};
 use cortex_model::settings::{self, Settings};
 use ignore::WalkBuilder;
 
@@ -31,7 +31,7 @@ pub fn discover(folder: &FilePath) -> Vec<FilePath> {
 
 impl Survey {
     pub fn of(folders: &[FilePath]) -> Self {
-        let mut found: Vec<(FilePath, Inputs)> = Vec::new();
+        let mut found: Vec<(FilePath, Territory)> = Vec::new();
         let (mut clues, mut other_folders) = (Vec::new(), Vec::new());
         for folder in folders {
             clues.push(folder.clone());
@@ -82,9 +82,9 @@ pub(super) fn root_of(path: &FilePath) -> Option<FilePath> {
 }
 
 /// What belongs to the workspace at `root`, going by its entry files, or by the `unsaved` text of one.
-pub(super) fn inputs(root: &FilePath, unsaved: impl Fn(&FilePath) -> Option<Content>) -> Inputs {
+pub(super) fn inputs(root: &FilePath, unsaved: impl Fn(&FilePath) -> Option<Content>) -> Territory {
     let has_data_modules = native(&root.join(layout::DATA_MODULES)).is_dir();
-    let inputs_of = |files: &Files| Inputs::new(root, files, &Settings::load(root, files), has_data_modules);
+    let inputs_of = |files: &Files| Territory::new(root, files, &Settings::load(root, files), has_data_modules);
     let mut files = Files::default();
     // The settings come first, and may name the folder that the config is a link into.
     for path in layout::entry_files(root) {

@@ -7,7 +7,7 @@ use std::time::SystemTime;
 use cortex_model::links::Links;
 use cortex_model::path::FilePath;
 use cortex_model::project::SapVersion;
-use cortex_model::project::layout::{self, Inputs, ReadAs};
+use cortex_model::project::layout::{self, ReadAs, Territory};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use walkdir::WalkDir;
@@ -38,7 +38,7 @@ pub(super) struct Stamp {
 }
 
 impl Listing {
-    pub fn new(root: &FilePath, inputs: &Inputs) -> Self {
+    pub fn new(root: &FilePath, inputs: &Territory) -> Self {
         let (mut listing, bounds) = (Self::default(), Bounds::new(root, &inputs.named));
         inputs.places.iter().for_each(|place| listing.walk(place, inputs, &bounds));
         listing
@@ -60,7 +60,7 @@ impl Listing {
             .with_exits(self.exits.iter().cloned().sorted().collect())
     }
 
-    fn walk(&mut self, place: &FilePath, inputs: &Inputs, bounds: &Bounds) {
+    fn walk(&mut self, place: &FilePath, inputs: &Territory, bounds: &Bounds) {
         if !native(place).exists() && !bounds.contains(&bounds.real(place)) && !bounds.is_on_the_way(place) {
             // Nothing is there to read, but a generator might write there.
             self.refused.extend(place.ancestors().find(|above| native(above).is_symlink()));
@@ -123,7 +123,7 @@ impl Listing {
         }
     }
 
-    fn add_file(&mut self, entry: &walkdir::DirEntry, parent: Option<&FilePath>, inputs: &Inputs, bounds: &Bounds) {
+    fn add_file(&mut self, entry: &walkdir::DirEntry, parent: Option<&FilePath>, inputs: &Territory, bounds: &Bounds) {
         let Ok(path) = absolute(entry.path()) else { return };
         let Some(read_as) = inputs.read_as(&path) else { return };
         let real = real_path(entry, &path, parent, bounds);
@@ -154,7 +154,7 @@ fn real_path(entry: &walkdir::DirEntry, path: &FilePath, parent: Option<&FilePat
 }
 
 /// A closed folder or a link that leads nowhere. Reading it says why.
-fn unlistable(error: &walkdir::Error, inputs: &Inputs) -> Option<(FilePath, Stamp)> {
+fn unlistable(error: &walkdir::Error, inputs: &Territory) -> Option<(FilePath, Stamp)> {
     let path = absolute(error.path()?).ok().filter(|path| inputs.covers(path))?;
     let (path, read_as) = match error.io_error()?.kind() {
         // Whether a file exists in a closed folder cannot be told, so the folder stands for it.

@@ -18,7 +18,7 @@ use cortex_model::path::FilePath;
 pub use self::discover::{Survey, discover};
 pub use self::read::{read_text, read_text_below, text_content, text_of};
 pub use self::roots::Roots;
-pub use self::watch::{Place, Waker, Watcher};
+pub use self::watch::{Waker, WatchedFolder, Watcher};
 pub use self::write::write;
 
 /// Links are not followed, so that a file keeps the name under which the user or the editor knows it.

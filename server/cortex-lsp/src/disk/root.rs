@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use cortex_model::files::Content;
 use cortex_model::path::FilePath;
-use cortex_model::project::layout::{self, Inputs, ReadAs};
+use cortex_model::project::layout::{self, ReadAs, Territory};
 use cortex_model::render::Evaluator;
 use cortex_model::settings;
 use cortex_model::workspace::Workspace;
@@ -23,7 +23,7 @@ pub(super) type Unsaved = FxHashMap<FilePath, Content>;
 pub(super) struct Root {
     pub path: FilePath,
     pub workspace: Workspace,
-    pub inputs: Inputs,
+    pub inputs: Territory,
     pub listing: Listing,
     /// Of the files whose content came from the disk.
     stamps: FxHashMap<FilePath, Stamp>,
@@ -134,6 +134,6 @@ impl Root {
     }
 }
 
-fn current_inputs(root: &FilePath, unsaved: &Unsaved) -> Inputs {
+fn current_inputs(root: &FilePath, unsaved: &Unsaved) -> Territory {
     inputs(root, |path| unsaved.get(path).cloned())
 }

@@ -11,7 +11,7 @@ use cortex_model::workspace::Snapshot;
 use super::discover::root_of;
 use super::native;
 use super::root::{Root, Unsaved};
-use super::watch::Place;
+use super::watch::WatchedFolder;
 
 pub struct Roots {
     roots: Vec<Root>,
@@ -90,7 +90,7 @@ impl Roots {
     }
 
     /// The folders that are read, and those in which what is read can appear or vanish.
-    pub fn places(&self) -> BTreeSet<Place> {
+    pub fn places(&self) -> BTreeSet<WatchedFolder> {
         let inputs = || {
             self.roots.iter().flat_map(|root| {
                 let places = root.inputs.places.iter().filter(|place| !root.listing.refused.contains(*place));
@@ -101,8 +101,8 @@ impl Roots {
         let deep: Vec<_> = inputs().filter(|path| is_folder(path)).collect();
         let above = inputs().filter_map(|path| path.ancestors().skip(1).find(is_folder));
         let above = above.filter(|folder| !deep.iter().any(|deep| folder.is_within(deep)));
-        let deep = deep.iter().map(|&folder| Place { folder: folder.clone(), is_deep: true });
-        deep.chain(above.map(|folder| Place { folder, is_deep: false })).collect()
+        let deep = deep.iter().map(|&folder| WatchedFolder { folder: folder.clone(), is_deep: true });
+        deep.chain(above.map(|folder| WatchedFolder { folder, is_deep: false })).collect()
     }
 
     fn owner(&self, path: &FilePath) -> Option<&Root> {

@@ -19,13 +19,13 @@ const POLL_INTERVAL: Duration = Duration::from_secs(2);
 
 /// A folder to watch.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Place {
+pub struct WatchedFolder {
     pub folder: FilePath,
     pub is_deep: bool,
 }
 
 pub struct Watcher {
-    places: BTreeSet<Place>,
+    places: BTreeSet<WatchedFolder>,
     system: Option<RecommendedWatcher>,
     /// Whether the last wait may have missed changes.
     pub had_gap: bool,
@@ -53,7 +53,7 @@ impl Watcher {
     }
 
     /// Returns once something in `places` may have changed, with the paths that are known to have.
-    pub fn wait(&mut self, places: BTreeSet<Place>) -> Vec<FilePath> {
+    pub fn wait(&mut self, places: BTreeSet<WatchedFolder>) -> Vec<FilePath> {
         if places != self.places {
             self.system = self.start(&places).ok();
             self.places = places;
@@ -79,7 +79,7 @@ impl Watcher {
         touched
     }
 
-    fn start(&self, places: &BTreeSet<Place>) -> notify::Result<RecommendedWatcher> {
+    fn start(&self, places: &BTreeSet<WatchedFolder>) -> notify::Result<RecommendedWatcher> {
         // Our own reading must not count as an event.
         let config = Config::default().with_event_kinds(EventKindMask::CORE).with_follow_symlinks(false);
         let mut watcher = RecommendedWatcher::new(self.sender.clone(), config)?;

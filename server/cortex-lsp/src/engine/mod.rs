@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::{self, ChildStdin, ChildStdout, Stdio};
 use std::sync::{Arc, OnceLock};
 
-use cortex_runner::engine::{Call, Engine, Host, HostFailure};
+use cortex_runner::engine::{Engine, Host, HostFailure, ServiceCall};
 use parking_lot::Mutex;
 
 use self::child::{MEMORY_LIMIT, OUT_OF_MEMORY, TIME_LIMIT};
@@ -86,7 +86,7 @@ struct ChildHost {
 }
 
 impl Host for ChildHost {
-    fn call(&mut self, call: &Call) -> Result<Vec<u8>, HostFailure> {
+    fn call(&mut self, call: &ServiceCall) -> Result<Vec<u8>, HostFailure> {
         let child = self.child.take().map_or_else(|| self.installation.start_child(), Ok);
         let mut child = child.map_err(HostFailure::Unavailable)?;
         let answer = protocol::send(&mut child.input, call).and_then(|()| protocol::receive(&mut child.output));

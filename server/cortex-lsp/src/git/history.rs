@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 use anyhow::{Context, Result};
 use cortex_model::files::{Content, Files};
 use cortex_model::path::FilePath;
-use cortex_model::project::layout::{self, Inputs, ReadAs};
+use cortex_model::project::layout::{self, ReadAs, Territory};
 use cortex_model::settings::{self, Settings};
 use cortex_model::workspace::Snapshot;
 use itertools::Itertools;
@@ -27,7 +27,7 @@ pub fn snapshot_at_branch_point(current: &Snapshot, revision: &str) -> Result<Op
     let entry_files = old_entry_files(&repository, &commit, current)?;
     let (root, files) = (current.root(), current.files());
     let has_data_modules = files.below(&root.join(layout::DATA_MODULES)).next().is_some();
-    let inputs = Inputs::new(root, &entry_files, &Settings::load(root, &entry_files), has_data_modules);
+    let inputs = Territory::new(root, &entry_files, &Settings::load(root, &entry_files), has_data_modules);
 
     let mut differences = Differences::new();
     add_differences(&repository, &commit, files, &inputs, &mut differences)?;
@@ -74,7 +74,7 @@ fn add_differences(
     repository: &Repository,
     commit: &str,
     current: &Files,
-    inputs: &Inputs,
+    inputs: &Territory,
     differences: &mut Differences,
 ) -> Result<()> {
     let is_text = |path: &FilePath| inputs.read_as(path) == Some(ReadAs::Text);

@@ -13,7 +13,7 @@ use tower_lsp::{LanguageServer, async_trait};
 
 use super::server::Server;
 use super::support::Support;
-use super::view::{Source, View};
+use super::view::{View, ViewedFile};
 use super::{capabilities, commands, features, refused, uri};
 
 pub struct Backend(pub Arc<Server>);
@@ -70,7 +70,7 @@ impl LanguageServer for Backend {
 
     async fn completion(&self, params: CompletionParams) -> Result<Option<CompletionResponse>> {
         let trigger = params.context.and_then(|context| context.trigger_character);
-        let complete = move |source: &Source, offset| features::completion(source, offset, trigger.as_deref());
+        let complete = move |source: &ViewedFile, offset| features::completion(source, offset, trigger.as_deref());
         self.at(params.text_document_position, Scope::File, complete).await
     }
 
@@ -93,7 +93,7 @@ impl LanguageServer for Backend {
 
     async fn references(&self, params: ReferenceParams) -> Result<Option<Vec<Location>>> {
         let find =
-            move |source: &Source, offset| features::references(source, offset, params.context.include_declaration);
+            move |source: &ViewedFile, offset| features::references(source, offset, params.context.include_declaration);
         self.at(params.text_document_position, Scope::Workspace, find).await
     }
 
@@ -108,7 +108,7 @@ impl LanguageServer for Backend {
     async fn rename(&self, params: RenameParams) -> Result<Option<WorkspaceEdit>> {
         let server = self.0.clone();
         let rename =
-            move |source: &Source, offset| features::rename(source, offset, &params.new_name, &server.proposals);
+            move |source: &ViewedFile, offset| features::rename(source, offset, &params.new_name, &server.proposals);
         self.at(params.text_document_position, Scope::Workspace, rename).await?.transpose().map_err(refused)
     }
 
@@ -177,15 +177,15 @@ impl LanguageServer for Backend {
     }
 
     async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
-        let list = move |source: &Source| features::code_actions(source, params.range, &params.context);
+        let list = move |source: &ViewedFile| features::code_actions(source, params.range, &params.context);
         self.within(&params.text_document.uri, Scope::File, list).await
     }
 
     async fn code_action_resolve(&self, action: CodeAction) -> Result<CodeAction> {
-        let origin = action.data.clone().and_then(|data| serde_json::from_value::<features::Origin>(data).ok());
+        let origin = action.data.clone().and_then(|data| serde_json::from_value::<features::ActionOrigin>(data).ok());
         let Some(origin) = origin else { return Ok(action) };
         let (uri, chosen) = (origin.uri.clone(), action.clone());
-        let resolve = move |source: &Source| Some(features::resolve_action(source, &origin, chosen));
+        let resolve = move |source: &ViewedFile| Some(features::resolve_action(source, &origin, chosen));
         self.within(&uri, Scope::Workspace, resolve).await?.unwrap_or(Ok(action)).map_err(refused)
     }
 
@@ -232,7 +232,7 @@ impl Backend {
         &self,
         place: TextDocumentPositionParams,
         scope: Scope,
-        answer: impl FnOnce(&Source, TextSize) -> Option<T> + Send + 'static,
+        answer: impl FnOnce(&ViewedFile, TextSize) -> Option<T> + Send + 'static,
     ) -> Result<Option<T>> {
         self.within(&place.text_document.uri, scope, move |source| answer(source, source.offset(place.position))).await
     }
@@ -242,7 +242,7 @@ impl Backend {
         &self,
         uri: &Url,
         scope: Scope,
-        answer: impl FnOnce(&Source) -> Option<T> + Send + 'static,
+        answer: impl FnOnce(&ViewedFile) -> Option<T> + Send + 'static,
     ) -> Result<Option<T>> {
         let Some((view, path)) = self.0.locate(uri) else { return Ok(None) };
         let view = if scope == Scope::File { self.0.in_own_sandbox(view) } else { view };

@@ -12,7 +12,7 @@ use super::document::Document;
 use super::support::Support;
 use super::uri;
 use super::view::View;
-use crate::disk::{self, Place, Roots, Survey};
+use crate::disk::{self, Roots, Survey, WatchedFolder};
 
 pub struct Session {
     pub support: Support,
@@ -78,11 +78,11 @@ impl Session {
     }
 
     /// What the workspaces read, and the other folders in which one may appear.
-    pub fn places(&self) -> BTreeSet<Place> {
+    pub fn places(&self) -> BTreeSet<WatchedFolder> {
         let mut places = self.roots.places();
         let is_read = |folder: &FilePath| places.iter().any(|place| place.is_deep && folder.is_within(&place.folder));
         let others: Vec<_> = self.survey.other_folders.iter().filter(|folder| !is_read(folder)).cloned().collect();
-        places.extend(others.into_iter().map(|folder| Place { folder, is_deep: false }));
+        places.extend(others.into_iter().map(|folder| WatchedFolder { folder, is_deep: false }));
         places
     }
 

@@ -49,13 +49,13 @@ impl View {
         }
     }
 
-    pub fn source(&self, path: &FilePath) -> Option<Source<'_>> {
+    pub fn source(&self, path: &FilePath) -> Option<ViewedFile<'_>> {
         let file = self.snapshot.files().get(path)?;
         // Editors drop a byte order mark when they load a file. One that sends it to us counts it too.
         let counts_mark =
             file.text().starts_with(BYTE_ORDER_MARK) && self.documents.contains_key(self.name_to_edit(path));
         let mark_width = if counts_mark { self.support.encoding.width(BYTE_ORDER_MARK) } else { 0 };
-        Some(Source { view: self, file, encoding: self.support.encoding, mark_width })
+        Some(ViewedFile { view: self, file, encoding: self.support.encoding, mark_width })
     }
 
     pub fn location(&self, location: &text::Location) -> Option<Location> {
@@ -64,14 +64,14 @@ impl View {
 }
 
 /// One file of a view. It converts between the analysis's bytes and the client's lines and columns.
-pub struct Source<'a> {
+pub struct ViewedFile<'a> {
     pub view: &'a View,
     pub file: &'a File,
     encoding: Encoding,
     mark_width: u32,
 }
 
-impl Source<'_> {
+impl ViewedFile<'_> {
     pub fn snapshot(&self) -> &Snapshot {
         &self.view.snapshot
     }
@@ -102,7 +102,7 @@ impl Source<'_> {
     /// Where the finding of an unreadable file belongs, if its fault lies at one place.
     pub fn fault(&self) -> Option<Range> {
         let start = self.file.before_fault()?;
-        Some(Source { file: &start, ..*self }.range(TextRange::empty(TextSize::of(start.text()))))
+        Some(ViewedFile { file: &start, ..*self }.range(TextRange::empty(TextSize::of(start.text()))))
     }
 
     pub fn edit(&self, edit: text::TextEdit) -> TextEdit {

@@ -6,7 +6,7 @@ use std::time::Duration;
 use std::{io, process, thread};
 
 use anyhow::anyhow;
-use cortex_model::render::{Config, Evaluator, InProcess, Includes, Job};
+use cortex_model::render::{Evaluator, InProcess, Includes, InjectedConfig, Job};
 use cpu_time::ProcessTime;
 use parking_lot::Mutex;
 
@@ -34,7 +34,7 @@ fn answer_requests(watchdog: &thread::Thread) -> io::Result<()> {
     let (mut config, mut includes) = (Arc::default(), Arc::default());
     loop {
         InProcess.prepare();
-        let request: Request<Job, Config, Includes> = protocol::receive(&mut input)?;
+        let request: Request<Job, InjectedConfig, Includes> = protocol::receive(&mut input)?;
         config = request.config.map_or(config, Arc::new);
         includes = request.includes.map_or(includes, Arc::new);
 

@@ -11,7 +11,7 @@ use std::process::{self, ChildStdin, ChildStdout, Command, Stdio};
 use std::sync::Arc;
 
 pub use child::serve;
-use cortex_model::render::{Config, Evaluator, Failure, Includes, Job, Trace};
+use cortex_model::render::{Evaluator, Failure, Includes, InjectedConfig, Job, Trace};
 use parking_lot::{Condvar, Mutex};
 
 use self::protocol::{OUT_OF_TIME, Request};
@@ -49,7 +49,7 @@ impl Sandbox {
 }
 
 impl Evaluator for Sandbox {
-    fn evaluate(&self, job: &Job, config: &Arc<Config>, includes: &Arc<Includes>) -> Result<Trace, Failure> {
+    fn evaluate(&self, job: &Job, config: &Arc<InjectedConfig>, includes: &Arc<Includes>) -> Result<Trace, Failure> {
         let mut slot = {
             let mut free = self.free.lock();
             self.freed.wait_while(&mut free, |free| free.is_empty());
@@ -68,7 +68,12 @@ impl Evaluator for Sandbox {
 }
 
 /// Leaves the slot empty unless its child is fit for another job.
-fn evaluate_in(slot: &mut Option<Child>, job: &Job, config: &Config, includes: &Includes) -> Result<Trace, Failure> {
+fn evaluate_in(
+    slot: &mut Option<Child>,
+    job: &Job,
+    config: &InjectedConfig,
+    includes: &Includes,
+) -> Result<Trace, Failure> {
     let crash = |error: io::Error| Failure::Crash(format!("the sandbox process failed: {error}"));
     let mut child = slot.take().map_or_else(Child::start, Ok).map_err(crash)?;
     match child.exchange(job, config, includes) {
@@ -115,7 +120,12 @@ impl Child {
         Ok(Self { process, input, output: BufReader::new(output), config: None, includes: None, jobs: 0 })
     }
 
-    fn exchange(&mut self, job: &Job, config: &Config, includes: &Includes) -> io::Result<Result<Trace, Failure>> {
+    fn exchange(
+        &mut self,
+        job: &Job,
+        config: &InjectedConfig,
+        includes: &Includes,
+    ) -> io::Result<Result<Trace, Failure>> {
         let request = Request {
             job,
             config: (self.config.replace(config.hash) != Some(config.hash)).then_some(config),

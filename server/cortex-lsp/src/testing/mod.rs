@@ -41,7 +41,7 @@ pub fn cases<'a>(
 }
 
 /// What a preview is of.
-pub struct Subject<'a> {
+pub struct TestSubject<'a> {
     pub table: TableHandle,
     /// Those of the table, whether or not one of them is chosen.
     pub test_files: Vec<TestFile<'a>>,
@@ -58,7 +58,7 @@ pub struct SubjectRequest<'a> {
     pub sap_version: Option<SapVersion>,
 }
 
-impl<'a> Subject<'a> {
+impl<'a> TestSubject<'a> {
     pub fn find(snapshot: &'a Snapshot, request: &SubjectRequest) -> Result<Self, Refusal> {
         let name = request.path.file_name();
         let own = snapshot.files().get(request.path).and_then(|file| TestFile::read(snapshot, file));

@@ -9,7 +9,7 @@ use super::SapQuery;
 pub const DATE_PARTS: [&str; 4] = ["year", "month", "quarter", "week"];
 
 #[derive(Clone, Copy, Debug)]
-pub struct DatePart {
+pub struct CalendarPart {
     /// One of [`DATE_PARTS`].
     pub part: &'static str,
     /// The `EXTRACT`, or the path that reads a calendar.
@@ -20,13 +20,13 @@ pub struct DatePart {
 
 impl SapQuery {
     /// The part of a date that a column copies, be it from a joined calendar or from `EXTRACT`.
-    pub fn date_part(&self, column: ColumnId) -> Option<DatePart> {
+    pub fn date_part(&self, column: ColumnId) -> Option<CalendarPart> {
         let copies = std::iter::successors(Some(column), |column| self.copied(*column));
         copies.filter_map(|column| self.expr_of(column)).find_map(|(_, expr)| {
             let expr = self.tree.unnested(expr);
             match self.plain_read(expr) {
                 Some(read) => {
-                    Some(DatePart { part: self.calendar_part(read)?, expr, date: self.lookup_key(read.table)? })
+                    Some(CalendarPart { part: self.calendar_part(read)?, expr, date: self.lookup_key(read.table)? })
                 }
                 None => self.extracted(expr),
             }
@@ -70,9 +70,9 @@ impl SapQuery {
             || self.base_tables(read.table).iter().all(|it| self.sap_table(*it).is_none())
     }
 
-    fn extracted(&self, expr: ExprId) -> Option<DatePart> {
+    fn extracted(&self, expr: ExprId) -> Option<CalendarPart> {
         let ExprKind::Extract { part } = &self.tree[expr].kind else { return None };
-        Some(DatePart {
+        Some(CalendarPart {
             part: known_part(part.name.trim_start_matches("ISO"))?,
             expr,
             date: *self.tree[expr].operands.first()?,

@@ -20,7 +20,7 @@ use std::ops::Deref;
 use std::sync::{Arc, OnceLock};
 
 pub use amounts::{Amounts, Flow, Shift, StoredAmount};
-pub use calendars::{DATE_PARTS, DatePart};
+pub use calendars::{CalendarPart, DATE_PARTS};
 pub use clocks::{ClockEffect, ClockRead};
 pub use codes::CodeTest;
 use cortex_sql::facts::{Facts, Rows, StoredFacts};

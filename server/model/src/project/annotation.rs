@@ -16,7 +16,7 @@ pub struct Annotation<'a> {
 }
 
 #[derive(Clone, Copy, Debug)]
-pub struct Field<'a> {
+pub struct AnnotatedField<'a> {
     /// The item of `fields`.
     pub node: Node<'a>,
     pub name_node: Node<'a>,
@@ -32,8 +32,8 @@ impl<'a> Annotation<'a> {
     }
 
     /// The items that have a name, in order, repeated ones included.
-    pub fn fields(self) -> impl Iterator<Item = Field<'a>> {
-        self.root().items_of("fields").filter_map(Field::new)
+    pub fn fields(self) -> impl Iterator<Item = AnnotatedField<'a>> {
+        self.root().items_of("fields").filter_map(AnnotatedField::new)
     }
 
     /// By the field's name, if any field has one. Of a repeated field, the last counts.
@@ -43,7 +43,7 @@ impl<'a> Annotation<'a> {
     }
 
     /// The first field of this name, in any case.
-    pub fn field(self, name: &str) -> Option<Field<'a>> {
+    pub fn field(self, name: &str) -> Option<AnnotatedField<'a>> {
         let index = self.file.field_index.get_or_init(|| {
             let mut index = FxHashMap::default();
             for field in self.fields() {
@@ -51,19 +51,19 @@ impl<'a> Annotation<'a> {
             }
             index
         });
-        Field::new(self.file.yaml().node(*index.get(&fold_case(&name.into()))?))
+        AnnotatedField::new(self.file.yaml().node(*index.get(&fold_case(&name.into()))?))
     }
 
     /// Whether every field could be read. If not, a name that is not among them may yet be in the file.
     pub fn is_complete(self) -> bool {
         // Where a dash is missing, one name replaces another.
         let has_one_name = |item: Node| {
-            Field::new(item).is_some()
+            AnnotatedField::new(item).is_some()
                 && !item.written_entries().any(|entry| entry.key.is_replaced() && entry.name() == "name")
         };
         let is_list_of_fields =
             |list: Node| matches!(list.kind(), Kind::List | Kind::Null) && list.items().all(has_one_name);
-        let is_misspelt_list = |entry: Entry| entry.value.items().any(|item| Field::new(item).is_some());
+        let is_misspelt_list = |entry: Entry| entry.value.items().any(|item| AnnotatedField::new(item).is_some());
         matches!(self.file.content, Content::Text(_))
             && self.file.yaml().is_sound()
             && matches!(self.root().kind(), Kind::Map | Kind::Null)
@@ -75,7 +75,7 @@ impl<'a> Annotation<'a> {
     }
 }
 
-impl<'a> Field<'a> {
+impl<'a> AnnotatedField<'a> {
     pub fn new(node: Node<'a>) -> Option<Self> {
         Some(Self { node, name_node: node.get("name").filter(|name| !name.scalar().is_empty())? })
     }

@@ -9,7 +9,7 @@ use crate::path::FilePath;
 use crate::settings::Settings;
 
 #[derive(Debug, Default)]
-pub struct Includes {
+pub struct IncludeFolders {
     /// By their path below `includes/`, as the released framework lays them out: `date.js`.
     pub released: BTreeMap<String, FilePath>,
     /// By the path that the module guide writes, with the namespace: `cortex/date.js`.
@@ -32,7 +32,7 @@ pub struct Overwritten {
     pub kept: FilePath,
 }
 
-impl Includes {
+impl IncludeFolders {
     /// What the build keeps in place of a file, if it overwrites that.
     pub fn replacement_of(&self, lost: &FilePath) -> Option<&Overwritten> {
         self.overwritten.iter().find(|overwritten| overwritten.lost == *lost)

@@ -48,7 +48,8 @@ pub fn find_root(
             || holds(&folder, DATA_MODULES)
             || Config::find(&folder, &files).is_some()
         {
-            let inputs = Inputs::new(&folder, &files, &Settings::load(&folder, &files), holds(&folder, DATA_MODULES));
+            let inputs =
+                Territory::new(&folder, &files, &Settings::load(&folder, &files), holds(&folder, DATA_MODULES));
             if module.as_ref().is_none_or(|module| inputs.covers(module) || folder.is_within(module)) {
                 return Some(folder);
             }
@@ -73,7 +74,7 @@ pub fn entry_files(root: &FilePath) -> [FilePath; 3] {
 
 /// What to read and watch. It changes only when an entry file does.
 #[derive(Clone, Debug)]
-pub struct Inputs {
+pub struct Territory {
     /// Folders to walk and single files, none inside another. They may be absent, or outside the root.
     pub places: Vec<FilePath>,
     /// The folders and files that the config or the settings name. Apart from these, nothing outside the root is read.
@@ -89,7 +90,7 @@ pub enum ReadAs {
     Bytes,
 }
 
-impl Inputs {
+impl Territory {
     /// `files` holds the entry files. `has_data_modules` is whether [`DATA_MODULES`] exists below `root`.
     pub fn new(root: &FilePath, files: &Files, settings: &Settings, has_data_modules: bool) -> Self {
         let config = Config::find(root, files);
@@ -218,7 +219,7 @@ mod tests {
     fn inputs_follow_the_config_out_of_the_root() {
         let (root, mut files) = (FilePath::new("/ws"), Files::default());
         files.set(root.join(CONFIG), "data:\n  namespaces: [{name: acme, path: /else/acme}]".into());
-        let inputs = Inputs::new(&root, &files, &Settings::load(&root, &files), false);
+        let inputs = Territory::new(&root, &files, &Settings::load(&root, &files), false);
         let read_as = |path: &str| inputs.read_as(&root.join(path));
         assert_eq!(read_as("/else/acme/includes/a.js"), Some(ReadAs::Text));
         assert_eq!(read_as("config/sap_dictionary/dd03l.json"), Some(ReadAs::Bytes));

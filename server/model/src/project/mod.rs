@@ -36,7 +36,7 @@ use rustc_hash::FxHashMap;
 pub use self::build::Build;
 use self::config::{Config, ModuleEntry};
 pub use self::dataset::{Dataset, DatasetId, FoundationTable};
-pub use self::includes::{Includes, Overwritten};
+pub use self::includes::{IncludeFolders, Overwritten};
 pub use self::instance::{Instance, SAP_FOUNDATION, Source, USUAL_SAP_KEY};
 pub use self::module::{Module, version_folder};
 pub use self::namespace::{COMPATIBILITY_NAMESPACE, GOOGLE_NAMESPACES, Namespace, namespace_of};
@@ -54,7 +54,7 @@ use crate::text::Name;
 pub struct Project {
     pub root: FilePath,
     pub namespaces: Vec<Namespace>,
-    pub includes: Includes,
+    pub includes: IncludeFolders,
     /// `None` where it cannot be told. Nothing is then reported that holds in only one release.
     pub release: Option<Release>,
     pub workflow: Workflow,
@@ -104,7 +104,8 @@ impl Project {
         propagation::propagate(&mut instances, files);
 
         let unreadable = files.iter().filter(|file| matches!(file.content, Content::Unreadable(_)));
-        let includes = Includes::discover(root, files, settings, &namespaces, modules.values().map(|module| &**module));
+        let includes =
+            IncludeFolders::discover(root, files, settings, &namespaces, modules.values().map(|module| &**module));
         let mut project = Self {
             root: root.clone(),
             release: release::detect(config, &includes, modules.values().map(|module| &**module)),

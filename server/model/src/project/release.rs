@@ -1,7 +1,7 @@
 //! Which release of the framework builds the workspace. No file names it, so it is told by what only one release has.
 
 use super::config::Config;
-use super::{GOOGLE_NAMESPACES, Includes, Module, schema};
+use super::{GOOGLE_NAMESPACES, IncludeFolders, Module, schema};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Release {
@@ -13,7 +13,7 @@ pub enum Release {
 /// `None` where the workspace would suit either release.
 pub(super) fn detect<'a>(
     config: Option<Config>,
-    includes: &Includes,
+    includes: &IncludeFolders,
     mut modules: impl Iterator<Item = &'a Module>,
 ) -> Option<Release> {
     let mut namespaces = config.into_iter().flat_map(Config::namespaces);

@@ -10,11 +10,11 @@ use super::options::{self, OptionQuery, SqlOption, WrittenOptions};
 use super::origins::{Origins, Scope};
 use super::placement::Placement;
 use super::program::Site;
-use super::{Action, Assertions, Named, NamedTarget, Problem, RenderedSql, Role, SourceMap, Target, UnitTest};
+use super::{Action, Assertions, Named, NamedTarget, RenderProblem, RenderedSql, Role, SourceMap, Target, UnitTest};
 use crate::syntax::script::{BlockKind, Node};
 use crate::text::{Name, TextRange, TextSize, range};
 
-pub(super) fn from_trace(traced: TracedAction, origins: &Origins, problems: &mut Vec<Problem>) -> Action {
+pub(super) fn from_trace(traced: TracedAction, origins: &Origins, problems: &mut Vec<RenderProblem>) -> Action {
     let (options, script) = (traced.options, origins.script);
     let place = OptionPlace::new(options.site, origins);
     let range = place.range;
@@ -194,7 +194,7 @@ fn statements(
     traced: TracedText,
     origins: &Origins,
     action: TextRange,
-    problems: &mut Vec<Problem>,
+    problems: &mut Vec<RenderProblem>,
 ) -> Vec<RenderedSql> {
     let TracedText { site, role, incremental, statements, events } = traced;
     let site = origins.program.site(site);

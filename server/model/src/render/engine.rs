@@ -11,7 +11,7 @@ use rquickjs::{Context, Ctx, Function, Object, Persistent, Value};
 use super::evaluator::{Evaluator, Failure, Job, MEMORY_LIMIT, SiteId, Trace};
 use super::host::{Host, compile_include, limit_of};
 use super::recorder::{DEFINITION, Recorder};
-use super::{Config, Includes, program};
+use super::{Includes, InjectedConfig, program};
 use crate::quickjs::{self, RewindingContext, Thrown};
 use crate::text::Name;
 
@@ -40,7 +40,7 @@ impl InProcess {
 }
 
 impl Evaluator for InProcess {
-    fn evaluate(&self, job: &Job, config: &Arc<Config>, includes: &Arc<Includes>) -> Result<Trace, Failure> {
+    fn evaluate(&self, job: &Job, config: &Arc<InjectedConfig>, includes: &Arc<Includes>) -> Result<Trace, Failure> {
         let mut engine = Engine::ready(ENGINE.take()).map_err(crash)?;
         let result = engine.evaluate(job, config, includes);
         ENGINE.set(Some(engine));
@@ -104,7 +104,12 @@ impl Engine {
         })
     }
 
-    fn evaluate(&mut self, job: &Job, config: &Arc<Config>, includes: &Arc<Includes>) -> Result<Trace, Failure> {
+    fn evaluate(
+        &mut self,
+        job: &Job,
+        config: &Arc<InjectedConfig>,
+        includes: &Arc<Includes>,
+    ) -> Result<Trace, Failure> {
         self.host.recorder.replace(Recorder::new(job, config, includes));
         let work = |context: Ctx| {
             let api = self.api.clone().restore(&context).map_err(crash)?;

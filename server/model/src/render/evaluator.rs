@@ -5,12 +5,12 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{ActionKind, Assertions, Config, ConfigRead, Includes, OnSchemaChange, RefKind, Role, Target};
+use super::{ActionKind, Assertions, ConfigRead, Includes, InjectedConfig, OnSchemaChange, RefKind, Role, Target};
 use crate::text::Name;
 
 pub trait Evaluator: Send + Sync {
     /// `config` and `includes` seldom change, and their hashes tell when they have.
-    fn evaluate(&self, job: &Job, config: &Arc<Config>, includes: &Arc<Includes>) -> Result<Trace, Failure>;
+    fn evaluate(&self, job: &Job, config: &Arc<InjectedConfig>, includes: &Arc<Includes>) -> Result<Trace, Failure>;
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]

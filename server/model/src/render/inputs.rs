@@ -41,7 +41,7 @@ pub struct Inputs {
     pub withholds_annotation: bool,
     /// `dataform.projectConfig.vars`, as JSON.
     pub variables: Arc<str>,
-    pub config: Arc<Config>,
+    pub config: Arc<InjectedConfig>,
     pub includes: Arc<Includes>,
     /// What refs really name, by their arguments, where an earlier rendering guessed wrongly.
     pub resolved_refs: Vec<(Target, Target)>,
@@ -49,7 +49,7 @@ pub struct Inputs {
 
 /// The global `config`, cut up so that an evaluation parses only the modules that it reads. Build it once for a project.
 #[derive(Debug, Default, Serialize, Deserialize)]
-pub struct Config {
+pub struct InjectedConfig {
     /// Equal for equal content.
     pub hash: u64,
     /// `product` or `foundation`, then the module id, then its JSON.
@@ -65,7 +65,7 @@ pub enum ConfigRead {
     All,
 }
 
-impl Config {
+impl InjectedConfig {
     pub fn new(config: &Value, project_of_dataset: impl IntoIterator<Item = (Name, Name)>) -> Self {
         let entries = |value: &Value| value.as_object().cloned().into_iter().flatten();
         let modules = |section: &Value| entries(section).map(|(id, module)| (id.into(), module.to_string())).collect();

@@ -25,7 +25,7 @@ mod variables;
 pub use engine::InProcess;
 pub use evaluator::{Evaluator, Failure, Job, MEMORY_LIMIT, OUTPUT_LIMIT, Trace};
 pub(crate) use inputs::hash_of;
-pub use inputs::{Config, ConfigRead, Include, Includes, Inputs};
+pub use inputs::{ConfigRead, Include, Includes, InjectedConfig, Inputs};
 pub use program::SQLX_NAMES;
 pub use rendering::*;
 pub use source_map::{Editable, Mapped, Side, SourceMap};
@@ -44,7 +44,8 @@ pub fn render(file: &File, inputs: &Inputs, evaluator: &dyn Evaluator) -> Render
         Err(problem) => problem,
     };
     // The tree accepts some mistakes that the engine does not, such as a name that is declared twice.
-    let of_the_rest = (problem.kind == ProblemKind::Syntax).then(|| run(&script.repaired(), stem, inputs, evaluator));
+    let of_the_rest =
+        (problem.kind == RenderProblemKind::Syntax).then(|| run(&script.repaired(), stem, inputs, evaluator));
     let mut rendering = of_the_rest.and_then(Result::ok).unwrap_or_else(|| {
         // Any include, and anything in the config, may be to blame.
         let includes = inputs.includes.iter().map(|include| (include.name.clone(), Some(include.hash))).collect();
@@ -88,7 +89,7 @@ fn take_job(program: &mut Program, inputs: &Inputs) -> Job {
     }
 }
 
-fn run(script: &Script, stem: &str, inputs: &Inputs, evaluator: &dyn Evaluator) -> Result<Rendering, Problem> {
+fn run(script: &Script, stem: &str, inputs: &Inputs, evaluator: &dyn Evaluator) -> Result<Rendering, RenderProblem> {
     let Some(root) = script.root() else { return Ok(Rendering::default()) };
     stuck::known(script, inputs).map_or(Ok(()), Err)?;
     let mut program =
@@ -120,7 +121,7 @@ fn from_trace(trace: Trace, script: &Script, program: &Program, inputs: &Inputs)
     let tests = trace.tests.into_iter().map(|traced| actions::test_from_trace(traced, &origins)).collect();
     // A new include of that name would define it.
     let undefined = found.iter().filter_map(|problem| match &problem.kind {
-        ProblemKind::UndefinedName(name) if inputs.includes.get(name).is_none() => Some((name.clone(), None)),
+        RenderProblemKind::UndefinedName(name) if inputs.includes.get(name).is_none() => Some((name.clone(), None)),
         _ => None,
     });
     let includes = trace.includes.into_iter().chain(undefined).collect();

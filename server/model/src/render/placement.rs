@@ -10,7 +10,7 @@ use super::origins::{Candidate, Origin, Origins, Scope, occurrences};
 use super::program::Site;
 use super::replacement::Replacement;
 use super::source_map::{Piece, PieceKind, Run};
-use super::{Argument, ArgumentValue, HelperCall, Problem, ProblemKind, Ref};
+use super::{ArgumentValue, HelperArgument, HelperCall, Ref, RenderProblem, RenderProblemKind};
 use crate::syntax::script::{Literal, Node, PartKind};
 use crate::text::{TextRange, offset, range};
 
@@ -24,7 +24,7 @@ pub(super) struct Placement<'a> {
     pub placed: FxHashSet<usize>,
     pub refs: Vec<Ref>,
     pub helper_calls: Vec<HelperCall>,
-    pub problems: Vec<Problem>,
+    pub problems: Vec<RenderProblem>,
 }
 
 impl<'a> Placement<'a> {
@@ -151,7 +151,7 @@ impl<'a> Placement<'a> {
         let Some(call) = self.helper_calls.last().cloned() else { return Vec::new() };
         let text = &self.sql[sql.clone()];
         let mut candidates = Vec::new();
-        for argument in call.arguments.iter().flat_map(Argument::items) {
+        for argument in call.arguments.iter().flat_map(HelperArgument::items) {
             match &argument.value {
                 ArgumentValue::Text(text) => {
                     candidates.push(Candidate {
@@ -216,7 +216,7 @@ impl<'a> Placement<'a> {
     }
 
     fn report_nothing(&mut self, range: TextRange, message: String) {
-        self.problems.push(Problem { kind: ProblemKind::UndefinedInSql, message, range });
+        self.problems.push(RenderProblem { kind: RenderProblemKind::UndefinedInSql, message, range });
     }
 
     /// Lists an event, if it is a ref or a helper call.
@@ -255,7 +255,7 @@ impl<'a> Placement<'a> {
 }
 
 /// Pairs values with the items of the argument list or array that gave them, unless a spread hides which gave which.
-fn located(values: &[Value], list: Option<Node>, whole: TextRange) -> Vec<Argument> {
+fn located(values: &[Value], list: Option<Node>, whole: TextRange) -> Vec<HelperArgument> {
     let mut items: Vec<_> = list.into_iter().flat_map(Node::children).collect();
     if items.len() != values.len() || items.iter().any(|item| item.is("spread_element")) {
         items.clear();
@@ -268,7 +268,7 @@ fn located(values: &[Value], list: Option<Node>, whole: TextRange) -> Vec<Argume
             Value::List(values) => ArgumentValue::List(located(values, item.filter(|item| item.is("array")), range)),
             Value::Other => ArgumentValue::Other,
         };
-        Argument { value, range }
+        HelperArgument { value, range }
     };
     values.iter().enumerate().map(argument).collect()
 }

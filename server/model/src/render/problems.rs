@@ -6,13 +6,14 @@ use rustc_hash::FxHashSet;
 use super::evaluator::{Cause, Failure, Fault};
 use super::origins::Origins;
 use super::program::{Program, SQLX_NAMES, Site};
-use super::{Action, ActionKind, Includes, Problem, ProblemKind};
+use super::{Action, ActionKind, Includes, RenderProblem, RenderProblemKind};
 use crate::syntax::script::{ACTION_FUNCTIONS, BlockKind, Node, Script, Sqlx};
 use crate::text::TextRange;
 
-pub(super) fn of_fault(fault: &Fault, origins: &Origins, includes: &Includes) -> Problem {
+pub(super) fn of_fault(fault: &Fault, origins: &Origins, includes: &Includes) -> RenderProblem {
     let (script, site) = (origins.script, origins.program.site(fault.site));
-    let exception = |message: String| Problem { kind: ProblemKind::Exception, message, range: site.name_range() };
+    let exception =
+        |message: String| RenderProblem { kind: RenderProblemKind::Exception, message, range: site.name_range() };
     match &fault.cause {
         Cause::UnresolvedInclude { path, from } => {
             let written = script.requires.iter().find(|require| require.range == site.range());
@@ -21,7 +22,7 @@ pub(super) fn of_fault(fault: &Fault, origins: &Origins, includes: &Includes) ->
                 None => format!("`{path}` is not among the includes"),
             };
             let range = written.map_or(site.name_range(), |require| require.path_range);
-            Problem { kind: ProblemKind::UnresolvedInclude(path.clone()), message, range }
+            RenderProblem { kind: RenderProblemKind::UnresolvedInclude(path.clone()), message, range }
         }
         Cause::NotAFunction => unknown_helper(site, script, includes)
             .unwrap_or_else(|| exception(not_a_function(&script.javascript()[site.name_range()]))),
@@ -43,25 +44,29 @@ fn not_a_function(name: &str) -> String {
     format!("`{name}` is not a function{reason}")
 }
 
-fn unknown_helper(site: Site, script: &Script, includes: &Includes) -> Option<Problem> {
+fn unknown_helper(site: Site, script: &Script, includes: &Includes) -> Option<RenderProblem> {
     let Site::Call(call) = site else { return None };
     let import = script.import_of(call.field("function")?)?;
     let (include, function) = (includes.resolve(&import.path)?, import.member?);
-    Some(Problem {
+    Some(RenderProblem {
         message: format!("`includes/{}` exports no function `{function}`", include.name),
-        kind: ProblemKind::UnknownHelper { include: include.name.clone(), function },
+        kind: RenderProblemKind::UnknownHelper { include: include.name.clone(), function },
         range: site.name_range(),
     })
 }
 
-fn undefined_name(message: &str, site: Site, script: &Script) -> Option<Problem> {
+fn undefined_name(message: &str, site: Site, script: &Script) -> Option<RenderProblem> {
     let name = message.strip_suffix(" is not defined")?;
     let here = script.uses_in(site.range()).find(|(used, _)| *used == name).map(|(_, range)| range);
     let range = here.or_else(|| script.global_uses(name).next())?;
-    Some(Problem { kind: ProblemKind::UndefinedName(name.into()), message: format!("`{name}` is not defined"), range })
+    Some(RenderProblem {
+        kind: RenderProblemKind::UndefinedName(name.into()),
+        message: format!("`{name}` is not defined"),
+        range,
+    })
 }
 
-fn unreadable_property(message: &str, site: Site, origins: &Origins) -> Option<Problem> {
+fn unreadable_property(message: &str, site: Site, origins: &Origins) -> Option<RenderProblem> {
     let script = origins.script;
     let (property, value) = message.strip_prefix("cannot read property '")?.rsplit_once("' of ")?;
     let objects_in = |range: TextRange| {
@@ -76,24 +81,24 @@ fn unreadable_property(message: &str, site: Site, origins: &Origins) -> Option<P
 
     let message = format!("`{}` is {value}, so it has no `{property}`", object.text().split_whitespace().join(" "));
     let Some((owner, key, range)) = access(script.value_of(object)) else {
-        return Some(Problem { kind: ProblemKind::Exception, message, range: object.range() });
+        return Some(RenderProblem { kind: RenderProblemKind::Exception, message, range: object.range() });
     };
     let kind = match access(script.value_of(owner)) {
-        Some((_, "sources", _)) => ProblemKind::UnknownDependency(key.into()),
+        Some((_, "sources", _)) => RenderProblemKind::UnknownDependency(key.into()),
         Some((config, "product" | "foundation", _)) if config.text() == "config" => {
-            ProblemKind::UnknownInstance(key.into())
+            RenderProblemKind::UnknownInstance(key.into())
         }
-        _ => ProblemKind::Exception,
+        _ => RenderProblemKind::Exception,
     };
-    Some(Problem { kind, message, range })
+    Some(RenderProblem { kind, message, range })
 }
 
 /// Points at the property that a ref's first argument was read from, which many refs may share through a constant.
-fn undefined_dataset(message: &str, site: Site, script: &Script) -> Option<Problem> {
+fn undefined_dataset(message: &str, site: Site, script: &Script) -> Option<RenderProblem> {
     let (Site::Call(call), true) = (site, message.contains("but got (undefined,")) else { return None };
     let (object, key, range) = access(script.value_of(call.arguments().next()?))?;
     let message = format!("`{}` has no `{key}`, so the ref is given `undefined`", object.text());
-    Some(Problem { kind: ProblemKind::Exception, message, range })
+    Some(RenderProblem { kind: RenderProblemKind::Exception, message, range })
 }
 
 /// The object, the key and the key's range in `a.b` or `a["b"]`.
@@ -105,11 +110,11 @@ fn access(node: Node<'_>) -> Option<(Node<'_>, &str, TextRange)> {
     }
 }
 
-pub(super) fn of_failure(failure: &Failure, script: &Script, program: &Program) -> Problem {
+pub(super) fn of_failure(failure: &Failure, script: &Script, program: &Program) -> RenderProblem {
     if let Failure::Syntax(_) = failure
         && let Some(error) = script.engine_error()
     {
-        return Problem { kind: ProblemKind::Syntax, message: error.message, range: error.range };
+        return RenderProblem { kind: RenderProblemKind::Syntax, message: error.message, range: error.range };
     }
     let culprit = match *failure {
         Failure::Time(site) | Failure::Memory(site) | Failure::Stack(site) => site,
@@ -117,8 +122,8 @@ pub(super) fn of_failure(failure: &Failure, script: &Script, program: &Program) 
     };
     let range = culprit.map(|site| program.site(site).name_range()).filter(|range| !range.is_empty());
     let range = range.or_else(|| first_action(script)).unwrap_or_default();
-    let kind = if matches!(failure, Failure::Syntax(_)) { ProblemKind::Syntax } else { ProblemKind::Limit };
-    Problem { kind, message: failure.to_string(), range }
+    let kind = if matches!(failure, Failure::Syntax(_)) { RenderProblemKind::Syntax } else { RenderProblemKind::Limit };
+    RenderProblem { kind, message: failure.to_string(), range }
 }
 
 /// The word `config` of a SQLX file, or the first `publish` or the like.
@@ -130,7 +135,7 @@ fn first_action(script: &Script) -> Option<TextRange> {
 }
 
 /// What Dataform refuses in a SQLX file, though it parses.
-pub(super) fn of_sqlx(sqlx: &Sqlx, script: &Script, action: &Action) -> Vec<Problem> {
+pub(super) fn of_sqlx(sqlx: &Sqlx, script: &Script, action: &Action) -> Vec<RenderProblem> {
     let mut found = Vec::new();
     for declaration in script.top_level_declarations().filter(|it| SQLX_NAMES.contains(&it.name.as_str())) {
         found.push((declaration.range, format!("SQLX declares `{}` itself; choose another name", declaration.name)));
@@ -156,15 +161,18 @@ pub(super) fn of_sqlx(sqlx: &Sqlx, script: &Script, action: &Action) -> Vec<Prob
             found.push((block.keyword, format!("only {needs} can have `{}`", &script.source()[block.keyword])));
         }
     }
-    found.into_iter().map(|(range, message)| Problem { kind: ProblemKind::Syntax, message, range }).collect()
+    found
+        .into_iter()
+        .map(|(range, message)| RenderProblem { kind: RenderProblemKind::Syntax, message, range })
+        .collect()
 }
 
 /// One mistake gives one problem, however often its code ran or its name is used.
-pub(super) fn distinct(mut problems: Vec<Problem>, script: &Script) -> Vec<Problem> {
+pub(super) fn distinct(mut problems: Vec<RenderProblem>, script: &Script) -> Vec<RenderProblem> {
     problems.sort_by_key(|problem| problem.range.start());
     let mut causes = FxHashSet::default();
-    let is_new = |problem: &Problem| match problem.kind {
-        ProblemKind::UndefinedName(_) | ProblemKind::UnknownInstance(_) | ProblemKind::Exception => {
+    let is_new = |problem: &RenderProblem| match problem.kind {
+        RenderProblemKind::UndefinedName(_) | RenderProblemKind::UnknownInstance(_) | RenderProblemKind::Exception => {
             causes.insert((problem.message.clone(), &script.source()[problem.range]))
         }
         _ => true,

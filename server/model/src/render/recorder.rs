@@ -7,7 +7,7 @@ use rquickjs::Array;
 use super::evaluator::{
     Cause, Event, EventKind, Failure, Fault, Job, OUTPUT_LIMIT, SiteId, Trace, TracedAction, TracedText, Value,
 };
-use super::{Config, ConfigRead, Includes, RefKind, Role, Target};
+use super::{ConfigRead, Includes, InjectedConfig, RefKind, Role, Target};
 use crate::quickjs::Thrown;
 use crate::text::Name;
 
@@ -25,7 +25,7 @@ const MESSAGE_LIMIT: usize = 500;
 
 #[derive(Default)]
 pub(super) struct Recorder {
-    config: Arc<Config>,
+    config: Arc<InjectedConfig>,
     pub includes: Arc<Includes>,
     pub columns: Option<Arc<str>>,
     resolved_refs: Vec<(Target, Target)>,
@@ -36,7 +36,7 @@ pub(super) struct Recorder {
 }
 
 impl Recorder {
-    pub fn new(job: &Job, config: &Arc<Config>, includes: &Arc<Includes>) -> Self {
+    pub fn new(job: &Job, config: &Arc<InjectedConfig>, includes: &Arc<Includes>) -> Self {
         Self {
             config: config.clone(),
             includes: includes.clone(),

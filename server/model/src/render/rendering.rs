@@ -13,7 +13,7 @@ pub struct Rendering {
     pub actions: Vec<Action>,
     pub tests: Vec<UnitTest>,
     /// What went wrong while it ran. Syntax errors that the parser finds are in `Script::errors` instead.
-    pub problems: Vec<Problem>,
+    pub problems: Vec<RenderProblem>,
     /// The helper calls outside any query, such as `getPublishConfig`.
     pub helper_calls: Vec<HelperCall>,
     /// Each include that was asked for, with the hash of its text if it was found.
@@ -246,7 +246,7 @@ pub struct HelperCall {
     /// The include's name, as `Includes::get` takes it: `currency.js`.
     pub include: Name,
     pub function: Name,
-    pub arguments: Vec<Argument>,
+    pub arguments: Vec<HelperArgument>,
     /// The whole call.
     pub range: TextRange,
     /// The function's name in the call.
@@ -258,7 +258,7 @@ pub struct HelperCall {
 }
 
 #[derive(Clone, Debug)]
-pub struct Argument {
+pub struct HelperArgument {
     pub value: ArgumentValue,
     /// The expression, quotes included. Items of a list that is not written out have the range of the list.
     pub range: TextRange,
@@ -267,11 +267,11 @@ pub struct Argument {
 #[derive(Clone, Debug)]
 pub enum ArgumentValue {
     Text(Arc<str>),
-    List(Vec<Argument>),
+    List(Vec<HelperArgument>),
     Other,
 }
 
-impl Argument {
+impl HelperArgument {
     pub fn text(&self) -> Option<&str> {
         match &self.value {
             ArgumentValue::Text(text) => Some(text),
@@ -289,14 +289,14 @@ impl Argument {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Problem {
-    pub kind: ProblemKind,
+pub struct RenderProblem {
+    pub kind: RenderProblemKind,
     pub message: String,
     pub range: TextRange,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum ProblemKind {
+pub enum RenderProblemKind {
     /// Invalid JavaScript that only the engine notices, such as a name declared twice.
     Syntax,
     Exception,

@@ -2,11 +2,11 @@
 
 use super::evaluator::{Evaluator, Failure, Job};
 use super::inputs::{Include, Inputs};
-use super::rendering::{Problem, ProblemKind};
+use super::rendering::{RenderProblem, RenderProblemKind};
 use crate::syntax::script::Script;
 
 /// The problem of a script that names an include which is already known to stick.
-pub(super) fn known(script: &Script, inputs: &Inputs) -> Option<Problem> {
+pub(super) fn known(script: &Script, inputs: &Inputs) -> Option<RenderProblem> {
     find(script, inputs, is_known)
 }
 
@@ -19,7 +19,7 @@ fn is_known(include: &Include) -> bool {
 }
 
 /// For a script that ran out of time: loads each include that it names alone.
-pub(super) fn search(script: &Script, inputs: &Inputs, evaluator: &dyn Evaluator) -> Option<Problem> {
+pub(super) fn search(script: &Script, inputs: &Inputs, evaluator: &dyn Evaluator) -> Option<RenderProblem> {
     find(script, inputs, |include| {
         *include.sticks.get_or_init(|| {
             let program = format!("require({})", serde_json::Value::from(format!("includes/{}", include.name)));
@@ -29,14 +29,14 @@ pub(super) fn search(script: &Script, inputs: &Inputs, evaluator: &dyn Evaluator
     })
 }
 
-fn find(script: &Script, inputs: &Inputs, sticks: impl Fn(&Include) -> bool) -> Option<Problem> {
+fn find(script: &Script, inputs: &Inputs, sticks: impl Fn(&Include) -> bool) -> Option<RenderProblem> {
     let includes = &inputs.includes;
     let required = script.requires.iter().filter_map(|it| Some((includes.resolve(&it.path)?, it.path_range)));
     let globals = includes.global_names().filter(|name| script.source().contains(name));
     let used = globals.filter_map(|name| Some((includes.global(name)?, script.global_uses(name).next()?)));
     let (include, range) = required.chain(used).find(|(include, _)| sticks(include))?;
     let message = format!("`includes/{}` ran past its time limit as it loaded; look for an endless loop", include.name);
-    Some(Problem { kind: ProblemKind::Limit, message, range })
+    Some(RenderProblem { kind: RenderProblemKind::Limit, message, range })
 }
 
 #[cfg(test)]
@@ -47,14 +47,19 @@ mod tests {
     use super::*;
     use crate::files::File;
     use crate::path::FilePath;
-    use crate::render::{Config, InProcess, Includes, Trace, render};
+    use crate::render::{InProcess, Includes, InjectedConfig, Trace, render};
 
     /// Times out on any job that loads `slow.js`, and counts those.
     #[derive(Default)]
     struct Sticking(AtomicUsize);
 
     impl Evaluator for Sticking {
-        fn evaluate(&self, job: &Job, config: &Arc<Config>, includes: &Arc<Includes>) -> Result<Trace, Failure> {
+        fn evaluate(
+            &self,
+            job: &Job,
+            config: &Arc<InjectedConfig>,
+            includes: &Arc<Includes>,
+        ) -> Result<Trace, Failure> {
             if job.program.contains("slow") {
                 self.0.fetch_add(1, Ordering::Relaxed);
                 return Err(Failure::Time(None));

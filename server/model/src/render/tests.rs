@@ -21,7 +21,7 @@ fn rendering(name: &str, text: &str) -> Rendering {
     let inputs = Inputs {
         module_context: r#"{"moduleId": "m"}"#.into(),
         table_config: r#"{"tableName": "t"}"#.into(),
-        config: Config::new(&json!({ "product": { "m": module } }), [("raw".into(), "source".into())]).into(),
+        config: InjectedConfig::new(&json!({ "product": { "m": module } }), [("raw".into(), "source".into())]).into(),
         includes: Includes::new(includes.iter().map(|(name, file)| (*name, file)), false).into(),
         ..Inputs::default()
     };
@@ -350,7 +350,7 @@ fn every_range_is_in_the_file_however_it_is_mangled() {
         // Where the file parses, so must what we make of it.
         let file = File::new(FilePath::new(&format!("/{name}")), text.as_str().into());
         let is_ours =
-            |problem: &Problem| problem.message.starts_with("invalid") && file.script().engine_error().is_none();
+            |problem: &RenderProblem| problem.message.starts_with("invalid") && file.script().engine_error().is_none();
         assert!(!rendering.problems.iter().any(is_ours), "{text:?} {:?}", rendering.problems);
     }
 }

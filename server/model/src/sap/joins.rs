@@ -9,7 +9,7 @@ use super::table::{Field, Table};
 use crate::text::Name;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
-pub struct Join {
+pub struct StandardJoin {
     pub from: Name,
     pub to: Name,
     /// Pairs of a field of `from` and its equal in `to`. The client and a text table's language are never among them.
@@ -54,7 +54,7 @@ pub struct Joined<'a> {
     pub is_lookup: bool,
 }
 
-impl Join {
+impl StandardJoin {
     pub fn reversed(&self) -> Self {
         let swapped = |pairs: &[(Name, Name)]| pairs.iter().map(|(from, to)| (to.clone(), from.clone())).collect();
         Self {
@@ -92,12 +92,12 @@ impl Join {
 
 impl Table {
     /// The first declared join from this table to `other`, whichever of the two declares it.
-    pub fn join_to(&self, other: &Table) -> Option<Join> {
+    pub fn join_to(&self, other: &Table) -> Option<StandardJoin> {
         self.declared_joins_to(other).next()
     }
 
     /// Every right join from this table to `other`: the declared ones, or else one on the key of either.
-    pub fn joins_to(&self, other: &Table) -> Vec<Join> {
+    pub fn joins_to(&self, other: &Table) -> Vec<StandardJoin> {
         let mut joins = self.declared_joins_to(other).collect_vec();
         if joins.is_empty() {
             joins.extend(self.lookup_of(other).or_else(|| Some(other.lookup_of(self)?.reversed())));
@@ -108,7 +108,7 @@ impl Table {
     /// The best right join to this table from one of `earlier`, with the position of that one.
     ///
     /// It never leads from a lookup to unrelated rows, as from an order's customer to all of that customer's deliveries.
-    pub fn best_join_from(&self, earlier: &[Joined]) -> Option<(usize, Join)> {
+    pub fn best_join_from(&self, earlier: &[Joined]) -> Option<(usize, StandardJoin)> {
         let candidates = earlier.iter().enumerate().filter_map(|(position, from)| {
             let join = from.table.joins_to(self).into_iter().find(|join| join.fits(from.table, self))?;
             let is_declared = from.table.join_to(self).is_some();
@@ -131,7 +131,7 @@ impl Table {
     }
 
     /// What ties each row of this table to one of `items`, once both are joined to their header.
-    pub fn item_join_from(&self, items: &Table) -> Option<Join> {
+    pub fn item_join_from(&self, items: &Table) -> Option<StandardJoin> {
         let join = self.item_joins.iter().find(|join| join.to == items.name)?.reversed();
         join.fits(items, self).then_some(join)
     }
@@ -139,31 +139,31 @@ impl Table {
     /// The join on the key of `other`, where an export says that an amount of this table has its currency there.
     ///
     /// That vouches for the two being related, so a field of the key's name will do unless it means something else.
-    pub(super) fn reference_to(&self, other: &Table) -> Option<Join> {
+    pub(super) fn reference_to(&self, other: &Table) -> Option<StandardJoin> {
         self.join_on_key(other, |key| {
             let namesake = || self.field(&key.name).filter(|field| !field.is_unrelated_to(key));
             self.holder_of(other, key).or_else(namesake)
         })
     }
 
-    fn declared_joins_to(&self, other: &Table) -> impl Iterator<Item = Join> {
+    fn declared_joins_to(&self, other: &Table) -> impl Iterator<Item = StandardJoin> {
         let own = self.joins.iter().filter(|join| join.to == other.name).cloned();
-        own.chain(other.joins.iter().filter(|join| join.to == self.name).map(Join::reversed))
+        own.chain(other.joins.iter().filter(|join| join.to == self.name).map(StandardJoin::reversed))
     }
 
     /// The join that finds one row of `other`, if this table identifies each thing that its key does.
-    fn lookup_of(&self, other: &Table) -> Option<Join> {
+    fn lookup_of(&self, other: &Table) -> Option<StandardJoin> {
         self.join_on_key(other, |key| self.holder_of(other, key))
     }
 
-    fn join_on_key<'a>(&'a self, other: &Table, holder: impl Fn(&Field) -> Option<&'a Field>) -> Option<Join> {
+    fn join_on_key<'a>(&'a self, other: &Table, holder: impl Fn(&Field) -> Option<&'a Field>) -> Option<StandardJoin> {
         let pair = |key: &Name| Some((holder(other.field(key)?)?.name.clone(), key.clone()));
         let fields: Vec<_> = other.business_key().map(pair).collect::<Option<_>>()?;
-        (!fields.is_empty()).then(|| Join {
+        (!fields.is_empty()).then(|| StandardJoin {
             from: self.name.clone(),
             to: other.name.clone(),
             fields,
-            ..Join::default()
+            ..StandardJoin::default()
         })
     }
 

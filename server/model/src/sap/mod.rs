@@ -19,7 +19,7 @@ use std::sync::{Arc, OnceLock};
 pub use data_type::SapType;
 pub use exports::{ExportProblem, export_query};
 use itertools::Itertools;
-pub use joins::{Join, JoinConstant, Joined};
+pub use joins::{JoinConstant, Joined, StandardJoin};
 pub use meaning::{Entity, FixedValue, FixedValues, Lifecycle, Sign};
 pub use names::{
     CLIENT_NAMES, CURRENCY_DECIMALS, EXCHANGE_RATES, RECORD_STAMP, alias_for, flatten, has_client_suffix, has_suffix,

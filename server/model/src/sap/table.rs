@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 use rustc_hash::FxBuildHasher;
 
 use super::names::{alias_for, flatten, is_custom};
-use super::{Entity, FixedValues, Join, Lifecycle, SapType, Sign, built_in};
+use super::{Entity, FixedValues, Lifecycle, SapType, Sign, StandardJoin, built_in};
 use crate::project::SapVersion;
 use crate::text::Name;
 
@@ -29,9 +29,9 @@ pub struct Table {
     /// The key field that makes this a text table, with one row for each language.
     pub language: Option<Name>,
     /// The standard joins from this table to its headers, master data, texts and preceding documents.
-    pub joins: Vec<Join>,
+    pub joins: Vec<StandardJoin>,
     /// What else must match where a query has joined this table to a header and reads that header's items too.
-    pub item_joins: Vec<Join>,
+    pub item_joins: Vec<StandardJoin>,
     /// The field that names the ledger, where a posting is stored once for each ledger.
     pub ledger: Option<Name>,
     /// The table to which rows move, so that they vanish from this one, as open items do when they are cleared.
@@ -120,7 +120,7 @@ pub struct CurrencyKey {
     pub table: Name,
     pub field: Name,
     /// The joins that lead from the amount's table to `table`. Empty where the key is in the same row.
-    pub path: Vec<Join>,
+    pub path: Vec<StandardJoin>,
     /// Whether it serves only some rows, as a sales order's currency serves only the conditions of sales orders.
     /// It is right where a query has joined its table, and is no reason to join that.
     pub is_partial: bool,

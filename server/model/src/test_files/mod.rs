@@ -6,7 +6,7 @@ mod tables;
 
 use jiff::civil::Date;
 
-pub use self::reader::{FILE_KEYS, Key, STEP_KEYS, TEST_KEYS};
+pub use self::reader::{FILE_KEYS, STEP_KEYS, TEST_KEYS, TestKey};
 pub use self::tables::{NamedSource, TableHandle};
 use crate::files::File;
 use crate::path::FilePath;
@@ -14,7 +14,7 @@ use crate::project::layout::TESTS;
 use crate::project::{Module, SapVersion};
 use crate::syntax::yaml::Node;
 use crate::text::{Name, TextRange};
-use crate::value::Written;
+use crate::value::WrittenValue;
 use crate::workspace::Snapshot;
 
 /// The engine needs about a second for each thousand rows of a wide join.
@@ -31,7 +31,7 @@ pub struct TestFile<'a> {
     pub tested: Vec<TableHandle>,
     pub tests: Vec<Test>,
     /// Those that keep all its tests from running.
-    pub problems: Vec<Problem>,
+    pub problems: Vec<TestFileProblem>,
 }
 
 pub struct Test {
@@ -42,27 +42,27 @@ pub struct Test {
     pub sap_version: Option<SapVersion>,
     /// The first run, and then the later ones.
     pub steps: Vec<Step>,
-    pub problems: Vec<Problem>,
+    pub problems: Vec<TestFileProblem>,
 }
 
 #[derive(Hash)]
 pub struct Step {
     pub today: Option<Date>,
-    pub given: Vec<Rows>,
-    pub expect: Option<Rows>,
+    pub given: Vec<WrittenRows>,
+    pub expect: Option<WrittenRows>,
 }
 
 /// The rows under a table's name, or under `expect`.
 #[derive(Hash)]
-pub struct Rows {
+pub struct WrittenRows {
     pub name: Name,
     /// That of the name.
     pub range: TextRange,
-    pub rows: Vec<Row>,
+    pub rows: Vec<WrittenRow>,
 }
 
 #[derive(Hash)]
-pub struct Row {
+pub struct WrittenRow {
     pub cells: Vec<Cell>,
     /// For a row of a CSV or XLSX file, its place there. Its cells then have the range of that file's name.
     pub place_in_sheet: Option<String>,
@@ -72,12 +72,12 @@ pub struct Row {
 pub struct Cell {
     pub column: Name,
     pub column_range: TextRange,
-    pub value: Written,
+    pub value: WrittenValue,
     pub range: TextRange,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Problem {
+pub struct TestFileProblem {
     pub range: TextRange,
     pub message: String,
     /// What the name at `range` is probably meant to be.
@@ -118,7 +118,7 @@ impl<'a> TestFile<'a> {
     }
 }
 
-impl Problem {
+impl TestFileProblem {
     fn new(range: TextRange, message: impl Into<String>) -> Self {
         Self { range, message: message.into(), nearest: None }
     }
@@ -130,7 +130,7 @@ impl Problem {
     }
 }
 
-impl Row {
+impl WrittenRow {
     /// A message about one of its cells, with the row's place if that is in another file.
     pub fn describe(&self, message: &str) -> String {
         self.place_in_sheet.as_ref().map_or_else(|| message.to_owned(), |place| format!("{place}: {message}"))

@@ -3,37 +3,38 @@
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::{Cell, MOST_ROWS, MOST_RUNS, Problem, Row, Rows, Step, Test, TestFile, sheet};
+use super::{Cell, MOST_ROWS, MOST_RUNS, Step, Test, TestFile, TestFileProblem, WrittenRow, WrittenRows, sheet};
 use crate::files::{Content, File};
 use crate::project::{Module, SapVersion};
 use crate::syntax::yaml::{Entry, Kind, Node};
 use crate::text::{TextRange, fold_case, nearest};
-use crate::value::{Written, read_date};
+use crate::value::{WrittenValue, read_date};
 use crate::workspace::Snapshot;
 
-pub struct Key {
+pub struct TestKey {
     pub name: &'static str,
     pub meaning: &'static str,
 }
 
-const TODAY: Key = Key { name: "today", meaning: "The day of the run, which CURRENT_DATE() gives." };
-const GIVEN: Key = Key { name: "given", meaning: "The rows of each source, or the CSV or XLSX file that holds them." };
-const EXPECT: Key =
-    Key { name: "expect", meaning: "Every row of the table, in any order, with the columns to compare." };
+const TODAY: TestKey = TestKey { name: "today", meaning: "The day of the run, which CURRENT_DATE() gives." };
+const GIVEN: TestKey =
+    TestKey { name: "given", meaning: "The rows of each source, or the CSV or XLSX file that holds them." };
+const EXPECT: TestKey =
+    TestKey { name: "expect", meaning: "Every row of the table, in any order, with the columns to compare." };
 
-pub const FILE_KEYS: &[Key] = &[
-    Key { name: "tests", meaning: "The tests of one table." },
-    Key { name: "table", meaning: "The table under test, where the file is not named after it." },
+pub const FILE_KEYS: &[TestKey] = &[
+    TestKey { name: "tests", meaning: "The tests of one table." },
+    TestKey { name: "table", meaning: "The table under test, where the file is not named after it." },
 ];
-pub const TEST_KEYS: &[Key] = &[
-    Key { name: "name", meaning: "What the test shows." },
+pub const TEST_KEYS: &[TestKey] = &[
+    TestKey { name: "name", meaning: "What the test shows." },
     GIVEN,
     EXPECT,
-    Key { name: "then", meaning: "Later runs, each incremental where the table is." },
+    TestKey { name: "then", meaning: "Later runs, each incremental where the table is." },
     TODAY,
-    Key { name: "sapVersion", meaning: "The one SAP version to test: ecc or s4." },
+    TestKey { name: "sapVersion", meaning: "The one SAP version to test: ecc or s4." },
 ];
-pub const STEP_KEYS: &[Key] = &[GIVEN, EXPECT, TODAY];
+pub const STEP_KEYS: &[TestKey] = &[GIVEN, EXPECT, TODAY];
 
 /// The engine's clock counts nanoseconds from 1970.
 const YEARS: std::ops::RangeInclusive<i16> = 1971..=2200;
@@ -62,13 +63,13 @@ pub(super) fn read<'a>(snapshot: &'a Snapshot, file: &'a File, module: &'a Modul
     }
     let mut problems = std::mem::take(&mut reader.problems);
     if !errors.is_empty() {
-        problems = errors.iter().map(|error| Problem::new(error.range, &error.message)).collect();
+        problems = errors.iter().map(|error| TestFileProblem::new(error.range, &error.message)).collect();
     }
 
     let mut tests = items.into_iter().enumerate().map(|(index, node)| reader.test(index, node)).collect_vec();
     let mut names = FxHashSet::default();
     for test in tests.iter_mut().filter(|test| !names.insert(test.name.clone())) {
-        test.problems.push(Problem::new(test.range, format!("an earlier test is also called `{}`", test.name)));
+        test.problems.push(TestFileProblem::new(test.range, format!("an earlier test is also called `{}`", test.name)));
     }
     let table = table_node.map_or(file.path.stem(), Node::scalar).into();
     TestFile { file, module, table, table_node, tested: Vec::new(), tests, problems }
@@ -78,7 +79,7 @@ struct Reader<'a> {
     snapshot: &'a Snapshot,
     file: &'a File,
     module: &'a Module,
-    problems: Vec<Problem>,
+    problems: Vec<TestFileProblem>,
 }
 
 impl<'a> Reader<'a> {
@@ -130,7 +131,7 @@ impl<'a> Reader<'a> {
         Step { today, given, expect }
     }
 
-    fn rows(&mut self, entry: Entry<'a>) -> Rows {
+    fn rows(&mut self, entry: Entry<'a>) -> WrittenRows {
         let mut rows = match entry.value.kind() {
             Kind::Null => Vec::new(),
             Kind::List => entry.value.items().take(MOST_ROWS + 1).map(|node| self.row(node)).collect(),
@@ -142,10 +143,10 @@ impl<'a> Reader<'a> {
             self.report(entry.key.range(), format!("a table in a test may have at most {MOST_ROWS} rows"));
             rows.clear();
         }
-        Rows { name: entry.name().into(), range: entry.key.content_range(), rows }
+        WrittenRows { name: entry.name().into(), range: entry.key.content_range(), rows }
     }
 
-    fn row(&mut self, node: Node<'a>) -> Row {
+    fn row(&mut self, node: Node<'a>) -> WrittenRow {
         let mut cells = Vec::new();
         for entry in self.map(node, "a row is a map from columns to values") {
             let name = entry.name();
@@ -158,11 +159,11 @@ impl<'a> Reader<'a> {
                 cells.push(Cell { column: name.into(), column_range, value: written(entry.value), range });
             }
         }
-        Row { cells, place_in_sheet: None }
+        WrittenRow { cells, place_in_sheet: None }
     }
 
     /// The entries of a map with known keys, which may be written in any case.
-    fn entries(&mut self, node: Node<'a>, keys: &[Key], layout: &str, is_open: bool) -> Vec<Entry<'a>> {
+    fn entries(&mut self, node: Node<'a>, keys: &[TestKey], layout: &str, is_open: bool) -> Vec<Entry<'a>> {
         let entries = self.map(node, layout);
         for entry in entries.iter().filter(|entry| !keys.iter().any(|key| is_key(entry.key, key.name))) {
             let meant = nearest(entry.name(), keys.iter().map(|key| key.name));
@@ -170,7 +171,7 @@ impl<'a> Reader<'a> {
                 let known = keys.iter().map(|key| format!("`{}`", key.name)).join(", ");
                 let list = if meant.is_some() { String::new() } else { format!(", which are {known}") };
                 let statement = format!("`{}` is none of the keys here{list}", entry.name());
-                self.problems.push(Problem::with_nearest(entry.key.content_range(), &statement, meant));
+                self.problems.push(TestFileProblem::with_nearest(entry.key.content_range(), &statement, meant));
             }
         }
         entries
@@ -200,7 +201,7 @@ impl<'a> Reader<'a> {
     }
 
     fn report(&mut self, range: TextRange, message: impl Into<String>) {
-        self.problems.push(Problem::new(range, message));
+        self.problems.push(TestFileProblem::new(range, message));
     }
 }
 
@@ -216,11 +217,13 @@ fn is_key(node: Node, key: &str) -> bool {
         .eq(key.bytes().map(|byte| byte.to_ascii_lowercase()))
 }
 
-fn written(node: Node) -> Written {
+fn written(node: Node) -> WrittenValue {
     match node.kind() {
-        Kind::Null => Written::Null,
-        Kind::List => Written::List(node.items().map(written).collect()),
-        Kind::Map => Written::Map(node.entries().map(|entry| (entry.name().into(), written(entry.value))).collect()),
-        _ => Written::Text(node.scalar().into()),
+        Kind::Null => WrittenValue::Null,
+        Kind::List => WrittenValue::List(node.items().map(written).collect()),
+        Kind::Map => {
+            WrittenValue::Map(node.entries().map(|entry| (entry.name().into(), written(entry.value))).collect())
+        }
+        _ => WrittenValue::Text(node.scalar().into()),
     }
 }

@@ -6,23 +6,28 @@ use calamine::{DataRef, DataType, Reader, Xlsx, XlsxError};
 use csv_core::{ReadFieldResult, ReaderBuilder};
 use itertools::Itertools;
 
-use super::{Cell, MOST_ROWS, Row};
+use super::{Cell, MOST_ROWS, WrittenRow};
 use crate::files::{Content, File};
 use crate::project::Module;
 use crate::project::layout::{SHEET_EXTENSIONS, TESTS};
 use crate::syntax::yaml::Node;
 use crate::text::{Name, fold_case};
-use crate::value::Written;
+use crate::value::WrittenValue;
 use crate::workspace::Snapshot;
 
 const MOST_MEBIBYTES: usize = 16;
 const MOST_CELLS: usize = 500_000;
 
 /// The cells of each row that has any, with the row's number.
-type Grid = Vec<(usize, Vec<Written>)>;
+type Grid = Vec<(usize, Vec<WrittenValue>)>;
 
 /// `name` is the path of the sheet, seen from the test file.
-pub(super) fn read(snapshot: &Snapshot, module: &Module, test_file: &File, name: Node) -> Result<Vec<Row>, String> {
+pub(super) fn read(
+    snapshot: &Snapshot,
+    module: &Module,
+    test_file: &File,
+    name: Node,
+) -> Result<Vec<WrittenRow>, String> {
     let path = test_file.path.join("..").join(&name.scalar().replace('\\', "/"));
     let extension = path.extension().to_ascii_lowercase();
     if !SHEET_EXTENSIONS.contains(&extension.as_str()) {
@@ -39,10 +44,11 @@ pub(super) fn read(snapshot: &Snapshot, module: &Module, test_file: &File, name:
     grid.and_then(|grid| rows(grid, path.file_name(), name)).map_err(|cause| format!("{}: {cause}", path.file_name()))
 }
 
-fn rows(grid: Grid, file_name: &str, name: Node) -> Result<Vec<Row>, String> {
+fn rows(grid: Grid, file_name: &str, name: Node) -> Result<Vec<WrittenRow>, String> {
     let mut grid = grid.into_iter();
     let (_, header) = grid.next().ok_or("it is empty, but its first row must name the columns")?;
-    let column = |cell: Written| if let Written::Text(text) = cell { Some(Name::from(text.trim())) } else { None };
+    let column =
+        |cell: WrittenValue| if let WrittenValue::Text(text) = cell { Some(Name::from(text.trim())) } else { None };
     let columns = header.into_iter().map(column).collect_vec();
     if let Some(repeated) = columns.iter().flatten().duplicates_by(|name| fold_case(name)).next() {
         return Err(format!("it has two columns `{repeated}`"));
@@ -50,19 +56,19 @@ fn rows(grid: Grid, file_name: &str, name: Node) -> Result<Vec<Row>, String> {
     if columns.len() * grid.len() > MOST_CELLS {
         return Err(too_many_cells());
     }
-    let row = |(number, mut values): (usize, Vec<Written>)| {
+    let row = |(number, mut values): (usize, Vec<WrittenValue>)| {
         let has_column = |position: usize| columns.get(position).is_some_and(Option::is_some);
-        if let Some(stray) = (0..values.len()).find(|at| values[*at] != Written::Null && !has_column(*at)) {
+        if let Some(stray) = (0..values.len()).find(|at| values[*at] != WrittenValue::Null && !has_column(*at)) {
             return Err(format!(
                 "row {number} has a value in column {}, which the first row does not name; the columns' names must come first",
                 stray + 1
             ));
         }
-        values.resize(columns.len(), Written::Null);
+        values.resize(columns.len(), WrittenValue::Null);
         let cells = columns.iter().zip(values).filter_map(|(column, value)| {
             Some(Cell { column: column.clone()?, column_range: name.range(), value, range: name.range() })
         });
-        Ok(Row { cells: cells.collect(), place_in_sheet: Some(format!("{file_name}, row {number}")) })
+        Ok(WrittenRow { cells: cells.collect(), place_in_sheet: Some(format!("{file_name}, row {number}")) })
     };
     grid.map(row).collect()
 }
@@ -86,25 +92,25 @@ fn delimited(text: &str) -> Result<Grid, String> {
             return if is_quoted { Err(format!("a quote in row {number} is not closed")) } else { Ok(grid) };
         };
         let content = String::from_utf8_lossy(&buffer[..length]);
-        cells.push(if is_quoted { Written::Text(content.into()) } else { unquoted(&content) });
+        cells.push(if is_quoted { WrittenValue::Text(content.into()) } else { unquoted(&content) });
         count += 1;
         if count > MOST_CELLS {
             return Err(too_many_cells());
         }
         if record_end {
             let cells = std::mem::take(&mut cells);
-            grid.extend(cells.iter().any(|cell| *cell != Written::Null).then_some((number, cells)));
+            grid.extend(cells.iter().any(|cell| *cell != WrittenValue::Null).then_some((number, cells)));
             number += 1;
         }
     }
     Ok(grid)
 }
 
-fn unquoted(content: &str) -> Written {
+fn unquoted(content: &str) -> WrittenValue {
     match content.trim() {
-        "" | "NULL" | "null" => Written::Null,
-        "\"\"" => Written::Text(Name::default()),
-        text => Written::Text(text.into()),
+        "" | "NULL" | "null" => WrittenValue::Null,
+        "\"\"" => WrittenValue::Text(Name::default()),
+        text => WrittenValue::Text(text.into()),
     }
 }
 
@@ -126,7 +132,7 @@ fn workbook(bytes: &[u8]) -> Result<Grid, String> {
         if count > MOST_CELLS {
             return Err(too_many_cells());
         }
-        cells.resize(cells.len().max(column + 1), Written::Null);
+        cells.resize(cells.len().max(column + 1), WrittenValue::Null);
         cells[column] = unquoted(&text);
     }
     Ok(grid)
@@ -163,11 +169,11 @@ mod tests {
 
     #[test]
     fn any_delimiter_and_line_break_gives_the_same_cells() {
-        let text = |text: &str| Written::Text(text.into());
+        let text = |text: &str| WrittenValue::Text(text.into());
         let expected = vec![
             (1, vec![text("a"), text("b"), text("c")]),
-            (2, vec![Written::Null, text(""), text("0010")]),
-            (3, vec![text("x,;\t\"y"), text("NULL"), Written::Null]),
+            (2, vec![WrittenValue::Null, text(""), text("0010")]),
+            (3, vec![text("x,;\t\"y"), text("NULL"), WrittenValue::Null]),
         ];
         for (delimiter, end) in [(",", "\n"), (";", "\r\n"), ("\t", "\r"), ("|", "\n\n")] {
             let rows = [["a", "b", "c"], ["", "\"\"", " 0010"], ["\"x,;\t\"\"y\"", "\"NULL\"", ""]];

@@ -7,7 +7,7 @@ use cortex_sql::resolve::{Listed, Schema};
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Problem, Rows, Test, TestFile};
+use super::{Test, TestFile, TestFileProblem, WrittenRows};
 use crate::conventions::StoredTable;
 use crate::path::FilePath;
 use crate::project::{Module, SapVersion};
@@ -131,22 +131,22 @@ pub(super) fn check(snapshot: &Snapshot, file: &mut TestFile) {
     }
 }
 
-fn unknown_table(file: &TestFile) -> Problem {
+fn unknown_table(file: &TestFile) -> TestFileProblem {
     let stems = file.module.definitions.iter().map(|(path, _)| path.stem());
     let (meant, statement) = (nearest(&file.table, stems), format!("this module has no table `{}`", file.table));
     match file.table_node {
-        Some(node) => Problem::with_nearest(node.content_range(), &statement, meant),
-        None => Problem::new(
+        Some(node) => TestFileProblem::with_nearest(node.content_range(), &statement, meant),
+        None => TestFileProblem::new(
             file.file.yaml().root().short_range(),
             format!("{statement}; name this file after the table that it tests, or add `table:`"),
         ),
     }
 }
 
-fn check_test(snapshot: &Snapshot, test: &Test, builds: &[(&TableHandle, &Vec<NamedSource>)]) -> Vec<Problem> {
+fn check_test(snapshot: &Snapshot, test: &Test, builds: &[(&TableHandle, &Vec<NamedSource>)]) -> Vec<TestFileProblem> {
     let Some((first, _)) = builds.first() else {
         let version = test.sap_version.map(|version| version.to_string()).unwrap_or_default();
-        return vec![Problem::new(test.range, format!("the table is not built for {version}"))];
+        return vec![TestFileProblem::new(test.range, format!("the table is not built for {version}"))];
     };
     let sources = || builds.iter().flat_map(|(_, sources)| sources.iter());
     let mut problems = Vec::new();
@@ -158,7 +158,7 @@ fn check_test(snapshot: &Snapshot, test: &Test, builds: &[(&TableHandle, &Vec<Na
             problems.extend(checked.min_by_key(Vec::len).unwrap_or_else(|| {
                 let statement = format!("`{}` reads no table `{}`", first.name(), rows.name);
                 let meant = nearest(&rows.name, sources().map(|source| &source.name)).cloned();
-                vec![Problem::with_nearest(rows.range, &statement, meant)]
+                vec![TestFileProblem::with_nearest(rows.range, &statement, meant)]
             }));
         }
         let Some(rows) = &step.expect else { continue };
@@ -168,7 +168,7 @@ fn check_test(snapshot: &Snapshot, test: &Test, builds: &[(&TableHandle, &Vec<Na
         for ((table, _), found) in builds.iter().zip(found) {
             let only_in = table.version().filter(|_| !is_everywhere);
             problems.extend(found.into_iter().map(|problem| match only_in {
-                Some(version) => Problem::new(
+                Some(version) => TestFileProblem::new(
                     problem.range,
                     format!("in {version}, {} (`sapVersion` holds a test to one version)", problem.message),
                 ),
@@ -179,7 +179,7 @@ fn check_test(snapshot: &Snapshot, test: &Test, builds: &[(&TableHandle, &Vec<Na
     problems
 }
 
-fn check_rows(rows: &Rows, table: &str, schema: &StoredTable) -> Vec<Problem> {
+fn check_rows(rows: &WrittenRows, table: &str, schema: &StoredTable) -> Vec<TestFileProblem> {
     let (mut problems, mut types) = (Vec::new(), FxHashMap::default());
     for row in &rows.rows {
         for cell in &row.cells {
@@ -187,15 +187,18 @@ fn check_rows(rows: &Rows, table: &str, schema: &StoredTable) -> Vec<Problem> {
             match types.entry(&cell.column).or_insert_with(|| schema.column(&schema.spelling(&cell.column))) {
                 Listed::Yes(Some(known)) => {
                     let message = |cause| row.describe(&format!("`{}`: {cause}", cell.column));
-                    problems
-                        .extend(cell.value.read(&known.of).err().map(|cause| Problem::new(cell.range, message(cause))));
+                    problems.extend(
+                        cell.value.read(&known.of).err().map(|cause| TestFileProblem::new(cell.range, message(cause))),
+                    );
                 }
                 Listed::No if is_first || row.place_in_sheet.is_none() => {
                     let statement = row.describe(&format!("`{table}` has no column `{}`", cell.column));
                     let meant = nearest(&cell.column, schema.columns().into_iter().map(|(name, _)| name));
-                    let problem = Problem::with_nearest(cell.column_range, &statement, meant);
-                    problems
-                        .push(Problem { nearest: problem.nearest.filter(|_| row.place_in_sheet.is_none()), ..problem });
+                    let problem = TestFileProblem::with_nearest(cell.column_range, &statement, meant);
+                    problems.push(TestFileProblem {
+                        nearest: problem.nearest.filter(|_| row.place_in_sheet.is_none()),
+                        ..problem
+                    });
                 }
                 _ => {}
             }

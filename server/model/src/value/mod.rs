@@ -10,7 +10,7 @@ use itertools::Itertools;
 use jiff::civil::{Date, DateTime, Time};
 use serde_json::Value as Json;
 
-pub use self::reading::{Written, read_date};
+pub use self::reading::{WrittenValue, read_date};
 use crate::text::Name;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]

@@ -14,14 +14,14 @@ const LONGEST_NUMBER: usize = 400;
 
 /// A value before its type is known. YAML's own idea of it, by which `000010` is 8, plays no part.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Written {
+pub enum WrittenValue {
     Null,
     Text(Name),
-    List(Vec<Written>),
-    Map(Vec<(Name, Written)>),
+    List(Vec<WrittenValue>),
+    Map(Vec<(Name, WrittenValue)>),
 }
 
-impl Written {
+impl WrittenValue {
     /// The error says what is wrong, and how to write such a value.
     pub fn read(&self, of: &Type) -> Result<Value, String> {
         let list = |items: &[Self], of: &Type| items.iter().map(|item| item.read(of)).try_collect().map(Value::List);

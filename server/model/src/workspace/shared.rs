@@ -10,7 +10,7 @@ use super::{Snapshot, new_generation};
 use crate::path::FilePath;
 use crate::project::Project;
 use crate::project::annotation::Annotation;
-use crate::render::{Config, Includes};
+use crate::render::{Includes, InjectedConfig};
 use crate::sap::{self, Dictionary, Labels};
 use crate::settings::{self, Settings};
 use crate::text::Name;
@@ -28,7 +28,7 @@ pub struct Layout {
     /// Differs for each project that is loaded.
     pub generation: u64,
     pub project: Project,
-    pub config: Arc<Config>,
+    pub config: Arc<InjectedConfig>,
     pub definitions_by_stem: FxHashMap<Name, Vec<FilePath>>,
 }
 
@@ -119,7 +119,7 @@ impl Snapshot {
             }
             Arc::new(Layout {
                 generation: new_generation(),
-                config: Arc::new(Config::new(&project.injected_config(), projects)),
+                config: Arc::new(InjectedConfig::new(&project.injected_config(), projects)),
                 definitions_by_stem,
                 project,
             })

@@ -13,7 +13,7 @@ pub const STACK_SIZE: usize = 256 << 20;
 
 /// One call of ZetaSQL's local service.
 #[derive(Serialize, Deserialize)]
-pub struct Call {
+pub struct ServiceCall {
     pub method: String,
     /// A protocol buffer, as is the answer.
     pub request: Vec<u8>,
@@ -33,7 +33,7 @@ pub enum HostFailure {
 
 /// A query may never end, so the binary hosts the engine in a process that it can end.
 pub trait Host: Send {
-    fn call(&mut self, call: &Call) -> Result<Vec<u8>, HostFailure>;
+    fn call(&mut self, call: &ServiceCall) -> Result<Vec<u8>, HostFailure>;
 }
 
 /// The module as machine code, which takes half a minute and a gigabyte to make.
@@ -87,7 +87,7 @@ impl WasmEngine {
         move || memory.data_size()
     }
 
-    fn exchange(&mut self, call: &Call) -> wasmtime::Result<Result<Vec<u8>, String>> {
+    fn exchange(&mut self, call: &ServiceCall) -> wasmtime::Result<Result<Vec<u8>, String>> {
         self.store.data_mut().now = call.now;
         let size = u32::try_from(call.request.len())?;
         let request: u32 = self.invoke("wasm_malloc", size.max(1))?;
@@ -118,7 +118,7 @@ impl WasmEngine {
 }
 
 impl Host for WasmEngine {
-    fn call(&mut self, call: &Call) -> Result<Vec<u8>, HostFailure> {
+    fn call(&mut self, call: &ServiceCall) -> Result<Vec<u8>, HostFailure> {
         let crash = |error: wasmtime::Error| match error.downcast_ref::<Trap>() {
             // The module's own stack lies at the bottom of its memory.
             Some(Trap::StackOverflow | Trap::MemoryOutOfBounds) => "the SQL is nested too deeply for the engine".into(),

@@ -19,10 +19,10 @@ use jiff::civil::DateTime;
 use prost::Message;
 
 use self::encoding::{EPOCH, decode_field, decode_row, encode, encode_row, encode_type, named_type};
-pub use self::host::{Call, Host, HostFailure, STACK_SIZE, WasmEngine, compile, machine_code_id};
+pub use self::host::{Host, HostFailure, STACK_SIZE, ServiceCall, WasmEngine, compile, machine_code_id};
 use self::messages::*;
 pub use self::status::{EngineError, ErrorKind};
-use crate::relation::{Column, Relation};
+use crate::relation::{Column, RowSet};
 
 /// The name by which a DML statement must call the table that it changes.
 pub const MODIFIED_TABLE: &str = "cortex_target";
@@ -57,17 +57,17 @@ const INVERSE_TRIGONOMETRIC_FUNCTIONS: i32 = 72;
 /// BigQuery's other names for INT64.
 const INTEGER_NAMES: [&str; 6] = ["int", "smallint", "integer", "bigint", "tinyint", "byteint"];
 
-pub struct Request<'a> {
+pub struct QueryRequest<'a> {
     pub sql: &'a str,
     /// Each by its name after `@`.
-    pub parameters: &'a [(String, Parameter)],
+    pub parameters: &'a [(String, QueryParameter)],
     /// In UTC.
     pub now: DateTime,
 }
 
-pub enum Parameter {
+pub enum QueryParameter {
     /// An array of structs.
-    Table(Arc<Relation>),
+    Table(Arc<RowSet>),
     Scalar(Value, Type),
 }
 
@@ -98,7 +98,7 @@ impl Engine {
         Self { host, session: None, prepared: VecDeque::new() }
     }
 
-    pub fn query(&mut self, request: &Request) -> Result<Relation, EngineError> {
+    pub fn query(&mut self, request: &QueryRequest) -> Result<RowSet, EngineError> {
         let prepared = self.prepare(request)?;
         let evaluation = EvaluateQueryRequest { prepared_id: prepared.id, parameters: request.values() };
         let columns = prepared.columns.clone();
@@ -106,18 +106,18 @@ impl Engine {
         let response: EvaluateQueryResponse = self.call("EvaluateQuery", &evaluation, request)?;
         let rows = response.content.and_then(|content| content.data).map(|data| data.rows).unwrap_or_default();
         let rows = rows.into_iter().map(|row| decode_row(row.values)).collect::<Option<_>>();
-        Ok(Relation { columns, rows: rows.ok_or_else(EngineError::unreadable_answer)? })
+        Ok(RowSet { columns, rows: rows.ok_or_else(EngineError::unreadable_answer)? })
     }
 
     /// The table after an `INSERT`.
-    pub fn insert(&mut self, request: &Request, table: &Relation) -> Result<Relation, EngineError> {
+    pub fn insert(&mut self, request: &QueryRequest, table: &RowSet) -> Result<RowSet, EngineError> {
         let added = self.modify(request, table, Vec::new())?.into_iter().map(|row| decode_row(row.cells));
         let rows = table.rows.iter().cloned().map(Some).chain(added).collect::<Option<_>>();
-        Ok(Relation { columns: table.columns.clone(), rows: rows.ok_or_else(EngineError::unreadable_answer)? })
+        Ok(RowSet { columns: table.columns.clone(), rows: rows.ok_or_else(EngineError::unreadable_answer)? })
     }
 
     /// The table after an `UPDATE` or a `DELETE`.
-    pub fn update(&mut self, request: &Request, table: &Relation) -> Result<Relation, EngineError> {
+    pub fn update(&mut self, request: &QueryRequest, table: &RowSet) -> Result<RowSet, EngineError> {
         // ZetaSQL tells the changed rows by their primary key, so each gets its number in a hidden column.
         let numbered = table.rows.iter().zip(0..).map(|(row, number)| {
             let mut encoded = encode_row(row, &table.columns);
@@ -132,13 +132,13 @@ impl Engine {
             };
             rows[number as usize] = cells.pop().and_then(|_| decode_row(cells));
         }
-        Ok(Relation { columns: table.columns.clone(), rows: rows.into_iter().flatten().collect() })
+        Ok(RowSet { columns: table.columns.clone(), rows: rows.into_iter().flatten().collect() })
     }
 
     fn modify(
         &mut self,
-        request: &Request,
-        table: &Relation,
+        request: &QueryRequest,
+        table: &RowSet,
         numbered: Vec<Values>,
     ) -> Result<Vec<ModifiedRow>, EngineError> {
         let Session { options, catalog, .. } = self.session(request)?;
@@ -166,7 +166,7 @@ impl Engine {
         self.call("EvaluateModify", &modification, request).map(|response: EvaluateModifyResponse| response.rows)
     }
 
-    fn prepare(&mut self, request: &Request) -> Result<Prepared, EngineError> {
+    fn prepare(&mut self, request: &QueryRequest) -> Result<Prepared, EngineError> {
         let parameters = request.types();
         let known = self.prepared.iter().rposition(|it| it.sql == request.sql && it.parameters == parameters);
         if let Some(prepared) = known.and_then(|position| self.prepared.remove(position)) {
@@ -187,7 +187,7 @@ impl Engine {
         Ok(Prepared { sql: request.sql.into(), parameters, id, columns })
     }
 
-    fn session(&mut self, request: &Request) -> Result<Session, EngineError> {
+    fn session(&mut self, request: &QueryRequest) -> Result<Session, EngineError> {
         if let Some(session) = &self.session {
             return Ok(session.clone());
         }
@@ -216,10 +216,10 @@ impl Engine {
         &mut self,
         method: &str,
         message: &impl Message,
-        request: &Request,
+        request: &QueryRequest,
     ) -> Result<Answer, EngineError> {
         let now = request.now.duration_since(EPOCH).as_micros() as i64;
-        let answer = self.host.call(&Call { method: method.into(), request: message.encode_to_vec(), now });
+        let answer = self.host.call(&ServiceCall { method: method.into(), request: message.encode_to_vec(), now });
         if matches!(answer, Err(HostFailure::Ended(_) | HostFailure::Unavailable(_))) {
             self.session = None;
             self.prepared.clear();
@@ -229,15 +229,15 @@ impl Engine {
     }
 }
 
-impl Request<'_> {
+impl QueryRequest<'_> {
     fn types(&self) -> Vec<NamedType> {
         self.parameters.iter().map(|(name, parameter)| named_type(name, &parameter.of())).collect()
     }
 
     fn values(&self) -> Vec<NamedValue> {
-        let value = |parameter: &Parameter| match parameter {
-            Parameter::Scalar(value, of) => encode(value, of),
-            Parameter::Table(table) => {
+        let value = |parameter: &QueryParameter| match parameter {
+            QueryParameter::Scalar(value, of) => encode(value, of),
+            QueryParameter::Table(table) => {
                 let row =
                     |row: &Vec<Value>| ValueMessage { content: Some(Content::Struct(encode_row(row, &table.columns))) };
                 ValueMessage { content: Some(Content::Array(Values { values: table.rows.iter().map(row).collect() })) }
@@ -247,7 +247,7 @@ impl Request<'_> {
     }
 }
 
-impl Parameter {
+impl QueryParameter {
     pub fn of(&self) -> Type {
         match self {
             Self::Scalar(_, of) => of.clone(),

@@ -15,7 +15,7 @@ use crate::engine::Engine;
 use crate::fault::{Fault, FaultKind};
 use crate::grid;
 use crate::plan::{Check, Plan};
-use crate::relation::{Relation, pick};
+use crate::relation::{RowSet, pick};
 use crate::run::{Warehouse, null_rows, positions, repeated_rows};
 use crate::sample::{SampleRow, source_rows};
 
@@ -42,7 +42,7 @@ impl Judge<'_> {
             .try_for_each(|second| self.second_run(&scenario.first, second, &stored))
     }
 
-    pub fn first_run(&mut self, rows: &[SampleRow]) -> Result<Arc<Relation>, Fault> {
+    pub fn first_run(&mut self, rows: &[SampleRow]) -> Result<Arc<RowSet>, Fault> {
         let rows = source_rows(self.plan, rows);
         let warehouse = Warehouse::new(self.engine, self.plan, &rows, Scenario::first_time(), self.locates_errors);
         let warehouse = warehouse.map_err(blame_upstream)?;
@@ -50,7 +50,7 @@ impl Judge<'_> {
         self.check_keys(&warehouse, &table).map(|()| table)
     }
 
-    pub fn second_run(&mut self, first: &[SampleRow], second: &SecondRun, stored: &Arc<Relation>) -> Result<(), Fault> {
+    pub fn second_run(&mut self, first: &[SampleRow], second: &SecondRun, stored: &Arc<RowSet>) -> Result<(), Fault> {
         let warehouse =
             Warehouse::new(self.engine, self.plan, &second.rows(self.plan, first), second.time(), self.locates_errors);
         let warehouse = warehouse.map_err(blame_upstream)?;
@@ -77,7 +77,7 @@ impl Judge<'_> {
     }
 
     /// A row condition says what the company's data should be, which made-up rows cannot know.
-    fn check_keys(&mut self, warehouse: &Warehouse, table: &Arc<Relation>) -> Result<(), Fault> {
+    fn check_keys(&mut self, warehouse: &Warehouse, table: &Arc<RowSet>) -> Result<(), Fault> {
         let program = &self.plan.table;
         let key = positions(table, &program.unique_key, &program.key_location)?;
         let (nulls, repeats) = (null_rows(table, &key), repeated_rows(table, &key));
@@ -98,7 +98,7 @@ impl Judge<'_> {
         assertions.try_for_each(|assertion| warehouse.assert(self.engine, assertion, &program.key, table))
     }
 
-    fn describe(&self, difference: &Difference, table: &Relation) -> Fault {
+    fn describe(&self, difference: &Difference, table: &RowSet) -> Fault {
         let missing = difference.missing.iter().map(|cells| cells.iter().flatten().cloned().collect_vec());
         let rows = missing.chain(difference.surplus.iter().cloned()).collect_vec();
         let columns = self.telling_columns(table, &rows);
@@ -123,7 +123,7 @@ impl Judge<'_> {
     }
 
     /// The key, and the first columns in which the rows differ.
-    fn telling_columns(&self, table: &Relation, rows: &[Vec<Value>]) -> Vec<usize> {
+    fn telling_columns(&self, table: &RowSet, rows: &[Vec<Value>]) -> Vec<usize> {
         let (key, others): (Vec<_>, Vec<_>) =
             (0..table.columns.len()).partition(|at| self.is_key(&table.columns[*at].name));
         let others = others.into_iter().filter(|at| !self.is_unsteady(&table.columns[*at].name));

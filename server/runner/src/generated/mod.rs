@@ -20,7 +20,7 @@ use crate::draft::{DraftStep, TestDraft};
 use crate::engine::Engine;
 use crate::fault::{Fault, FaultKind};
 use crate::plan::{Needs, Plan};
-use crate::relation::Relation;
+use crate::relation::RowSet;
 use crate::results::Results;
 use crate::run::Warehouse;
 use crate::sample::{self, Sampler, source_rows};
@@ -115,7 +115,7 @@ fn draft(judge: &mut Judge, scenario: &Scenario, fault: &Fault) -> TestDraft {
     let fresh =
         Warehouse::new(judge.engine, plan, &after, time, false).and_then(|it| it.run(judge.engine, &plan.table, None));
     // Where the load fails, only the user knows what it should give. The likeliest is one row.
-    let any_row = Relation { columns: Vec::new(), rows: vec![Vec::new()] };
+    let any_row = RowSet { columns: Vec::new(), rows: vec![Vec::new()] };
     let expect = fresh.map_or(any_row, |table| {
         let is_sound = |at: &usize| !is_about_key || table.rows.iter().all(|row| !row[*at].is_null());
         table.project(

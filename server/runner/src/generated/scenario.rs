@@ -9,9 +9,9 @@ use jiff::ToSpan;
 use jiff::civil::DateTime;
 use rustc_hash::FxHashSet;
 
-use crate::plan::{Field, Plan};
+use crate::plan::{Plan, SourceField};
 use crate::run::{SourceRows, USUAL_DAY};
-use crate::sample::{Flavour, SampleRow, Sampler, Shape, blank, converted, source_rows};
+use crate::sample::{Flavour, QueryShape, SampleRow, Sampler, blank, converted, source_rows};
 use crate::written::first_run_on;
 
 /// What real data holds beside the ordinary.
@@ -28,13 +28,13 @@ pub struct Scenario {
 #[derive(Clone, Default, Hash)]
 pub struct SecondRun {
     pub added: Vec<SampleRow>,
-    pub changes: Vec<Change>,
+    pub changes: Vec<RowChange>,
     /// Whether it is more than a year later, and not an hour.
     pub is_much_later: bool,
 }
 
 #[derive(Clone, Hash)]
-pub struct Change {
+pub struct RowChange {
     /// Among the rows of the first run.
     pub row: usize,
     pub field: usize,
@@ -153,13 +153,13 @@ fn follows_stamps(snapshot: &Snapshot, plan: &Plan) -> bool {
 }
 
 /// A product fills in NULLs for a row that is not there yet, which its readers cannot be blamed for.
-fn may_arrive_late(shape: &Shape, slot: usize) -> bool {
+fn may_arrive_late(shape: &QueryShape, slot: usize) -> bool {
     let slot = &shape.slots[slot];
     slot.is_followed && (slot.is_direct || !slot.is_optional)
 }
 
 /// New values in one source's rows in yen and in dinars.
-fn changes(sampler: &mut Sampler, first: &[SampleRow], source: usize) -> Vec<Change> {
+fn changes(sampler: &mut Sampler, first: &[SampleRow], source: usize) -> Vec<RowChange> {
     let (plan, shapes) = (sampler.plan, sampler.shapes);
     let known = &plan.sources[source];
     // Without a key, nothing can replace a stored row, unless a pre-operation deletes it.
@@ -189,18 +189,18 @@ fn changes(sampler: &mut Sampler, first: &[SampleRow], source: usize) -> Vec<Cha
                 Flavour::Dinar if is_measure && decides => blank(field),
                 _ => continue,
             };
-            changes.extend((value != *current).then_some(Change { row: position, field: at, value }));
+            changes.extend((value != *current).then_some(RowChange { row: position, field: at, value }));
         }
     }
     changes
 }
 
-fn stays(field: &Field) -> bool {
+fn stays(field: &SourceField) -> bool {
     field.is_client() || field.sap.kind == Kind::Technical
 }
 
 /// The next state of a field that changes as its document ages: if possible, one that the query no longer wants.
-fn moved_on(sampler: &mut Sampler, shape: &Shape, class: usize, field: &Field, current: &Value) -> Value {
+fn moved_on(sampler: &mut Sampler, shape: &QueryShape, class: usize, field: &SourceField, current: &Value) -> Value {
     let is_set_for_good = field.sap.changes.is_some_and(|it| it.is_final()) && *current != blank(field);
     let unwanted = shape.classes[class].conditions.unwanted.iter().find(|value| !value.is_null());
     match unwanted {

@@ -5,10 +5,10 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::judge::Judge;
-use super::scenario::{Change, Scenario, SecondRun};
+use super::scenario::{RowChange, Scenario, SecondRun};
 use crate::fault::Fault;
 use crate::plan::Plan;
-use crate::sample::{SampleRow, Shape};
+use crate::sample::{QueryShape, SampleRow};
 
 /// So that a slow query ends in good time, with a story that is only longer.
 const MOST_TRIES: usize = 300;
@@ -22,7 +22,7 @@ enum Part {
     Field(usize, usize),
 }
 
-pub fn shrink(judge: &mut Judge, shapes: &[Shape], scenario: &Scenario, fault: &Fault) -> Scenario {
+pub fn shrink(judge: &mut Judge, shapes: &[QueryShape], scenario: &Scenario, fault: &Fault) -> Scenario {
     let second = scenario.second.clone().unwrap_or_default();
     let rows = (0..scenario.first.len()).map(Part::Row);
     let events = (0..second.changes.len()).map(Part::Change).chain((0..second.added.len()).map(Part::Added));
@@ -51,7 +51,7 @@ pub fn shrink(judge: &mut Judge, shapes: &[Shape], scenario: &Scenario, fault: &
 }
 
 /// The fields that decide nothing about which rows come out, each after its source.
-pub fn idle_fields(plan: &Plan, shapes: &[Shape]) -> Vec<(usize, usize)> {
+pub fn idle_fields(plan: &Plan, shapes: &[QueryShape]) -> Vec<(usize, usize)> {
     let fields = plan.sources.iter().enumerate().flat_map(|(position, source)| {
         let slots = shapes.iter().flat_map(|shape| &shape.slots).filter(move |slot| slot.source == position);
         let is_idle = move |field: &usize| {
@@ -78,7 +78,7 @@ fn without(scenario: &Scenario, removed: &FxHashSet<Part>) -> Scenario {
             second.added.iter().enumerate().filter(|(at, _)| kept(Part::Added(*at))).map(|(_, row)| emptied(row));
         let changes = second.changes.iter().enumerate().filter_map(|(at, change)| {
             let is_kept = kept(Part::Change(at)) && kept(Part::Field(scenario.first[change.row].source, change.field));
-            Some(Change { row: rows.binary_search(&change.row).ok().filter(|_| is_kept)?, ..change.clone() })
+            Some(RowChange { row: rows.binary_search(&change.row).ok().filter(|_| is_kept)?, ..change.clone() })
         });
         SecondRun { added: added.collect(), changes: changes.collect(), is_much_later: second.is_much_later }
     });

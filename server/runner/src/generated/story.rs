@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::scenario::{Change, Scenario, SecondRun};
+use super::scenario::{RowChange, Scenario, SecondRun};
 use crate::fault::Fault;
 use crate::grid;
 use crate::plan::Plan;
@@ -47,7 +47,7 @@ fn when(plan: &Plan, first: &[SampleRow], second: &SecondRun) -> String {
     }
 }
 
-fn changed(plan: &Plan, first: &[SampleRow], change: &Change) -> String {
+fn changed(plan: &Plan, first: &[SampleRow], change: &RowChange) -> String {
     let row = &first[change.row];
     let source = &plan.sources[row.source];
     let field = &source.fields[change.field];

@@ -24,8 +24,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub use self::options::{Assertion, Check, MERGE_SIDES, ROW_NUMBER};
 pub use self::program::Program;
 pub use self::script::{Operation, table_key};
-pub use self::sources::{Field, Source, holder};
-pub use self::statement::{Edit, EditedSql, Input, Statement};
+pub use self::sources::{SourceField, SourceTable, holder};
+pub use self::statement::{Edit, EditedSql, Input, PlannedStatement};
 use crate::fault::{Fault, FaultKind};
 
 /// No real chain of products is nearly this long.
@@ -33,7 +33,7 @@ const MOST_UPSTREAM_TABLES: usize = 200;
 
 pub struct Plan {
     pub tested: TableHandle,
-    pub sources: Vec<Source>,
+    pub sources: Vec<SourceTable>,
     /// Each comes after those that it reads.
     pub upstream: Vec<(TableHandle, Program)>,
     pub table: Program,
@@ -130,7 +130,7 @@ impl Hash for Plan {
 struct Planner<'a> {
     snapshot: &'a Snapshot,
     needs: &'a Needs<'a>,
-    sources: Vec<Source>,
+    sources: Vec<SourceTable>,
     computed: Vec<TableHandle>,
     /// The columns that are read of each computed table, by its key. `*` stands for whole rows.
     wanted: FxHashMap<Name, FxHashSet<Name>>,
@@ -170,7 +170,7 @@ impl Planner<'_> {
                 _ => {
                     let product_key = upstream.iter().flat_map(|it| &it.view(self.snapshot).action.unique_keys);
                     let product_key = product_key.map(|named| named.name.clone()).collect_vec();
-                    let mut source = Source::new(key, named.name, named.table, &product_key);
+                    let mut source = SourceTable::new(key, named.name, named.table, &product_key);
                     // A star passes on whatever a table has, listed or not.
                     let columns = given.iter().flat_map(|(_, columns)| columns);
                     for column in

@@ -6,7 +6,7 @@ use cortex_model::workspace::TableView;
 use cortex_sql::keywords::identifier;
 use itertools::Itertools;
 
-use super::statement::{Input, Piece, Statement};
+use super::statement::{Input, Piece, PlannedStatement};
 
 /// The keys under which a merge's condition reads the stored rows and the new ones, each with a last column of this
 /// name that numbers them.
@@ -24,7 +24,7 @@ pub struct Assertion {
 pub enum Check {
     Unique(Vec<Name>),
     NotNull(Vec<Name>),
-    NoRows(Statement),
+    NoRows(PlannedStatement),
 }
 
 impl Check {
@@ -42,7 +42,7 @@ pub(super) fn has_merge_condition(table: TableView) -> bool {
 }
 
 /// The query of the numbers of the rows that match, under the `ON` that Dataform writes.
-pub(super) fn merge_condition(table: TableView) -> Option<Statement> {
+pub(super) fn merge_condition(table: TableView) -> Option<PlannedStatement> {
     let action = table.action;
     let first = action.update_partition_filter.iter().chain(&action.incremental_predicates).next()?;
     let keys = action.unique_keys.iter().map(|key| format!("DATAFORM_DEST.{0} = DATAFORM_SOURCE.{0}", key.name));
@@ -57,7 +57,7 @@ pub(super) fn merge_condition(table: TableView) -> Option<Statement> {
         new,
         Piece::Text(format!(" AS DATAFORM_SOURCE ON {condition}")),
     ];
-    Some(Statement::of_pieces(pieces, &locate(table, std::slice::from_ref(first))))
+    Some(PlannedStatement::of_pieces(pieces, &locate(table, std::slice::from_ref(first))))
 }
 
 pub(super) fn assertions(table: TableView, key: &Name) -> Vec<Assertion> {
@@ -76,7 +76,7 @@ pub(super) fn assertions(table: TableView, key: &Name) -> Vec<Assertion> {
     let conditions = wanted.row_conditions.chunks(1).map(|condition| {
         let location = locate(table, condition);
         let filter = format!(" AS {} WHERE NOT ({}\n)", identifier(table.name()), condition[0].name);
-        let check = Check::NoRows(Statement::over_table("SELECT * FROM ".into(), key, filter, &location));
+        let check = Check::NoRows(PlannedStatement::over_table("SELECT * FROM ".into(), key, filter, &location));
         Assertion { description: format!("the assertion `{}`", condition[0].name), check, location }
     });
     unique.chain(not_null).chain(conditions).collect()

@@ -3,13 +3,13 @@
 use std::hash::{Hash, Hasher};
 
 use cortex_model::conventions::SapQuery;
-use cortex_model::render::{ActionKind, OnSchemaChange, ProblemKind};
+use cortex_model::render::{ActionKind, OnSchemaChange, RenderProblemKind};
 use cortex_model::text::{Location, Name};
 use cortex_model::workspace::TableView;
 
 use super::options;
 use super::script::{self, Operation};
-use super::statement::{Edit, Statement};
+use super::statement::{Edit, PlannedStatement};
 use crate::fault::Fault;
 
 pub struct Program {
@@ -20,7 +20,7 @@ pub struct Program {
     pub incremental_run: Option<Vec<Operation>>,
     pub unique_key: Vec<Name>,
     /// Pairs stored and new rows, where more than the key decides that.
-    pub merge_condition: Option<Statement>,
+    pub merge_condition: Option<PlannedStatement>,
     pub on_schema_change: OnSchemaChange,
     /// The call that publishes it.
     pub location: Location,
@@ -53,7 +53,7 @@ impl Program {
     }
 
     /// The main query of its full run.
-    pub fn query(&self) -> Option<&Statement> {
+    pub fn query(&self) -> Option<&PlannedStatement> {
         self.full_run
             .iter()
             .find_map(|operation| if let Operation::Load(query) = operation { Some(query) } else { None })
@@ -69,7 +69,7 @@ impl Hash for Program {
 
 fn check_rendering(table: TableView) -> Result<(), Fault> {
     // Dataform prints an `undefined` without complaint.
-    let problems = table.rendering.problems.iter().filter(|problem| problem.kind != ProblemKind::UndefinedInSql);
+    let problems = table.rendering.problems.iter().filter(|problem| problem.kind != RenderProblemKind::UndefinedInSql);
     let errors = table.file.script().errors.iter().map(|error| (error.range, error.message.as_str()));
     let unknown = (!table.action.has_known_options).then_some((table.action.range, "its options are not known"));
     let missing = table.action.query(false).is_none().then_some((table.action.range, "it has no query"));

@@ -4,7 +4,9 @@
 use cortex_model::conventions::SapQuery;
 use cortex_model::text::{Name, TextRange, fold_case};
 use cortex_sql::resolve::{Binding, ColumnId, Origin};
-use cortex_sql::syntax::{Body, ExprId, Form, Ident, ItemKind, JoinKind, QueryId, Row, SelectId, TableId, TableSource};
+use cortex_sql::syntax::{
+    Body, ExprId, Form, Ident, ItemKind, JoinKind, QueryId, RowForm, SelectId, TableId, TableSource,
+};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
@@ -56,7 +58,7 @@ fn remove_item(query: &SapQuery, select: SelectId, item: usize) -> Edit {
 /// The select of a query that makes one row of each row that it reads, whatever its items are.
 fn row_by_row(query: &SapQuery, id: QueryId) -> Option<SelectId> {
     let Body::Select(select) = query.tree[id].body else { return None };
-    let is_plain = matches!(query.tree[select].form, Form::Standard) && query.tree[select].row == Row::Columns;
+    let is_plain = matches!(query.tree[select].form, Form::Standard) && query.tree[select].row == RowForm::Columns;
     (is_plain && query.tree[id].order_by.is_empty() && !query.folds_rows(select)).then_some(select)
 }
 

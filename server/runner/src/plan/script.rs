@@ -15,26 +15,26 @@ use cortex_sql::syntax::{
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::dialect;
-use super::statement::{Edit, Input, Statement};
+use super::statement::{Edit, Input, PlannedStatement};
 use crate::engine::MODIFIED_TABLE;
 use crate::fault::{Fault, FaultKind};
 
 #[derive(Hash)]
 pub enum Operation {
     /// The action's own query.
-    Load(Statement),
+    Load(PlannedStatement),
     /// A query whose rows nobody gets, though it may fail.
-    Evaluate(Statement),
+    Evaluate(PlannedStatement),
     /// The one row of the query has a column for each variable.
-    Assign(Vec<Name>, Statement),
+    Assign(Vec<Name>, PlannedStatement),
     /// Each of these names its table by its key.
-    Create(Name, Statement),
-    Insert(Name, Statement),
-    Update(Name, Statement),
+    Create(Name, PlannedStatement),
+    Insert(Name, PlannedStatement),
+    Update(Name, PlannedStatement),
     Truncate(Name),
-    Assert(Statement),
+    Assert(PlannedStatement),
     /// The first branch whose condition holds, or else the last list.
-    If(Vec<(Statement, Vec<Operation>)>, Vec<Operation>),
+    If(Vec<(PlannedStatement, Vec<Operation>)>, Vec<Operation>),
 }
 
 /// How a run knows a table. A product is the same table to itself and to its readers.
@@ -217,7 +217,7 @@ impl Script<'_> {
         Ok(Operation::If(branches, self.all(query, conditional.otherwise.as_deref().unwrap_or_default())?))
     }
 
-    fn value(&self, query: &Arc<SapQuery>, expr: ExprId, of: Option<&str>) -> Result<Statement, Fault> {
+    fn value(&self, query: &Arc<SapQuery>, expr: ExprId, of: Option<&str>) -> Result<PlannedStatement, Fault> {
         let statement = self.statement(query, query.tree[expr].range, None)?;
         Ok(match of {
             Some(of) => statement.enclosed("SELECT CAST((", &format!(") AS {of})")),
@@ -226,7 +226,12 @@ impl Script<'_> {
     }
 
     /// Has a part of a text read its tables and variables from parameters, all but the `target` that it changes.
-    fn statement(&self, query: &Arc<SapQuery>, range: TextRange, target: Option<TableId>) -> Result<Statement, Fault> {
+    fn statement(
+        &self,
+        query: &Arc<SapQuery>,
+        range: TextRange,
+        target: Option<TableId>,
+    ) -> Result<PlannedStatement, Fault> {
         let mut edits = (self.further_edits)(query);
         for (id, table) in
             query.tree.all_tables().filter(|(id, it)| range.contains_range(it.range) && Some(*id) != target)
@@ -252,7 +257,7 @@ impl Script<'_> {
         edits.extend(named_variables(query, &self.variables));
         let first_token = query.tree.tokens.iter().find(|token| token.range.start() >= range.start());
         let location = self.locate(query, first_token.map_or(range, |token| token.range));
-        Ok(Statement {
+        Ok(PlannedStatement {
             query: Some(query.clone()),
             range,
             edits,

@@ -9,7 +9,7 @@ use cortex_sql::syntax::TableId;
 use cortex_sql::types::Type;
 use itertools::Itertools;
 
-use crate::relation::{Column, Relation, Row};
+use crate::relation::{Column, Row, RowSet};
 
 /// The currencies with other than two decimals that SAP delivers in `tcurx`, in short.
 const USUAL_CURRENCIES: [(&str, i64); 14] = [
@@ -29,18 +29,18 @@ const USUAL_CURRENCIES: [(&str, i64); 14] = [
     ("XOF", 0),
 ];
 
-pub struct Source {
+pub struct SourceTable {
     pub key: Name,
     /// As the SQL spells it.
     pub name: Name,
     pub table: StoredTable,
-    pub fields: Vec<Field>,
+    pub fields: Vec<SourceField>,
     /// Positions among the fields. Empty where the primary key is unknown.
     pub primary_key: Vec<usize>,
     pub stamp: Option<usize>,
 }
 
-pub struct Field {
+pub struct SourceField {
     /// In lower case, as the query spells it.
     pub name: Name,
     pub of: Type,
@@ -50,7 +50,7 @@ pub struct Field {
     pub sap: sap::Field,
 }
 
-impl Source {
+impl SourceTable {
     /// It starts with its key and its stamp. `product_key` is that of a product.
     pub(super) fn new(key: Name, name: Name, table: StoredTable, product_key: &[Name]) -> Self {
         let mut source =
@@ -76,7 +76,12 @@ impl Source {
             let listed = if let Listed::Yes(Some(known)) = self.table.column(&name) { Some(known.of) } else { None };
             let of = listed.or_else(|| sap.as_ref()?.bigquery_type.clone());
             let is_guessed = of.is_none();
-            self.fields.push(Field { name, of: of.unwrap_or(Type::String), is_guessed, sap: sap.unwrap_or_default() });
+            self.fields.push(SourceField {
+                name,
+                of: of.unwrap_or(Type::String),
+                is_guessed,
+                sap: sap.unwrap_or_default(),
+            });
             self.fields.len() - 1
         })
     }
@@ -90,9 +95,9 @@ impl Source {
         })
     }
 
-    pub fn relation(&self, rows: Vec<Row>) -> Relation {
+    pub fn relation(&self, rows: Vec<Row>) -> RowSet {
         let columns = self.fields.iter().map(|field| Column { name: field.name.clone(), of: field.of.clone() });
-        Relation { columns: columns.collect(), rows }
+        RowSet { columns: columns.collect(), rows }
     }
 
     pub fn holds_currency_decimals(&self) -> bool {
@@ -103,7 +108,7 @@ impl Source {
     pub fn usual_rows(&self) -> Vec<Row> {
         let currencies = USUAL_CURRENCIES.iter().filter(|_| self.holds_currency_decimals());
         let row = |(currency, decimals): &(&str, i64)| {
-            let value = |field: &Field| match field.name.as_str() {
+            let value = |field: &SourceField| match field.name.as_str() {
                 "currkey" => Value::text(*currency),
                 "currdec" => Value::read(&decimals.to_string(), &field.of).unwrap_or_default(),
                 _ => Value::Null,
@@ -114,7 +119,7 @@ impl Source {
     }
 }
 
-impl Field {
+impl SourceField {
     /// In characters or digits, where SAP's dictionary says it.
     pub fn length(&self) -> Option<usize> {
         self.sap.sap_type.as_ref().map(|sap_type| usize::from(sap_type.length)).filter(|length| *length > 0)

@@ -8,7 +8,7 @@ use cortex_model::text::{Location, Name, TextRange, TextSize, offset};
 use itertools::Itertools;
 
 #[derive(Clone)]
-pub struct Statement {
+pub struct PlannedStatement {
     /// Absent where the whole text is made of edits.
     pub query: Option<Arc<SapQuery>>,
     /// The part of the query's text that the edits apply to.
@@ -63,7 +63,7 @@ impl Edit {
     }
 }
 
-impl Statement {
+impl PlannedStatement {
     /// SQL of our own, with a table between two texts.
     pub fn over_table(before: String, table: &Name, after: String, location: &Location) -> Self {
         Self::of_pieces(
@@ -128,7 +128,7 @@ impl Statement {
 }
 
 /// What decides its result, and not where it was typed.
-impl Hash for Statement {
+impl Hash for PlannedStatement {
     fn hash<H: Hasher>(&self, state: &mut H) {
         self.edited(&[], |input| format!("{input:?}")).text.hash(state);
     }

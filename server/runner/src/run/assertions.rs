@@ -11,7 +11,7 @@ use crate::engine::Engine;
 use crate::fault::{Fault, FaultKind};
 use crate::grid;
 use crate::plan::{Assertion, Check};
-use crate::relation::{Relation, pick};
+use crate::relation::{RowSet, pick};
 
 impl Warehouse {
     /// `table` is the one that the assertion is about, and `key` how the run knows it.
@@ -20,7 +20,7 @@ impl Warehouse {
         engine: &mut Engine,
         assertion: &Assertion,
         key: &Name,
-        table: &Arc<Relation>,
+        table: &Arc<RowSet>,
     ) -> Result<(), Fault> {
         let Assertion { description, check, location } = assertion;
         let found = match check {
@@ -41,11 +41,11 @@ impl Warehouse {
 }
 
 /// The rows that share their key with another. As in `GROUP BY`, NULL equals NULL.
-pub fn repeated_rows(table: &Relation, key: &[usize]) -> Relation {
+pub fn repeated_rows(table: &RowSet, key: &[usize]) -> RowSet {
     let counts = table.rows.iter().counts_by(|row| pick(row, key));
     table.with_rows(table.rows.iter().filter(|row| counts[&pick(row, key)] > 1).cloned().collect())
 }
 
-pub fn null_rows(table: &Relation, columns: &[usize]) -> Relation {
+pub fn null_rows(table: &RowSet, columns: &[usize]) -> RowSet {
     table.with_rows(table.rows.iter().filter(|row| pick(row, columns).contains(&Value::Null)).cloned().collect())
 }

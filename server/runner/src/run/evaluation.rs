@@ -12,10 +12,10 @@ use itertools::Itertools;
 use jiff::civil::DateTime;
 use rustc_hash::FxHashMap;
 
-use crate::engine::{Engine, EngineError, ErrorKind, Parameter, Request};
+use crate::engine::{Engine, EngineError, ErrorKind, QueryParameter, QueryRequest};
 use crate::fault::{Fault, FaultKind};
-use crate::plan::{Edit, EditedSql, Input, Statement};
-use crate::relation::Relation;
+use crate::plan::{Edit, EditedSql, Input, PlannedStatement};
+use crate::relation::RowSet;
 
 /// Each try has the engine analyse the query again.
 const MOST_SUSPECTS: usize = 30;
@@ -23,7 +23,7 @@ const MOST_SUSPECTS: usize = 30;
 /// The tables and variables that a script sees.
 #[derive(Clone)]
 pub struct Warehouse {
-    pub tables: FxHashMap<Name, Arc<Relation>>,
+    pub tables: FxHashMap<Name, Arc<RowSet>>,
     pub variables: FxHashMap<Name, (Value, Type)>,
     pub now: DateTime,
     /// The engine does not say where a run-time error arose, and finding out takes further runs.
@@ -31,19 +31,19 @@ pub struct Warehouse {
 }
 
 /// How the engine is asked.
-pub(super) type Method<'a> = &'a dyn Fn(&mut Engine, &Request) -> Result<Relation, EngineError>;
+pub(super) type Method<'a> = &'a dyn Fn(&mut Engine, &QueryRequest) -> Result<RowSet, EngineError>;
 
 impl Warehouse {
-    pub fn query(&self, engine: &mut Engine, statement: &Statement) -> Result<Relation, Fault> {
+    pub fn query(&self, engine: &mut Engine, statement: &PlannedStatement) -> Result<RowSet, Fault> {
         self.evaluate(engine, statement, &|engine, request| engine.query(request))
     }
 
     pub(super) fn evaluate(
         &self,
         engine: &mut Engine,
-        statement: &Statement,
+        statement: &PlannedStatement,
         method: Method,
-    ) -> Result<Relation, Fault> {
+    ) -> Result<RowSet, Fault> {
         let (mut sql, mut result) = self.attempt(engine, statement, &[], method)?;
         if result.as_ref().is_err_and(EngineError::is_about_long_array) && !statement.long_array_edits.is_empty() {
             (sql, result) = self.attempt(engine, statement, &statement.long_array_edits, method)?;
@@ -63,10 +63,10 @@ impl Warehouse {
     fn attempt(
         &self,
         engine: &mut Engine,
-        statement: &Statement,
+        statement: &PlannedStatement,
         further: &[Edit],
         method: Method,
-    ) -> Result<(EditedSql, Result<Relation, EngineError>), Fault> {
+    ) -> Result<(EditedSql, Result<RowSet, EngineError>), Fault> {
         let mut inputs = IndexSet::new();
         let sql = statement.edited(further, |input| match (input, inputs.insert_full(input.clone()).0) {
             (Input::Table(_), number) => format!("(SELECT * FROM UNNEST(@input{number}))"),
@@ -76,16 +76,25 @@ impl Warehouse {
             Ok::<_, Fault>((format!("input{number}"), self.parameter(input, &inputs, &statement.location)?))
         };
         let parameters: Vec<_> = inputs.iter().enumerate().map(parameter).try_collect()?;
-        let result = method(engine, &Request { sql: &sql.text, parameters: &parameters, now: self.now });
+        let result = method(engine, &QueryRequest { sql: &sql.text, parameters: &parameters, now: self.now });
         Ok((sql, result))
     }
 
-    pub fn parameter(&self, input: &Input, all: &IndexSet<Input>, location: &Location) -> Result<Parameter, Fault> {
+    pub fn parameter(
+        &self,
+        input: &Input,
+        all: &IndexSet<Input>,
+        location: &Location,
+    ) -> Result<QueryParameter, Fault> {
         match input {
-            Input::Table(key) => self.table(key, location).map(|table| Parameter::Table(table.clone())),
+            Input::Table(key) => self.table(key, location).map(|table| QueryParameter::Table(table.clone())),
             Input::Variable(name) => {
                 let undeclared = || Fault::new(FaultKind::Invalid, location, format!("`{name}` is not declared"));
-                self.variables.get(name).cloned().map(|(value, of)| Parameter::Scalar(value, of)).ok_or_else(undeclared)
+                self.variables
+                    .get(name)
+                    .cloned()
+                    .map(|(value, of)| QueryParameter::Scalar(value, of))
+                    .ok_or_else(undeclared)
             }
             Input::Days => {
                 let tables =
@@ -93,12 +102,12 @@ impl Warehouse {
                 let mut days = Vec::new();
                 tables.flat_map(|table| &table.rows).flatten().for_each(|value| collect_days(value, &mut days));
                 let days = days.into_iter().sorted().dedup().collect();
-                Ok(Parameter::Scalar(Value::List(days), Type::Array(Arc::new(Type::Date))))
+                Ok(QueryParameter::Scalar(Value::List(days), Type::Array(Arc::new(Type::Date))))
             }
         }
     }
 
-    pub(super) fn table(&self, key: &Name, location: &Location) -> Result<&Arc<Relation>, Fault> {
+    pub(super) fn table(&self, key: &Name, location: &Location) -> Result<&Arc<RowSet>, Fault> {
         self.tables.get(key).ok_or_else(|| {
             let name = key.rsplit('#').next().unwrap_or(key);
             Fault::new(FaultKind::Invalid, location, format!("this uses `{name}` before the run has made that table"))
@@ -109,7 +118,7 @@ impl Warehouse {
     fn culprit(
         &self,
         engine: &mut Engine,
-        statement: &Statement,
+        statement: &PlannedStatement,
         error: &EngineError,
         method: Method,
     ) -> Option<Location> {
@@ -160,7 +169,7 @@ fn may_raise(expr: &Expr, message: &str) -> bool {
     }
 }
 
-fn explain(statement: &Statement, error: EngineError, location: Option<Location>) -> Fault {
+fn explain(statement: &PlannedStatement, error: EngineError, location: Option<Location>) -> Fault {
     let query = statement.query.as_deref();
     let recursion = query
         .into_iter()

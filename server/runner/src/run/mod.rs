@@ -19,8 +19,8 @@ pub use self::evaluation::Warehouse;
 use crate::engine::{Engine, MODIFIED_TABLE};
 use crate::fault::{Fault, FaultKind};
 use crate::grid;
-use crate::plan::{MERGE_SIDES, Operation, Plan, Program, ROW_NUMBER, Statement};
-use crate::relation::{Column, Relation, Row};
+use crate::plan::{MERGE_SIDES, Operation, Plan, PlannedStatement, Program, ROW_NUMBER};
+use crate::relation::{Column, Row, RowSet};
 
 /// What `CURRENT_DATE()` gives unless a test names another day.
 pub const USUAL_DAY: Date = date(2026, 6, 15);
@@ -53,8 +53,8 @@ impl Warehouse {
         &self,
         engine: &mut Engine,
         program: &Program,
-        stored: Option<&Arc<Relation>>,
-    ) -> Result<Arc<Relation>, Fault> {
+        stored: Option<&Arc<RowSet>>,
+    ) -> Result<Arc<RowSet>, Fault> {
         let mut script = Script { engine, program, warehouse: self.clone(), is_incremental: false };
         script.warehouse.tables.extend(stored.map(|stored| (program.key.clone(), stored.clone())));
         let incremental_run = program.incremental_run.as_ref().filter(|_| stored.is_some());
@@ -108,7 +108,7 @@ impl Script<'_> {
             Operation::Truncate(key) => (key, self.warehouse.table(key, &self.program.location)?.with_rows(Vec::new())),
             Operation::Evaluate(query) => return self.query(query).map(drop),
             Operation::Assign(names, query) => {
-                let Relation { columns, rows } = self.query(query)?;
+                let RowSet { columns, rows } = self.query(query)?;
                 let values = rows.into_iter().flatten().zip(columns.into_iter().map(|column| column.of));
                 self.warehouse.variables.extend(names.iter().cloned().zip(values));
                 return Ok(());
@@ -130,15 +130,15 @@ impl Script<'_> {
         Ok(())
     }
 
-    fn query(&mut self, statement: &Statement) -> Result<Relation, Fault> {
+    fn query(&mut self, statement: &PlannedStatement) -> Result<RowSet, Fault> {
         self.warehouse.query(self.engine, statement)
     }
 
-    fn holds(&mut self, condition: &Statement) -> Result<bool, Fault> {
+    fn holds(&mut self, condition: &PlannedStatement) -> Result<bool, Fault> {
         Ok(self.query(condition)?.rows == [[Value::Bool(true)]])
     }
 
-    fn load_incrementally(&mut self, query: &Statement) -> Result<Relation, Fault> {
+    fn load_incrementally(&mut self, query: &PlannedStatement) -> Result<RowSet, Fault> {
         let program = self.program;
         let new = storable(self.query(query)?, &query.location)?;
         let stored = self.warehouse.table(&program.key, &query.location)?;
@@ -160,7 +160,12 @@ impl Script<'_> {
         })
     }
 
-    fn matches(&mut self, condition: &Statement, stored: &Relation, new: &Relation) -> Result<Vec<Vec<usize>>, Fault> {
+    fn matches(
+        &mut self,
+        condition: &PlannedStatement,
+        stored: &RowSet,
+        new: &RowSet,
+    ) -> Result<Vec<Vec<usize>>, Fault> {
         let mut warehouse = self.warehouse.clone();
         for (key, side) in MERGE_SIDES.into_iter().zip([stored, new]) {
             let mut numbered = side.clone();
@@ -178,7 +183,7 @@ impl Script<'_> {
     }
 
     /// Dataform takes the stored table's columns from the new rows by name, and BigQuery converts what it may.
-    fn assignable(&mut self, new: &Relation, stored: &Relation, location: &Location) -> Result<Relation, Fault> {
+    fn assignable(&mut self, new: &RowSet, stored: &RowSet, location: &Location) -> Result<RowSet, Fault> {
         let new = new.project(&stored.columns.iter().filter_map(|column| new.position(&column.name)).collect_vec());
         if new.columns.iter().zip(&stored.columns).all(|(new, stored)| new.of == stored.of) {
             return Ok(new);
@@ -189,18 +194,13 @@ impl Script<'_> {
         let mut warehouse = self.warehouse.clone();
         warehouse.tables.insert(key.clone(), Arc::new(new));
         let (statement, empty) =
-            (Statement::over_table(insertion, &key, String::new(), location), stored.with_rows(Vec::new()));
+            (PlannedStatement::over_table(insertion, &key, String::new(), location), stored.with_rows(Vec::new()));
         warehouse.evaluate(self.engine, &statement, &|engine, request| engine.insert(request, &empty))
     }
 }
 
 /// The stored table once `onSchemaChange` has dealt with the columns that only it or only the new rows have.
-fn with_schema_of(
-    new: &Relation,
-    stored: &Relation,
-    policy: OnSchemaChange,
-    location: &Location,
-) -> Result<Relation, Fault> {
+fn with_schema_of(new: &RowSet, stored: &RowSet, policy: OnSchemaChange, location: &Location) -> Result<RowSet, Fault> {
     let refuse = |message: String| Err(Fault::new(FaultKind::Invalid, location, message));
     let (kept, lost): (Vec<_>, Vec<_>) =
         (0..stored.columns.len()).partition(|at| new.position(&stored.columns[*at].name).is_some());
@@ -223,13 +223,13 @@ fn with_schema_of(
 }
 
 /// Where a table has the columns that one of its options names.
-pub fn positions(table: &Relation, names: &[Name], location: &Location) -> Result<Vec<usize>, Fault> {
+pub fn positions(table: &RowSet, names: &[Name], location: &Location) -> Result<Vec<usize>, Fault> {
     let missing = |name| Fault::new(FaultKind::Invalid, location, format!("the table has no column `{name}`"));
     names.iter().map(|name| table.position(name).ok_or_else(|| missing(name))).collect()
 }
 
 /// The rows of a query as BigQuery stores them, if it does.
-fn storable(mut table: Relation, location: &Location) -> Result<Relation, Fault> {
+fn storable(mut table: RowSet, location: &Location) -> Result<RowSet, Fault> {
     // `SELECT AS STRUCT` and `AS VALUE` give one nameless column, whose fields become the table's.
     if let [only] = &table.columns[..]
         && let (true, Type::Struct(fields)) = (only.name.is_empty(), only.of.clone())
@@ -237,7 +237,7 @@ fn storable(mut table: Relation, location: &Location) -> Result<Relation, Fault>
         let fields_of = |mut row: Row| {
             if let Some(Value::List(values)) = row.pop() { values } else { vec![Value::Null; fields.len()] }
         };
-        table = Relation { rows: table.rows.into_iter().map(fields_of).collect(), columns: fields.to_vec() };
+        table = RowSet { rows: table.rows.into_iter().map(fields_of).collect(), columns: fields.to_vec() };
     }
     let refuse = |kind, message: String| Err(Fault::new(kind, location, message));
     if let Some(position) = table.columns.iter().position(|column| column.name.is_empty()) {

@@ -6,7 +6,7 @@ use cortex_sql::types::Type;
 use itertools::Itertools;
 use jiff::ToSpan;
 
-use super::shape::Cell;
+use super::shape::SlotField;
 use super::values::on_day;
 use super::walk::Walk;
 use crate::run::USUAL_DAY;
@@ -115,7 +115,7 @@ impl Walk<'_> {
     }
 
     fn note_order(&mut self, frame: usize, tree: &Tree, [low, high]: [ExprId; 2], is_strict: bool) {
-        let bound = |walk: &Self, cell: Cell, other: ExprId, direction: i64| {
+        let bound = |walk: &Self, cell: SlotField, other: ExprId, direction: i64| {
             let value = walk.constants(tree, cell, &[other]).pop()?;
             Some(if is_strict { beside(value, direction) } else { value })
         };
@@ -147,14 +147,14 @@ impl Walk<'_> {
         self.want(cell, filled.collect(), true);
     }
 
-    fn want(&mut self, cell: Cell, values: Vec<Value>, is_wanted: bool) {
+    fn want(&mut self, cell: SlotField, values: Vec<Value>, is_wanted: bool) {
         let conditions = self.shape.conditions_of(cell);
         let list = if is_wanted { &mut conditions.wanted } else { &mut conditions.unwanted };
         *list = std::mem::take(list).into_iter().chain(values).unique().collect();
     }
 
     /// The values of literals, as a cell would hold them. What is worked out from the clock counts as today.
-    fn constants(&self, tree: &Tree, cell: Cell, exprs: &[ExprId]) -> Vec<Value> {
+    fn constants(&self, tree: &Tree, cell: SlotField, exprs: &[ExprId]) -> Vec<Value> {
         let field = self.shape.field(self.plan, cell);
         let of_expr = |expr: &ExprId| -> Vec<Value> {
             let (expr, read) = (tree.unnested(*expr), |text: &str| Value::read(text, &field.of).ok());

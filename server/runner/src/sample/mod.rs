@@ -16,11 +16,11 @@ use jiff::ToSpan;
 use jiff::civil::{Date, DateTime};
 use rustc_hash::FxHashSet;
 
-pub use self::shape::{Cell, Shape};
+pub use self::shape::{QueryShape, SlotField};
 use self::values::CURRENCIES;
 pub use self::values::{Values, blank};
 pub use self::walk::shapes;
-use crate::plan::{Field, Plan};
+use crate::plan::{Plan, SourceField};
 use crate::relation::{Row, pick};
 use crate::run::{SourceRows, USUAL_DAY};
 
@@ -55,7 +55,7 @@ pub struct SampleRow {
 
 pub struct Sampler<'a> {
     pub plan: &'a Plan,
-    pub shapes: &'a [Shape],
+    pub shapes: &'a [QueryShape],
     pub values: Values,
     families: i32,
     /// Each source's keys so far, and each slot's identities.
@@ -64,7 +64,7 @@ pub struct Sampler<'a> {
 }
 
 impl<'a> Sampler<'a> {
-    pub fn new(plan: &'a Plan, shapes: &'a [Shape]) -> Self {
+    pub fn new(plan: &'a Plan, shapes: &'a [QueryShape]) -> Self {
         let next_stamp = USUAL_DAY.saturating_sub(60.days()).at(8, 0, 0, 0);
         Self { plan, shapes, values: Values::default(), families: 0, taken: FxHashSet::default(), next_stamp }
     }
@@ -123,7 +123,7 @@ impl<'a> Sampler<'a> {
     }
 
     /// The last part of a slot's key that the query leaves free, such as an item's number.
-    pub fn free_key_class(&self, shape: &Shape, slot: usize) -> Option<usize> {
+    pub fn free_key_class(&self, shape: &QueryShape, slot: usize) -> Option<usize> {
         self.key_of(shape, slot).into_iter().rfind(|class| is_free(shape, *class))
     }
 
@@ -149,7 +149,7 @@ impl<'a> Sampler<'a> {
     }
 
     /// The classes that must vary for a slot, given that these do.
-    fn consequences(&self, shape: &Shape, slot: usize, varied: &[usize]) -> Vec<usize> {
+    fn consequences(&self, shape: &QueryShape, slot: usize, varied: &[usize]) -> Vec<usize> {
         let (key, uses) = (self.key_of(shape, slot), &shape.slots[slot].uses);
         let is_new = key.iter().any(|class| varied.contains(class));
         if !uses.iter().any(|usage| varied.contains(&usage.class)) {
@@ -161,7 +161,7 @@ impl<'a> Sampler<'a> {
         }
         let source = &self.plan.sources[shape.slots[slot].source];
         let is_only_client = key.iter().all(|class| shape.is_client(*class) || !varied.contains(class));
-        let may_be_unique = |cell: &Cell| {
+        let may_be_unique = |cell: &SlotField| {
             key.is_empty()
                 || !is_only_client
                     && !source.primary_key.contains(&cell.field)
@@ -175,9 +175,9 @@ impl<'a> Sampler<'a> {
             .collect()
     }
 
-    fn key_of(&self, shape: &Shape, slot: usize) -> Vec<usize> {
+    fn key_of(&self, shape: &QueryShape, slot: usize) -> Vec<usize> {
         let key = &self.plan.sources[shape.slots[slot].source].primary_key;
-        key.iter().map(|field| shape.class_of(Cell { slot, field: *field })).collect()
+        key.iter().map(|field| shape.class_of(SlotField { slot, field: *field })).collect()
     }
 
     fn day(&self, flavour: Flavour) -> Date {
@@ -186,7 +186,7 @@ impl<'a> Sampler<'a> {
         if is_recent { USUAL_DAY } else { USUAL_DAY.saturating_sub((120 - self.families % 55).days()) }
     }
 
-    fn value(&mut self, shape: &Shape, class: usize, flavour: Flavour) -> Value {
+    fn value(&mut self, shape: &QueryShape, class: usize, flavour: Flavour) -> Value {
         let Some(field) = shape.leading_field(self.plan, class) else { return Value::Null };
         let (conditions, day) = (&shape.classes[class].conditions, self.day(flavour));
         if flavour == Flavour::Pending
@@ -210,9 +210,9 @@ impl<'a> Sampler<'a> {
     /// What a flavour puts in place of the usual value.
     fn special(
         &mut self,
-        shape: &Shape,
+        shape: &QueryShape,
         class: usize,
-        field: &Field,
+        field: &SourceField,
         usual: &Value,
         flavour: Flavour,
     ) -> Option<Value> {
@@ -252,7 +252,7 @@ pub fn source_rows<'r>(plan: &Plan, rows: impl IntoIterator<Item = &'r SampleRow
 }
 
 /// A value of one field for another that is joined to it, perhaps through a cast.
-pub fn converted(value: &Value, field: &Field) -> Value {
+pub fn converted(value: &Value, field: &SourceField) -> Value {
     match value {
         Value::Null => Value::Null,
         Value::Date(day) if field.of != cortex_sql::types::Type::Date => {
@@ -262,13 +262,13 @@ pub fn converted(value: &Value, field: &Field) -> Value {
     }
 }
 
-fn is_free(shape: &Shape, class: usize) -> bool {
+fn is_free(shape: &QueryShape, class: usize) -> bool {
     let conditions = &shape.classes[class].conditions;
     !shape.is_client(class) && conditions.wanted.is_empty() && !conditions.is_bounded() && !conditions.is_range_end
 }
 
 /// Whether several rows are known to share a value of this field. One such as `objnr` may be a key of its own.
-fn is_shared(table: &StoredTable, field: &Field) -> bool {
+fn is_shared(table: &StoredTable, field: &SourceField) -> bool {
     let StoredTable::Sap(raw) = table else { return false };
     let is_reference = field.sap.identifies.iter().any(|entity| entity.table != raw.name)
         || raw.joins.iter().any(|join| join.fields.iter().any(|(from, _)| *from == field.name));

@@ -4,11 +4,11 @@ use cortex_model::sap::Kind;
 use cortex_model::value::Value;
 use itertools::Itertools;
 
-use crate::plan::{Field, Plan};
+use crate::plan::{Plan, SourceField};
 
 /// One way through a plan's queries, which takes one branch of each `UNION`.
 #[derive(Default)]
-pub struct Shape {
+pub struct QueryShape {
     pub slots: Vec<Slot>,
     /// Some are empty, as their cells have moved to another.
     pub classes: Vec<Class>,
@@ -41,7 +41,7 @@ pub struct FieldUse {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Cell {
+pub struct SlotField {
     pub slot: usize,
     pub field: usize,
 }
@@ -49,7 +49,7 @@ pub struct Cell {
 /// Cells that the query holds equal.
 #[derive(Default)]
 pub struct Class {
-    pub cells: Vec<Cell>,
+    pub cells: Vec<SlotField>,
     pub conditions: Conditions,
 }
 
@@ -67,15 +67,15 @@ pub struct Conditions {
     pub is_range_end: bool,
 }
 
-impl Shape {
+impl QueryShape {
     pub(super) fn add_slot(&mut self, plan: &Plan, source: usize, is_optional: bool, is_direct: bool) -> usize {
         let (slot, fields) = (self.slots.len(), &plan.sources[source].fields);
         let uses = (0..fields.len()).map(|field| FieldUse { class: self.classes.len() + field, ..FieldUse::default() });
         self.slots.push(Slot { source, is_optional, is_direct, is_followed: false, uses: uses.collect() });
-        let cells = (0..fields.len()).map(|field| Cell { slot, field });
+        let cells = (0..fields.len()).map(|field| SlotField { slot, field });
         self.classes.extend(cells.map(|cell| Class { cells: vec![cell], ..Class::default() }));
-        if let Some(field) = fields.iter().position(Field::is_client) {
-            let own = self.class_of(Cell { slot, field });
+        if let Some(field) = fields.iter().position(SourceField::is_client) {
+            let own = self.class_of(SlotField { slot, field });
             let client = *self.client.get_or_insert(own);
             self.merge(client, own);
         }
@@ -83,7 +83,7 @@ impl Shape {
     }
 
     /// Two fields of one row stay apart, or else a node of a hierarchy would become its own parent.
-    pub(super) fn equate(&mut self, left: Cell, right: Cell) {
+    pub(super) fn equate(&mut self, left: SlotField, right: SlotField) {
         let (left, right) = (self.class_of(left), self.class_of(right));
         let cells = |class: usize| self.classes[class].cells.iter();
         if cells(left).cartesian_product(cells(right)).all(|(left, right)| left.slot != right.slot) {
@@ -107,11 +107,11 @@ impl Shape {
         conditions.is_range_end |= more.is_range_end;
     }
 
-    pub fn class_of(&self, cell: Cell) -> usize {
+    pub fn class_of(&self, cell: SlotField) -> usize {
         self.slots[cell.slot].uses[cell.field].class
     }
 
-    pub(super) fn conditions_of(&mut self, cell: Cell) -> &mut Conditions {
+    pub(super) fn conditions_of(&mut self, cell: SlotField) -> &mut Conditions {
         let class = self.class_of(cell);
         &mut self.classes[class].conditions
     }
@@ -120,16 +120,16 @@ impl Shape {
         self.client == Some(class)
     }
 
-    pub fn field<'a>(&self, plan: &'a Plan, cell: Cell) -> &'a Field {
+    pub fn field<'a>(&self, plan: &'a Plan, cell: SlotField) -> &'a SourceField {
         &plan.sources[self.slots[cell.slot].source].fields[cell.field]
     }
 
-    pub fn cells(&self, slot: usize) -> impl Iterator<Item = Cell> + use<> {
-        (0..self.slots[slot].uses.len()).map(move |field| Cell { slot, field })
+    pub fn cells(&self, slot: usize) -> impl Iterator<Item = SlotField> + use<> {
+        (0..self.slots[slot].uses.len()).map(move |field| SlotField { slot, field })
     }
 
     /// The field of a class that says most about its values, and allows the shortest.
-    pub fn leading_field<'a>(&self, plan: &'a Plan, class: usize) -> Option<&'a Field> {
+    pub fn leading_field<'a>(&self, plan: &'a Plan, class: usize) -> Option<&'a SourceField> {
         let fields = self.classes[class].cells.iter().map(|cell| self.field(plan, *cell));
         fields
             .min_by_key(|field| (field.is_guessed, field.length().unwrap_or(usize::MAX), field.sap.kind == Kind::Other))
@@ -138,7 +138,7 @@ impl Shape {
     /// Whether a joined row is picked by a flag, which may mark a single row, as that of the leading ledger does.
     pub fn is_flagged(&self, plan: &Plan, slot: usize) -> bool {
         let key = &plan.sources[self.slots[slot].source].primary_key;
-        let is_set = |cell: Cell| self.classes[self.class_of(cell)].conditions.wanted == [Value::text("X")];
+        let is_set = |cell: SlotField| self.classes[self.class_of(cell)].conditions.wanted == [Value::text("X")];
         slot > 0 && self.cells(slot).any(|cell| !key.contains(&cell.field) && is_set(cell))
     }
 
@@ -148,16 +148,16 @@ impl Shape {
     /// by a flag for the default, by a validity, or in a table whose key is unknown. A second row would be a guess.
     pub fn identity(&self, plan: &Plan, slot: usize) -> Vec<usize> {
         let key = &plan.sources[self.slots[slot].source].primary_key;
-        let class = |cell: &Cell| &self.classes[self.class_of(*cell)];
-        let is_fixed = |cell: &Cell| class(cell).cells.len() > 1 || !class(cell).conditions.wanted.is_empty();
+        let class = |cell: &SlotField| &self.classes[self.class_of(*cell)];
+        let is_fixed = |cell: &SlotField| class(cell).cells.len() > 1 || !class(cell).conditions.wanted.is_empty();
         let is_date =
-            |field: usize| matches!(self.field(plan, Cell { slot, field }).sap.kind, Kind::Date | Kind::ValidTo);
-        let is_validity = |cell: Cell| {
+            |field: usize| matches!(self.field(plan, SlotField { slot, field }).sap.kind, Kind::Date | Kind::ValidTo);
+        let is_validity = |cell: SlotField| {
             let conditions = &class(&cell).conditions;
             let is_filtered = conditions.is_bounded() || !conditions.wanted.is_empty();
             conditions.is_range_end || is_filtered && is_date(cell.field) && key.iter().any(|field| is_date(*field))
         };
-        let is_open = key.is_empty() || key.iter().any(|field| !is_fixed(&Cell { slot, field: *field }));
+        let is_open = key.is_empty() || key.iter().any(|field| !is_fixed(&SlotField { slot, field: *field }));
         let is_vague = key.is_empty() || self.is_flagged(plan, slot) || self.cells(slot).any(is_validity);
         if slot > 0 && is_open && is_vague {
             self.cells(slot).filter(is_fixed).map(|cell| cell.field).collect()

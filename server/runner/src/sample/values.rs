@@ -8,7 +8,7 @@ use jiff::ToSpan;
 use jiff::civil::{Date, Time};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::plan::Field;
+use crate::plan::SourceField;
 
 pub(super) const CURRENCIES: [&str; 4] = ["EUR", "JPY", "KWD", "USD"];
 const CLIENTS: [&str; 2] = ["100", "200"];
@@ -31,7 +31,7 @@ pub struct Values {
 
 impl Values {
     /// A value as ordinary as can be, in rows about `day`.
-    pub fn usual(&mut self, field: &Field, day: Date) -> Value {
+    pub fn usual(&mut self, field: &SourceField, day: Date) -> Value {
         match codes(field) {
             _ if is_unset_at_first(field) => blank(field),
             Some(codes) if field.sap.values.is_none() || field.sap.changes.is_some() => read(&codes[0], field),
@@ -40,7 +40,7 @@ impl Values {
     }
 
     /// A value other than `current`, and not blank, where the field has one.
-    pub fn other(&mut self, field: &Field, current: &Value, day: Date) -> Value {
+    pub fn other(&mut self, field: &SourceField, current: &Value, day: Date) -> Value {
         let mut candidates = (1..5).map(|weeks| self.next(field, day.saturating_sub(weeks.weeks())));
         candidates.find(|value| value != current && *value != blank(field)).unwrap_or_else(|| current.clone())
     }
@@ -50,7 +50,7 @@ impl Values {
         self.invented.contains(text.trim_start_matches('0'))
     }
 
-    fn next(&mut self, field: &Field, day: Date) -> Value {
+    fn next(&mut self, field: &SourceField, day: Date) -> Value {
         let length = field.length();
         let is_long = field.of == Type::String && codes(field).is_none() && length.is_none_or(|length| length > 4);
         let series = if is_long { format!("{length:?}").into() } else { field.name.clone() };
@@ -82,7 +82,7 @@ impl Values {
         read(&text, field)
     }
 
-    fn text(&mut self, field: &Field, turn: usize) -> String {
+    fn text(&mut self, field: &SourceField, turn: usize) -> String {
         let is_numeric = field.sap.sap_type.as_ref().is_some_and(|it| it.is_numeric_text());
         let is_code = field.sap.is_key || field.sap.is_zero_padded || !field.sap.identifies.is_empty();
         let digits = match field.length() {
@@ -106,7 +106,7 @@ impl Values {
 }
 
 /// The few values that a field takes turns with.
-fn codes(field: &Field) -> Option<Vec<Name>> {
+fn codes(field: &SourceField) -> Option<Vec<Name>> {
     let usual = |codes: &[&'static str]| Some(codes.iter().map(|code| Name::new_static(code)).collect());
     match field.sap.kind {
         _ if field.is_client() => usual(&CLIENTS),
@@ -122,22 +122,22 @@ fn codes(field: &Field) -> Option<Vec<Name>> {
     }
 }
 
-fn read(text: &str, field: &Field) -> Value {
+fn read(text: &str, field: &SourceField) -> Value {
     Value::read(text, &field.of).unwrap_or_default()
 }
 
-fn is_year(field: &Field) -> bool {
+fn is_year(field: &SourceField) -> bool {
     let is_four_digits = field.sap.sap_type.as_ref().is_some_and(|it| it.is_numeric_text() && it.length == 4);
     let is_labelled = field.sap.label.as_ref().is_some_and(|label| label.contains("Year"));
     field.name.contains("jah") || field.name.ends_with("year") || is_four_digits && is_labelled
 }
 
-pub(super) fn is_temporal(field: &Field) -> bool {
+pub(super) fn is_temporal(field: &SourceField) -> bool {
     on_day(Date::ZERO, field).is_some()
 }
 
 /// A day as a field holds it, if it holds days.
-pub(super) fn on_day(day: Date, field: &Field) -> Option<Value> {
+pub(super) fn on_day(day: Date, field: &SourceField) -> Option<Value> {
     let digits = i64::from(day.year()) * 10_000 + i64::from(day.month()) * 100 + i64::from(day.day());
     Some(match (&field.of, field.sap.kind) {
         (Type::Date, _) => Value::Date(day),
@@ -151,7 +151,7 @@ pub(super) fn on_day(day: Date, field: &Field) -> Option<Value> {
 }
 
 /// What SAP holds in a field that was never filled.
-pub fn blank(field: &Field) -> Value {
+pub fn blank(field: &SourceField) -> Value {
     match &field.of {
         Type::String if field.sap.kind.is_date() => Value::text("00000000"),
         Type::String if field.sap.sap_type.as_ref().is_some_and(|it| it.is_numeric_text()) => {
@@ -164,7 +164,7 @@ pub fn blank(field: &Field) -> Value {
 }
 
 /// Whether it stays blank until its document is cleared, rejected, blocked or the like.
-fn is_unset_at_first(field: &Field) -> bool {
+fn is_unset_at_first(field: &SourceField) -> bool {
     let has_stages = field.sap.values.as_ref().is_some_and(|fixed| fixed.values.len() > 1);
     field.sap.changes.is_some()
         && !has_stages
@@ -172,7 +172,7 @@ fn is_unset_at_first(field: &Field) -> bool {
 }
 
 /// The same number with letters in it, for a material or a partner.
-pub(super) fn with_letters(field: &Field, usual: &Value) -> Option<Value> {
+pub(super) fn with_letters(field: &SourceField, usual: &Value) -> Option<Value> {
     let is_free = field.sap.identifies.iter().any(|entity| NUMBERED_FREELY.contains(&entity.table));
     (is_free && field.of == Type::String)
         .then(|| Value::text(format!("A{}", usual.to_string().trim_start_matches('0'))))

@@ -11,7 +11,7 @@ use cortex_sql::syntax::{ExprId, ExprKind, Literal, QueryId, SelectId, TableId, 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::shape::{Cell, Shape};
+use super::shape::{QueryShape, SlotField};
 use crate::plan::{Plan, table_key};
 
 /// CTEs that each read the one before twice would need exponentially many. Past these, tables get no rows.
@@ -37,7 +37,7 @@ const PASSING_ON: [&str; 13] = [
 ];
 
 /// One shape for each branch of the plan's unions. A row that is in two of them may be one that SAP cannot hold.
-pub fn shapes(snapshot: &Snapshot, plan: &Plan) -> Vec<Shape> {
+pub fn shapes(snapshot: &Snapshot, plan: &Plan) -> Vec<QueryShape> {
     let (first, branches) = Walk::all_of(snapshot, plan, 0);
     let others = (1..branches.min(MOST_SHAPES)).map(|turn| Walk::all_of(snapshot, plan, turn).0);
     std::iter::once(first).chain(others).collect()
@@ -45,7 +45,7 @@ pub fn shapes(snapshot: &Snapshot, plan: &Plan) -> Vec<Shape> {
 
 pub(super) struct Walk<'a> {
     pub plan: &'a Plan,
-    pub shape: Shape,
+    pub shape: QueryShape,
     pub frames: Vec<Frame>,
     /// The selects that are being entered, by the address of their query.
     open: Vec<(usize, SelectId)>,
@@ -82,14 +82,14 @@ enum Filler {
 
 /// Where a column of a relation comes from, one step back.
 enum Step {
-    Cell(Cell),
+    Cell(SlotField),
     Expr(usize, ExprId),
     Read(usize, Read),
 }
 
 impl<'a> Walk<'a> {
-    fn all_of(snapshot: &Snapshot, plan: &'a Plan, turn: usize) -> (Shape, usize) {
-        let mut walk = Self { plan, shape: Shape::default(), frames: Vec::new(), open: Vec::new(), branches: 1 };
+    fn all_of(snapshot: &Snapshot, plan: &'a Plan, turn: usize) -> (QueryShape, usize) {
+        let mut walk = Self { plan, shape: QueryShape::default(), frames: Vec::new(), open: Vec::new(), branches: 1 };
         let position = Position { outer: None, is_optional: false, is_direct: true, turn, stride: 1 };
         let query = plan.table.query().and_then(|statement| statement.query.as_ref());
         if let Some((root, output)) = query.and_then(|it| walk.enter(it, it.root()?, position).zip(it.root())) {
@@ -160,22 +160,22 @@ impl<'a> Walk<'a> {
     }
 
     /// The cell that an expression copies, if it is no more than that.
-    pub fn cell(&self, frame: usize, expr: ExprId) -> Option<Cell> {
+    pub fn cell(&self, frame: usize, expr: ExprId) -> Option<SlotField> {
         self.follow(Step::Expr(frame, expr))
     }
 
-    pub fn read_cell(&self, frame: usize, read: Read) -> Option<Cell> {
+    pub fn read_cell(&self, frame: usize, read: Read) -> Option<SlotField> {
         self.follow(Step::Read(frame, read))
     }
 
     /// The cell that the one column of a subquery copies.
-    pub fn subquery_cell(&self, frame: usize, subquery: QueryId) -> Option<Cell> {
+    pub fn subquery_cell(&self, frame: usize, subquery: QueryId) -> Option<SlotField> {
         let inner = *self.frames[frame].subqueries.get(&subquery)?;
         let Frame { query, select, .. } = &self.frames[inner];
         self.follow(self.step_into(inner, *query.select_output(*select).columns.first()?)?)
     }
 
-    fn follow(&self, mut step: Step) -> Option<Cell> {
+    fn follow(&self, mut step: Step) -> Option<SlotField> {
         loop {
             step = match step {
                 Step::Cell(cell) => return Some(cell),
@@ -208,7 +208,7 @@ impl<'a> Walk<'a> {
     }
 
     fn slot_step(&self, slot: usize, name: &str) -> Option<Step> {
-        Some(Step::Cell(Cell { slot, field: self.plan.sources[self.shape.slots[slot].source].position(name)? }))
+        Some(Step::Cell(SlotField { slot, field: self.plan.sources[self.shape.slots[slot].source].position(name)? }))
     }
 
     /// A union's columns have the names of its first branch, and a star may pass on a field that no list has.
@@ -233,7 +233,7 @@ impl<'a> Walk<'a> {
     }
 
     /// Every cell that feeds a value.
-    fn feeding(&self, first: impl IntoIterator<Item = Step>) -> Vec<Cell> {
+    fn feeding(&self, first: impl IntoIterator<Item = Step>) -> Vec<SlotField> {
         let (mut pending, mut seen, mut cells) = (first.into_iter().collect_vec(), FxHashSet::default(), Vec::new());
         while let Some(step) = pending.pop() {
             match step {
@@ -263,7 +263,7 @@ impl<'a> Walk<'a> {
         query.select_output(*select).columns.iter().filter_map(move |column| self.step_into(frame, *column))
     }
 
-    fn named_cells(&self, frame: usize, output: QueryId, name: &str) -> Vec<Cell> {
+    fn named_cells(&self, frame: usize, output: QueryId, name: &str) -> Vec<SlotField> {
         self.feeding(self.step_to_named(frame, output, name))
     }
 
@@ -310,13 +310,13 @@ impl<'a> Walk<'a> {
         let mut cells =
             self.plan.table.unique_key.iter().flat_map(|name| self.named_cells(root, output, name)).collect_vec();
         let keyed: FxHashSet<_> = cells.iter().map(|cell| self.shape.class_of(*cell)).collect();
-        let is_looked_up = |cell: &Cell| cell.slot > 0 || keyed.contains(&self.shape.class_of(*cell));
+        let is_looked_up = |cell: &SlotField| cell.slot > 0 || keyed.contains(&self.shape.class_of(*cell));
         let joined = self.shape.classes.iter().filter(|class| class.cells.len() > 1).flat_map(|class| &class.cells);
         cells.extend(joined.copied().filter(is_looked_up));
         cells.into_iter().for_each(|cell| self.shape.slots[cell.slot].uses[cell.field].is_in_key = true);
     }
 
-    fn decide(&mut self, cell: Cell, is_direct: bool) {
+    fn decide(&mut self, cell: SlotField, is_direct: bool) {
         let usage = &mut self.shape.slots[cell.slot].uses[cell.field];
         if is_direct { usage.decides = true } else { usage.decides_upstream = true }
     }
@@ -344,7 +344,7 @@ impl<'a> Walk<'a> {
                 Filler::Frame(product, output) => cells.extend(self.named_cells(product, output, SOURCE_STAMP)),
             }
         }
-        for Cell { slot, field } in cells {
+        for SlotField { slot, field } in cells {
             let slot = &mut self.shape.slots[slot];
             slot.is_followed |= self.plan.sources[slot.source].stamp == Some(field);
         }

@@ -1,6 +1,6 @@
 //! The rows that a written test gives, filled in so that they join and load.
 
-use cortex_model::test_files::Rows;
+use cortex_model::test_files::WrittenRows;
 use cortex_model::text::Location;
 use cortex_model::value::Value;
 use itertools::Itertools;
@@ -10,16 +10,16 @@ use rustc_hash::FxHashMap;
 
 use crate::fault::Fault;
 use crate::grid::Cells;
-use crate::plan::{Plan, Source};
+use crate::plan::{Plan, SourceTable};
 use crate::relation::{Row, pick};
 use crate::run::SourceRows;
-use crate::sample::{Cell, Family, Flavour, Sampler, Shape, converted};
+use crate::sample::{Family, Flavour, QueryShape, Sampler, SlotField, converted};
 
 /// The rows of one source, by its position in the plan.
 pub type GivenRows = (usize, Vec<Cells>);
 
 /// What the sources hold as a test goes on.
-pub struct Given<'a> {
+pub struct SourceState<'a> {
     pub rows: SourceRows,
     sampler: Sampler<'a>,
     /// For each shape, the values that a row gets where it leaves out a key field.
@@ -30,7 +30,7 @@ pub struct Given<'a> {
 }
 
 /// Reads each cell by its column's type. Tables and columns that the plan does not read are left out.
-pub fn read(plan: &Plan, tables: &[Rows], file: &Location) -> Result<Vec<GivenRows>, Fault> {
+pub fn read(plan: &Plan, tables: &[WrittenRows], file: &Location) -> Result<Vec<GivenRows>, Fault> {
     let mut all = Vec::new();
     for (table, source) in tables.iter().filter_map(|table| Some((table, plan.source_called(&table.name)?))) {
         let layout = plan.sources[source].relation(Vec::new());
@@ -39,12 +39,12 @@ pub fn read(plan: &Plan, tables: &[Rows], file: &Location) -> Result<Vec<GivenRo
     Ok(all)
 }
 
-impl<'a> Given<'a> {
+impl<'a> SourceState<'a> {
     /// Rows are stamped an hour apart, in the order given, so that an overlap in the filter hides no missed change.
-    pub fn new(plan: &'a Plan, shapes: &'a [Shape], first: &[GivenRows], now: DateTime) -> Self {
+    pub fn new(plan: &'a Plan, shapes: &'a [QueryShape], first: &[GivenRows], now: DateTime) -> Self {
         let mut sampler = Sampler::new(plan, shapes);
         let defaults = (0..shapes.len()).map(|shape| sampler.family(shape, Flavour::Ordinary)).collect();
-        let rows = plan.sources.iter().map(Source::usual_rows).collect();
+        let rows = plan.sources.iter().map(SourceTable::usual_rows).collect();
         let mut given = Self { rows, sampler, defaults, named: FxHashMap::default(), newest_stamp: None };
         first.iter().for_each(|rows| given.note_named(rows));
 
@@ -102,7 +102,7 @@ impl<'a> Given<'a> {
     fn classes(&self, source: usize, field: usize) -> impl Iterator<Item = (usize, usize)> + use<'a> {
         self.sampler.shapes.iter().enumerate().flat_map(move |(number, shape)| {
             let slots = shape.slots.iter().positions(move |slot| slot.source == source);
-            slots.map(move |slot| (number, shape.class_of(Cell { slot, field })))
+            slots.map(move |slot| (number, shape.class_of(SlotField { slot, field })))
         })
     }
 

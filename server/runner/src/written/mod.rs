@@ -2,7 +2,7 @@
 
 mod given;
 
-use cortex_model::test_files::{Rows, Step, TableHandle, Test, TestFile};
+use cortex_model::test_files::{Step, TableHandle, Test, TestFile, WrittenRows};
 use cortex_model::text::{Location, counted};
 use cortex_model::workspace::Snapshot;
 use itertools::Itertools;
@@ -10,13 +10,13 @@ use jiff::ToSpan;
 use jiff::civil::DateTime;
 use rustc_hash::FxHashMap;
 
-pub use self::given::{Given, GivenRows};
+pub use self::given::{GivenRows, SourceState};
 use crate::difference::Difference;
 use crate::engine::Engine;
 use crate::fault::{Fault, FaultKind};
 use crate::grid::Cells;
 use crate::plan::{Needs, Plan};
-use crate::relation::Relation;
+use crate::relation::RowSet;
 use crate::results::Results;
 use crate::run::{SourceRows, USUAL_DAY, Warehouse};
 use crate::sample;
@@ -64,7 +64,7 @@ pub fn check(file: &TestFile, test: &Test) -> Result<(), Fault> {
 
 /// A plan with the tables that a test gives, and the columns that it expects.
 pub fn plan(snapshot: &Snapshot, table: &TableHandle, test: &Test, needs: Needs) -> Result<Plan, Fault> {
-    fn columns(rows: &Rows) -> Vec<&str> {
+    fn columns(rows: &WrittenRows) -> Vec<&str> {
         rows.rows.iter().flat_map(|row| &row.cells).map(|cell| cell.column.as_str()).unique().collect()
     }
     let given = test.steps.iter().flat_map(|step| &step.given).map(|rows| (rows.name.as_str(), columns(rows)));
@@ -84,7 +84,7 @@ pub fn first_input(
 ) -> Result<(SourceRows, DateTime), Fault> {
     let (shapes, step) = (sample::shapes(snapshot, plan), &test.steps[0]);
     let now = clock(step, None);
-    Ok((Given::new(plan, &shapes, &given::read(plan, &step.given, place)?, now).rows, now))
+    Ok((SourceState::new(plan, &shapes, &given::read(plan, &step.given, place)?, now).rows, now))
 }
 
 /// The first run of a day is at eight in the morning, in UTC, and each further one an hour later.
@@ -102,12 +102,12 @@ pub fn first_run_on(day: jiff::civil::Date) -> DateTime {
 fn run_steps(
     engine: &mut Engine,
     plan: &Plan,
-    shapes: &[sample::Shape],
+    shapes: &[sample::QueryShape],
     steps: &[Step],
     place: &Location,
 ) -> Result<(), Fault> {
     let mut now = clock(&steps[0], None);
-    let mut given = Given::new(plan, shapes, &given::read(plan, &steps[0].given, place)?, now);
+    let mut given = SourceState::new(plan, shapes, &given::read(plan, &steps[0].given, place)?, now);
     let mut stored = None;
     for (number, step) in steps.iter().enumerate() {
         if number > 0 {
@@ -126,7 +126,7 @@ fn run_steps(
     Ok(())
 }
 
-fn compare(plan: &Plan, expected: &Rows, table: &Relation, file: &Location) -> Result<(), Fault> {
+fn compare(plan: &Plan, expected: &WrittenRows, table: &RowSet, file: &Location) -> Result<(), Fault> {
     let cells = expected.rows.iter().flat_map(|row| &row.cells).unique_by(|cell| &cell.column);
     let named = cells.map(|cell| {
         let missing = || {
@@ -163,8 +163,8 @@ fn compare(plan: &Plan, expected: &Rows, table: &Relation, file: &Location) -> R
 
 /// A cell for each column of `layout`. Those that `position` does not find are left out.
 fn typed_rows(
-    rows: &Rows,
-    layout: &Relation,
+    rows: &WrittenRows,
+    layout: &RowSet,
     position: &dyn Fn(&str) -> Option<usize>,
     file: &Location,
 ) -> Result<Vec<Cells>, Fault> {

@@ -144,16 +144,16 @@ impl Printer<'_> {
         format!("MATCH_RECOGNIZE ({})", clauses.concat())
     }
 
-    fn pattern(&self, pattern: &Pattern) -> String {
+    fn pattern(&self, pattern: &RowPattern) -> String {
         let bound = |bound: &Option<ExprId>| optional(*bound, |bound| self.expr(bound));
         match pattern {
-            Pattern::Variable(variable) => name(variable),
-            Pattern::Start => "^".to_owned(),
-            Pattern::End => "$".to_owned(),
-            Pattern::Sequence(parts) => parts.iter().map(|part| self.pattern(part)).join(" "),
-            Pattern::Alternatives(parts) => parts.iter().map(|part| self.pattern(part)).join(" | "),
-            Pattern::Nested(inner) => format!("({})", self.pattern(inner)),
-            Pattern::Repeated { pattern, times, is_reluctant } => {
+            RowPattern::Variable(variable) => name(variable),
+            RowPattern::Start => "^".to_owned(),
+            RowPattern::End => "$".to_owned(),
+            RowPattern::Sequence(parts) => parts.iter().map(|part| self.pattern(part)).join(" "),
+            RowPattern::Alternatives(parts) => parts.iter().map(|part| self.pattern(part)).join(" | "),
+            RowPattern::Nested(inner) => format!("({})", self.pattern(inner)),
+            RowPattern::Repeated { pattern, times, is_reluctant } => {
                 let times = match times {
                     Repetition::Any => "*".to_owned(),
                     Repetition::AtLeastOnce => "+".to_owned(),

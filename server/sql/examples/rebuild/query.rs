@@ -55,7 +55,7 @@ impl Printer<'_> {
         let privacy = optional(select.privacy.as_ref(), |it| {
             format!("WITH {}{}", it.name.name, self.options(it.options.as_deref()))
         });
-        let row = when(select.row != Row::Columns, format!(" AS {:?}", select.row));
+        let row = when(select.row != RowForm::Columns, format!(" AS {:?}", select.row));
         format!("SELECT{privacy}{}{row} {}", when(select.distinct.is_some(), " DISTINCT"), self.items(&select.items))
     }
 

@@ -40,7 +40,7 @@ pub struct Chosen<'f> {
 
 /// Why no overload fits. Each `argument` is a position in the call.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Refusal {
+pub enum Misfit {
     Count,
     UnknownName {
         argument: usize,
@@ -63,9 +63,9 @@ pub enum Refusal {
 
 impl Function {
     /// The overload that converts least, and among equals the first.
-    pub fn choose(&self, arguments: &[Argument]) -> Result<Chosen<'_>, Refusal> {
+    pub fn choose(&self, arguments: &[Argument]) -> Result<Chosen<'_>, Misfit> {
         let has_unknown = arguments.iter().any(|argument| !argument.given.is_known());
-        let (mut best, mut nearest): (Option<Chosen>, _) = (None, Refusal::Count);
+        let (mut best, mut nearest): (Option<Chosen>, _) = (None, Misfit::Count);
         for (position, overload) in self.overloads().iter().enumerate() {
             match (self.try_overload(overload, position, arguments), &mut best) {
                 (Ok(fit), _) if fit.cost == 0 && !has_unknown => return Ok(fit),
@@ -99,7 +99,7 @@ impl Function {
         overload: &'f Overload,
         position: usize,
         arguments: &[Argument],
-    ) -> Result<Chosen<'f>, Refusal> {
+    ) -> Result<Chosen<'f>, Misfit> {
         let parameters = self.assign(overload, arguments)?;
         let count = |presence| {
             let declared = overload.parameters.iter().filter(|parameter| parameter.presence == presence).count();
@@ -107,7 +107,7 @@ impl Function {
         };
         let ((required, all_required), (repeated, group)) = (count(Presence::Required), count(Presence::Repeated));
         if required < all_required || !repeated.is_multiple_of(group) {
-            return Err(Refusal::Count);
+            return Err(Misfit::Count);
         }
         self.fit(overload, position, parameters, arguments)
     }
@@ -117,26 +117,26 @@ impl Function {
         &self,
         overload: &'f Overload,
         arguments: &[Argument],
-    ) -> Result<SmallVec<[&'f Parameter; 4]>, Refusal> {
+    ) -> Result<SmallVec<[&'f Parameter; 4]>, Misfit> {
         static UNLISTED: Parameter = Parameter::UNLISTED;
         let mut assigned = SmallVec::<[&Parameter; 4]>::new();
         for (argument, Argument { name, .. }) in arguments.iter().enumerate() {
             let parameter = match name {
                 None if argument > 0 && arguments[argument - 1].name.is_some() => {
-                    return Err(Refusal::Misplaced { argument });
+                    return Err(Misfit::Misplaced { argument });
                 }
                 None => {
                     let parameter = overload.parameter_at(argument).map(|position| &overload.parameters[position]);
-                    parameter.filter(|it| !it.is_named || self.has(Trait::NamesAreOptional)).ok_or(Refusal::Count)?
+                    parameter.filter(|it| !it.is_named || self.has(Trait::NamesAreOptional)).ok_or(Misfit::Count)?
                 }
                 Some(name) => {
                     match overload.parameters.iter().find(|it| it.is_named && it.name.eq_ignore_ascii_case(name)) {
                         Some(found) if assigned.iter().any(|it| it.name == found.name) => {
-                            return Err(Refusal::Misplaced { argument });
+                            return Err(Misfit::Misplaced { argument });
                         }
                         Some(found) => found,
                         None if self.has(Trait::TakesOtherNames) => &UNLISTED,
-                        None => return Err(Refusal::UnknownName { argument }),
+                        None => return Err(Misfit::UnknownName { argument }),
                     }
                 }
             };
@@ -151,9 +151,8 @@ impl Function {
         position: usize,
         parameters: SmallVec<[&'f Parameter; 4]>,
         arguments: &[Argument],
-    ) -> Result<Chosen<'f>, Refusal> {
-        let mismatch =
-            |argument: usize| Refusal::Mismatch { argument, expected: vec![parameters[argument].of.clone()] };
+    ) -> Result<Chosen<'f>, Misfit> {
+        let mismatch = |argument: usize| Misfit::Mismatch { argument, expected: vec![parameters[argument].of.clone()] };
         let (mut cost, mut variables) = (0_u32, Variables::default());
         for (argument, (parameter, Argument { given, .. })) in parameters.iter().zip(arguments).enumerate() {
             let added = variables.take(argument, &parameter.of, given).ok_or_else(|| mismatch(argument))?;
@@ -170,7 +169,7 @@ impl Function {
         }
         let shared = variables.shared_type(overload.property)?;
         if let Some((argument, Type::Array(_))) = variables.lambda_result {
-            return Err(Refusal::Lacks { argument, property: Property::NoArray });
+            return Err(Misfit::Lacks { argument, property: Property::NoArray });
         }
         let lambda_result = variables.lambda_result.map_or(Type::Unknown, |(_, of)| of);
         let result = overload.result.to_type(&shared, &lambda_result);
@@ -240,14 +239,14 @@ impl<'g, 'a> Variables<'g, 'a> {
         Some(0)
     }
 
-    fn shared_type(&self, property: Option<Property>) -> Result<Type, Refusal> {
+    fn shared_type(&self, property: Option<Property>) -> Result<Type, Misfit> {
         let known_element = self.elements.iter().find(|(_, of)| **of != Type::Unknown);
         let shared = match known_element.or(self.elements.first()) {
             Some(&(settled, element)) => {
                 let odd_element = self.elements.iter().find(|(_, of)| !of.is_equivalent(element)).map(|(odd, _)| odd);
                 let odd_value = self.values.iter().find(|(_, value)| !value.coerces_to(element)).map(|(odd, _)| odd);
                 if let Some(&odd) = odd_element.or(odd_value) {
-                    return Err(Refusal::Conflict(Conflict { settled, odd }));
+                    return Err(Misfit::Conflict(Conflict { settled, odd }));
                 }
                 element.clone()
             }
@@ -255,18 +254,18 @@ impl<'g, 'a> Variables<'g, 'a> {
             None => {
                 let values: SmallVec<[_; 4]> = self.values.iter().map(|(_, value)| *value).collect();
                 supertype(&values).map_err(|Conflict { settled, odd }| {
-                    Refusal::Conflict(Conflict { settled: self.values[settled].0, odd: self.values[odd].0 })
+                    Misfit::Conflict(Conflict { settled: self.values[settled].0, odd: self.values[odd].0 })
                 })?
             }
         };
         let Some(property) = property.filter(|property| !shared.has(*property)) else { return Ok(shared) };
         let value =
             self.values.iter().find(|(_, value)| !value.own_type().has(property)).map(|(argument, _)| *argument);
-        Err(Refusal::Lacks { argument: value.or(known_element.map(|(argument, _)| *argument)).unwrap_or(0), property })
+        Err(Misfit::Lacks { argument: value.or(known_element.map(|(argument, _)| *argument)).unwrap_or(0), property })
     }
 }
 
-impl Refusal {
+impl Misfit {
     /// The refusal of the overload that came nearest to fitting, which is the one that the author most likely meant.
     fn or_nearer(self, other: Self) -> Self {
         match (self.progress().cmp(&other.progress()), self, other) {

@@ -14,7 +14,7 @@ use rustc_hash::FxBuildHasher;
 use smol_str::StrExt;
 
 pub use self::date_parts::{INTERVAL_PARTS, extracted_parts, suitable_parts};
-pub use self::matching::{Argument, Chosen, Given, Refusal};
+pub use self::matching::{Argument, Chosen, Given, Misfit};
 pub use self::overload::{Constancy, Overload, Parameter, Pattern, Presence};
 
 #[derive(Debug)]

@@ -21,11 +21,11 @@ pub use parts::*;
 pub use placement::{Folding, Misplaced, Obstacle};
 use rustc_hash::FxHashMap;
 pub use typing::{
-    ArgumentFault, Expectation, Fault, LiteralFault, LiteralKind, Site, TypeError, TypeFault, Typed, Value,
+    ArgumentFault, Expectation, Judged, LiteralFault, LiteralKind, Site, TypeError, TypeFault, Typed, TypingFault,
 };
 
 use crate::syntax::{
-    Body, ExprId, ExprKind, Form, Ident, Item, QueryId, Row, Select, SelectId, StatementKind, TableId, Tree,
+    Body, ExprId, ExprKind, Form, Ident, Item, QueryId, RowForm, Select, SelectId, StatementKind, TableId, Tree,
 };
 use crate::text::Name;
 
@@ -124,7 +124,8 @@ impl ResolvedSql {
 
     /// The column that is the value of a subquery, or the element of `ARRAY(…)`. One that makes structs has none.
     pub fn scalar_column(&self, query: QueryId) -> Option<ColumnId> {
-        let has_columns = self.selects_of(query).first().is_some_and(|select| self.tree[*select].row == Row::Columns);
+        let has_columns =
+            self.selects_of(query).first().is_some_and(|select| self.tree[*select].row == RowForm::Columns);
         self.output_of(query).columns.first().copied().filter(|_| has_columns)
     }
 

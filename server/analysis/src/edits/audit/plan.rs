@@ -8,7 +8,7 @@ use cortex_model::text::{TextEdit, TextRange, TextSize, offset};
 use cortex_model::workspace::QueryView;
 use cortex_sql::keywords::identifier;
 use cortex_sql::resolve::{Binding, RelationKind};
-use cortex_sql::syntax::{Body, ExprKind, ItemKind, QueryId, Row, SelectId, SetOperator, TableId, TableSource};
+use cortex_sql::syntax::{Body, ExprKind, ItemKind, QueryId, RowForm, SelectId, SetOperator, TableId, TableSource};
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -183,7 +183,7 @@ impl<'a> StampPlan<'a> {
                 let end = select.items.last().map(|item| item.range.end());
                 let is_typed =
                     end.is_some_and(|end| self.view.query.sql.map.insertion_point(end, Side::Left).is_some());
-                is_typed && select.has_select_list() && !select.incomplete && select.row == Row::Columns
+                is_typed && select.has_select_list() && !select.incomplete && select.row == RowForm::Columns
             }
             Body::Nested(inner) => self.is_editable(&self.view.tree[*inner].body, is_constant),
             Body::SetOperation(set) => {

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use cortex_model::path::FilePath;
 use cortex_model::project::Build;
-use cortex_model::render::{Action, Named, ProblemKind, RenderedSql, Rendering};
+use cortex_model::render::{Action, Named, RenderProblemKind, RenderedSql, Rendering};
 use cortex_model::text::{Name, TextRange, fold_case};
 use cortex_model::workspace::Snapshot;
 use cortex_sql::syntax::{self, Cte, Token, TokenKind, Tree};
@@ -25,7 +25,7 @@ pub(super) fn is_kept(snapshot: &Snapshot, changed: &Snapshot, path: &FilePath) 
 }
 
 fn has_failed(rendering: &Rendering) -> bool {
-    rendering.problems.iter().any(|problem| problem.kind != ProblemKind::UndefinedInSql)
+    rendering.problems.iter().any(|problem| problem.kind != RenderProblemKind::UndefinedInSql)
 }
 
 fn is_same_build(old: &Build, new: &Build) -> bool {

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use cortex_model::render::Side;
-use cortex_model::sap::{self, Join, Joined};
+use cortex_model::sap::{self, Joined, StandardJoin};
 use cortex_model::text::Name;
 use cortex_model::workspace::QueryView;
 use cortex_sql::resolve::{Binding, Read};
@@ -51,7 +51,7 @@ impl Extension<'_> {
     }
 
     /// The alias of the table that a path of standard joins leads to. Joins that are there are used.
-    pub(super) fn join_path(&mut self, table: TableId, path: &[Join]) -> Option<String> {
+    pub(super) fn join_path(&mut self, table: TableId, path: &[StandardJoin]) -> Option<String> {
         let (reached, rest) = self.follow_joined(table, path);
         let select = self.select_of(table)?;
         let mut from = (self.view.query.sap_table(reached)?.clone(), self.alias(reached)?);
@@ -62,7 +62,11 @@ impl Extension<'_> {
     }
 
     /// How far along a path the select's own joins lead, and the rest of the path.
-    pub(super) fn follow_joined<'p>(&self, mut table: TableId, mut path: &'p [Join]) -> (TableId, &'p [Join]) {
+    pub(super) fn follow_joined<'p>(
+        &self,
+        mut table: TableId,
+        mut path: &'p [StandardJoin],
+    ) -> (TableId, &'p [StandardJoin]) {
         let query = self.view.query;
         let Some(select) = self.select_of(table).filter(|_| !path.is_empty()) else { return (table, path) };
         let equal = query.equal_reads(select);
@@ -90,7 +94,7 @@ impl Extension<'_> {
             .filter(|raw| self.view.definition.serves_only(raw.only_in))
     }
 
-    fn join_raw(&mut self, select: SelectId, from: (&sap::Table, &str), join: &Join) -> Option<String> {
+    fn join_raw(&mut self, select: SelectId, from: (&sap::Table, &str), join: &StandardJoin) -> Option<String> {
         let is_same = |added: &&Added| {
             added.select == select
                 && added.from == from.1

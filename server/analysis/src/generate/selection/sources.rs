@@ -4,7 +4,7 @@ use std::ops::Index;
 
 use cortex_model::conventions;
 use cortex_model::project::SapVersion;
-use cortex_model::sap::{CurrencyKey, Field, Join, Joined, RECORD_STAMP};
+use cortex_model::sap::{CurrencyKey, Field, Joined, RECORD_STAMP, StandardJoin};
 use cortex_model::text::Name;
 use cortex_sql::keywords;
 use itertools::Itertools;
@@ -32,10 +32,10 @@ pub(in crate::generate) struct Source {
 
 struct Link {
     parent: usize,
-    join: Join,
+    join: StandardJoin,
     is_inner: bool,
     /// The source with the parent's items, and what ties each row to one of those.
-    item: Option<(usize, Join)>,
+    item: Option<(usize, StandardJoin)>,
 }
 
 impl<'a> Sources<'a> {
@@ -261,7 +261,7 @@ impl<'a> Sources<'a> {
     }
 
     /// The source that `join` leads to from `start`, if the select has that join in either direction.
-    fn joined_by(&self, start: usize, join: &Join) -> Option<usize> {
+    fn joined_by(&self, start: usize, join: &StandardJoin) -> Option<usize> {
         let is_child =
             |source: &Source| source.link.as_ref().is_some_and(|link| link.parent == start && link.join == *join);
         let link = self[start].link.as_ref().filter(|link| link.join == join.reversed());
@@ -297,17 +297,17 @@ impl Source {
 }
 
 struct Route<'key> {
-    steps: Vec<(&'key Join, RawTable)>,
+    steps: Vec<(&'key StandardJoin, RawTable)>,
     currency: Field,
 }
 
 /// The key fields that a join to `table` leaves open, each of which may multiply the rows.
-fn open_key<'a>(table: &'a RawTable, join: &Join) -> Option<Vec<&'a Field>> {
+fn open_key<'a>(table: &'a RawTable, join: &StandardJoin) -> Option<Vec<&'a Field>> {
     Some(table.key()?.into_iter().filter(|field| !is_settled(table, join, &field.name)).collect())
 }
 
 /// Whether the conditions of a join to `table` fix this field of it.
-fn is_settled(table: &RawTable, join: &Join, field: &Name) -> bool {
+fn is_settled(table: &RawTable, join: &StandardJoin, field: &Name) -> bool {
     let joined = join.pairs().map(|(_, right)| right);
     joined.chain(&table.sap.client).chain(&table.sap.language).contains(field)
 }

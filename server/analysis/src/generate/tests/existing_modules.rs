@@ -5,7 +5,7 @@ use cortex_model::project::SapVersion;
 use super::*;
 
 fn further(name: &str, table: &str, fields: &str, version: Option<SapVersion>) -> FurtherTable {
-    let product = Product { module_path: SHOP.into(), name: Some(name.into()), ..product(table, "", fields) };
+    let product = NewProduct { module_path: SHOP.into(), name: Some(name.into()), ..product(table, "", fields) };
     FurtherTable { product, version }
 }
 

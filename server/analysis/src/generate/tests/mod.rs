@@ -30,9 +30,9 @@ fn words(text: &str) -> Vec<String> {
     text.split_whitespace().map(str::to_owned).collect()
 }
 
-fn product(table: &str, joins: &str, fields: &str) -> Product {
+fn product(table: &str, joins: &str, fields: &str) -> NewProduct {
     let module_path = "acme.sap.products.billing".to_owned();
-    Product { module_path, name: None, table: table.into(), joins: words(joins), fields: words(fields) }
+    NewProduct { module_path, name: None, table: table.into(), joins: words(joins), fields: words(fields) }
 }
 
 fn calendar(start: &str, end: &str) -> DateDimension {
@@ -90,7 +90,7 @@ fn query(fixture: &Fixture, generated: Result<Generated, Refusal>) -> String {
 fn a_product_has_all_five_files() {
     let fixture = workspace();
     let request =
-        Product { module_path: "north.sap.products.billing".into(), ..product("vbrp", "vbrk", "netwr fkdat") };
+        NewProduct { module_path: "north.sap.products.billing".into(), ..product("vbrp", "vbrk", "netwr fkdat") };
     let (_, generated) = checked(&fixture, request.generate(&fixture.snapshot));
     expect![[r#"
         config/config.yaml
@@ -223,7 +223,7 @@ fn a_product_of_any_built_in_table_has_nothing_to_report() {
     let fixture = workspace();
     let (mut all, mut refused) = (Change::default(), Vec::new());
     for table in fixture.snapshot.dictionary().table_names() {
-        let request = Product { module_path: format!("acme.sap.products.{table}_rows"), ..product(&table, "", "") };
+        let request = NewProduct { module_path: format!("acme.sap.products.{table}_rows"), ..product(&table, "", "") };
         match request.generate(&fixture.snapshot) {
             Ok(generated) => all.created.extend(generated.change.created),
             Err(_) => refused.push(table),
@@ -648,7 +648,7 @@ fn new_files_take_the_line_breaks_of_the_module() {
 fn a_wrong_argument_is_refused_with_its_cause() {
     let fixture = workspace();
     let snapshot = &fixture.snapshot;
-    let at = |module_path: &str| Product { module_path: module_path.into(), ..product("vbap", "", "") };
+    let at = |module_path: &str| NewProduct { module_path: module_path.into(), ..product("vbap", "", "") };
     let products = [
         at("billing"),
         at("acme.sap.products.../x"),

@@ -31,7 +31,7 @@ use crate::edits::{Draft, Refusal};
 const MOST_FILES: usize = 1000;
 
 #[derive(Clone)]
-pub struct Import {
+pub struct V6Import {
     pub module_path: String,
     /// Paths and texts.
     pub files: Vec<(FilePath, String)>,
@@ -45,7 +45,7 @@ pub struct Import {
     pub languages: Vec<String>,
 }
 
-impl Import {
+impl V6Import {
     pub fn generate(&self, snapshot: &Snapshot) -> Result<Generated, Refusal> {
         if self.files.len() > MOST_FILES {
             return Err(Refusal(format!("That is more than the limit of {MOST_FILES} files for one import.")));

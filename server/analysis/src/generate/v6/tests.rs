@@ -11,11 +11,11 @@ const CDC: &str = "{{ project_id_src }}.{{ dataset_cdc_processed }}";
 const REPORTING: &str = "{{ project_id_tgt }}.{{ dataset_reporting_tgt }}";
 
 /// Imports the files, except those that start with `_`, which can only be included.
-fn import(files: &[(&str, &str)]) -> Import {
+fn import(files: &[(&str, &str)]) -> V6Import {
     let expand = |text: &str| text.replace("@cdc", CDC).replace("@reporting", REPORTING);
     let files = files.iter().map(|(name, text)| (FilePath::new("/ws/v6").join(name), expand(text))).collect_vec();
     let disk: BTreeMap<_, _> = files.iter().cloned().collect();
-    Import {
+    V6Import {
         module_path: LEGACY.into(),
         files: files.into_iter().filter(|(path, _)| !path.file_name().starts_with('_')).collect(),
         reader: Arc::new(move |folder, name| disk.get(&folder.join(name)).cloned().map(Ok)),
@@ -32,7 +32,7 @@ fn workspace() -> Fixture {
 
 /// Each definition's query, and then the notes.
 #[track_caller]
-fn imported(import: &Import) -> (Fixture, String) {
+fn imported(import: &V6Import) -> (Fixture, String) {
     let fixture = workspace();
     let generated = import.generate(&fixture.snapshot).unwrap();
     let after = fixture.changed(&generated.change);
@@ -169,11 +169,11 @@ fn a_wrong_argument_or_a_taken_name_is_refused() {
     let one = "SELECT 1 AS one";
     let many = (0..=MOST_FILES).map(|number| (FilePath::new(&format!("/ws/v{number}.sql")), one.to_owned()));
     let imports = [
-        Import { client: Some("1'; --".into()), ..import(&[("A.sql", one)]) },
-        Import { module_path: "legacy".into(), ..import(&[("A.sql", one)]) },
-        Import { module_path: "acme.sap.products.shop".into(), ..import(&[("Plants.sql", one)]) },
+        V6Import { client: Some("1'; --".into()), ..import(&[("A.sql", one)]) },
+        V6Import { module_path: "legacy".into(), ..import(&[("A.sql", one)]) },
+        V6Import { module_path: "acme.sap.products.shop".into(), ..import(&[("Plants.sql", one)]) },
         import(&[("OpenItems.sql", one), ("open_items.sql", one)]),
-        Import { files: many.collect(), ..import(&[]) },
+        V6Import { files: many.collect(), ..import(&[]) },
     ];
     let snapshot = workspace().snapshot;
     expect![[r#"

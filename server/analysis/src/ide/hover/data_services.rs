@@ -4,7 +4,7 @@ use cortex_model::path::FilePath;
 use cortex_model::text::TextSize;
 use cortex_model::workspace::Snapshot;
 
-use crate::data_services::{self, Function};
+use crate::data_services::{self, DataServicesFunction};
 use crate::ide::Hover;
 
 pub(super) fn on_variable(snapshot: &Snapshot, path: &FilePath, offset: TextSize) -> Option<Hover> {
@@ -21,8 +21,8 @@ pub(super) fn on_variable(snapshot: &Snapshot, path: &FilePath, offset: TextSize
     })
 }
 
-pub(super) fn describe(function: &Function) -> String {
-    let Function { name, parameters, meaning, caveat, .. } = function;
+pub(super) fn describe(function: &DataServicesFunction) -> String {
+    let DataServicesFunction { name, parameters, meaning, caveat, .. } = function;
     let caveat = caveat.map(|caveat| format!("\n\n{caveat}")).unwrap_or_default();
     format!(
         "**`{name}({})`** in SAP Data Services\n\n{meaning}\n\nIn BigQuery:\n\n```sql\n{}\n```{caveat}",

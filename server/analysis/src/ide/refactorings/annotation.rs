@@ -8,13 +8,13 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::edits::{Change, Draft, is_harmless};
-use crate::ide::{Action, ActionKind};
+use crate::ide::{EditorAction, EditorActionKind};
 use crate::rules::{Checker, Finding, Reach};
 
 /// In this order, a field whose column was renamed keeps its description.
 const RULES: [&str; 4] = ["stale-annotation", "missing-annotation-file", "unannotated-column", "key-mark-mismatch"];
 
-pub(super) fn alignment(checker: &Checker, snapshot: &Snapshot, path: &FilePath) -> Option<Action> {
+pub(super) fn alignment(checker: &Checker, snapshot: &Snapshot, path: &FilePath) -> Option<EditorAction> {
     let project = snapshot.project();
     let own = project.builds(path).iter().map(|build| build.annotation.as_ref().unwrap_or(&build.new_annotation));
     let annotations = own.chain(project.annotated_by(path).first().map(|_| path)).unique().cloned().collect_vec();
@@ -29,7 +29,7 @@ pub(super) fn alignment(checker: &Checker, snapshot: &Snapshot, path: &FilePath)
     }
     let title = format!("Bring {} in line with the SQL", first.file_name());
     let (checker, mut draft) = (checker.clone(), Draft::new(snapshot));
-    Some(Action::new(title, ActionKind::Refactoring, move || {
+    Some(EditorAction::new(title, EditorActionKind::Refactoring, move || {
         for rule in RULES {
             draft.step(|snapshot| Some(checker.fix_all(snapshot, &paths, |_, finding| finding.rule.name == rule)))?;
         }

@@ -12,16 +12,16 @@ use rustc_hash::FxHashSet;
 use super::in_query;
 use crate::edits;
 use crate::edits::sql::{self, Columns};
-use crate::ide::Action;
+use crate::ide::EditorAction;
 
 /// Those on offer at a position in the SQL.
-pub(super) fn refactorings(view: QueryView, position: TextSize) -> Vec<Action> {
+pub(super) fn refactorings(view: QueryView, position: TextSize) -> Vec<EditorAction> {
     let on_item = [expand_star(view, position), break_down_date(view, position)];
     let on_tables = tables_at(view, position).into_iter().map(|table| add_remaining_fields(view, table));
     on_item.into_iter().chain(on_tables).flatten().collect()
 }
 
-fn expand_star(view: QueryView, position: TextSize) -> Option<Action> {
+fn expand_star(view: QueryView, position: TextSize) -> Option<EditorAction> {
     let range = |select: SelectId, item: usize| view.tree[select].items[item].range;
     let (select, item, star) =
         sql::stars(view).find(|(select, item, _)| range(*select, *item).contains_inclusive(position))?;
@@ -32,7 +32,7 @@ fn expand_star(view: QueryView, position: TextSize) -> Option<Action> {
     Some(in_query(view, title.into(), move |view| sql::expand_star(&view, source, columns)))
 }
 
-fn break_down_date(view: QueryView, position: TextSize) -> Option<Action> {
+fn break_down_date(view: QueryView, position: TextSize) -> Option<EditorAction> {
     let query = view.query;
     let is_here =
         |column: ColumnId| query.item_of(column).is_some_and(|(_, item)| item.range.contains_inclusive(position));
@@ -59,7 +59,7 @@ fn tables_at(view: QueryView, position: TextSize) -> Vec<TableId> {
     tables.filter(|table| read == Some(*table) || view.tree[*table].range.contains_inclusive(position)).collect()
 }
 
-fn add_remaining_fields(view: QueryView, table: TableId) -> Option<Action> {
+fn add_remaining_fields(view: QueryView, table: TableId) -> Option<EditorAction> {
     let (query, select) = (view.query, view.query.relation(table)?.select);
     // More columns would change the rows of these, or not fit the other branches.
     let keeps_rows = view.tree[select].distinct.is_none() && !view.tree.aggregates(select);

@@ -10,11 +10,11 @@ use cortex_model::text::TextRange;
 use cortex_model::workspace::{QueryView, Snapshot};
 use itertools::Itertools;
 
-use super::{Action, ActionKind};
+use super::{EditorAction, EditorActionKind};
 use crate::edits::{self, Change};
 use crate::rules::Checker;
 
-pub fn refactorings(checker: &Checker, snapshot: &Snapshot, path: &FilePath, range: TextRange) -> Vec<Action> {
+pub fn refactorings(checker: &Checker, snapshot: &Snapshot, path: &FilePath, range: TextRange) -> Vec<EditorAction> {
     let definition = snapshot.definition(path);
     let positions = definition.iter().flat_map(|definition| definition.sql_positions(snapshot, range.start()));
     let in_sql = positions.flat_map(|(view, position)| columns::refactorings(view, position));
@@ -22,8 +22,12 @@ pub fn refactorings(checker: &Checker, snapshot: &Snapshot, path: &FilePath, ran
 }
 
 /// An action that finds its query again when it is chosen, and renders the result before it is given out.
-fn in_query(view: QueryView, title: String, compute: impl Fn(QueryView) -> Option<Change> + Send + 'static) -> Action {
+fn in_query(
+    view: QueryView,
+    title: String,
+    compute: impl Fn(QueryView) -> Option<Change> + Send + 'static,
+) -> EditorAction {
     let (snapshot, compute) = (view.snapshot.clone(), view.defer(compute));
     let change = move || compute(&snapshot).filter(|change| edits::is_harmless(&snapshot, change));
-    Action::new(title, ActionKind::Refactoring, change)
+    EditorAction::new(title, EditorActionKind::Refactoring, change)
 }

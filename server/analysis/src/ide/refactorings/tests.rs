@@ -3,7 +3,7 @@ use expect_test::{Expect, expect};
 use super::*;
 use crate::fixture::Fixture;
 
-fn offered(fixture: &Fixture, title: &str) -> Option<Action> {
+fn offered(fixture: &Fixture, title: &str) -> Option<EditorAction> {
     let (path, offset) = fixture.cursor();
     refactorings(&fixture.checker, &fixture.snapshot, path, TextRange::empty(offset))
         .into_iter()

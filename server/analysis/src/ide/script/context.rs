@@ -1,7 +1,7 @@
 //! The methods of Dataform's `ctx`, which SQLX also has as plain functions.
 
 use cortex_model::files::File;
-use cortex_model::syntax::script::{Export, Node, Parameter};
+use cortex_model::syntax::script::{Export, HelperParameter, Node};
 
 use crate::edits::script::context;
 
@@ -17,7 +17,7 @@ const METHODS: [(&str, &[&str], &str); 8] = [
 ];
 
 pub(super) fn methods() -> impl Iterator<Item = Export> {
-    let parameter = |label: &&str| Parameter { label: (*label).to_owned(), description: String::new() };
+    let parameter = |label: &&str| HelperParameter { label: (*label).to_owned(), description: String::new() };
     METHODS.into_iter().map(move |(name, parameters, description)| Export {
         name: name.into(),
         parameters: Some(parameters.iter().map(parameter).collect()),

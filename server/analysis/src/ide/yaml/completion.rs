@@ -1,7 +1,7 @@
 use cortex_model::path::FilePath;
 use cortex_model::project::YamlRole;
 use cortex_model::project::annotation::Annotation;
-use cortex_model::project::schema::{Choice, Expected, Key, Named, Presence, Record, Shape};
+use cortex_model::project::schema::{Choice, Expected, Key, NameKind, Record, Requirement, Shape};
 use cortex_model::syntax::yaml::{Node, Style};
 use cortex_model::text::{TextEdit, TextSize};
 use cortex_model::workspace::Snapshot;
@@ -46,8 +46,8 @@ impl Completer<'_> {
                 self.names(*named).map(|meaning| self.with_colon(self.name(meaning), shape)).collect()
             }
             _ if node.is_key() => return None,
-            Shape::Name(Named::AnnotatedColumn) => {
-                self.names(Named::AnnotatedColumn).map(|meaning| self.field_name(meaning)).collect()
+            Shape::Name(NameKind::AnnotatedColumn) => {
+                self.names(NameKind::AnnotatedColumn).map(|meaning| self.field_name(meaning)).collect()
             }
             Shape::Name(named) => self.names(*named).map(|meaning| self.name(meaning)).collect(),
             Shape::Boolean => {
@@ -68,7 +68,7 @@ impl Completer<'_> {
         let keys = record
             .absent_keys(map)
             .filter(|key| !(key.is_from_7_1 && is_on_7_0))
-            .sorted_by_key(|key| key.presence != Presence::Required);
+            .sorted_by_key(|key| key.presence != Requirement::Required);
         let entry = |key: &Key| {
             self.with_colon(self.entry(key.name, CompletionKind::Key, Some(key.meaning), key.name), key.shape)
         };
@@ -92,7 +92,7 @@ impl Completer<'_> {
                 &self.writer.block(&item, "fields", self.column()),
             )
         };
-        self.names(Named::AnnotatedColumn).map(field).collect()
+        self.names(NameKind::AnnotatedColumn).map(field).collect()
     }
 
     /// The name of a field, and its description on the next line if it has none.
@@ -123,10 +123,10 @@ impl Completer<'_> {
     }
 
     /// The names that fit here, less those that the same map or list already has.
-    fn names(&self, named: Named) -> impl Iterator<Item = Meaning> {
+    fn names(&self, named: NameKind) -> impl Iterator<Item = Meaning> {
         let (file, word) = (self.place.file, self.cursor.word);
         let mut taken = self.siblings();
-        if named == Named::AnnotatedColumn {
+        if named == NameKind::AnnotatedColumn {
             let others = Annotation::new(file).fields().filter(|field| !field.name_node.range().contains_range(word));
             taken.extend(others.map(|field| field.name()));
         }

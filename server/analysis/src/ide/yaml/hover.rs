@@ -1,5 +1,5 @@
 use cortex_model::path::FilePath;
-use cortex_model::project::schema::{Expected, Presence, Shape};
+use cortex_model::project::schema::{Expected, Requirement, Shape};
 use cortex_model::text::TextSize;
 use cortex_model::workspace::Snapshot;
 use itertools::Itertools;
@@ -19,7 +19,7 @@ fn known_key(place: Place) -> Option<String> {
     let key = key?;
     let facts = [
         (!matches!(shape, Shape::Any | Shape::Forbidden(_))).then(|| shape.description()),
-        (key.presence == Presence::Required).then_some("required"),
+        (key.presence == Requirement::Required).then_some("required"),
     ];
     let heading = std::iter::once(format!("**{}**", key.name).as_str()).chain(facts.into_iter().flatten()).join(" · ");
     let shape = if let Shape::List(item) = shape { item } else { shape };

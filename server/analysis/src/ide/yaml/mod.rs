@@ -14,7 +14,7 @@ pub(super) use completion::completions;
 use cortex_model::files::File;
 use cortex_model::path::FilePath;
 use cortex_model::project::YamlRole;
-use cortex_model::project::schema::{Expected, Named, Shape};
+use cortex_model::project::schema::{Expected, NameKind, Shape};
 use cortex_model::syntax::yaml::Node;
 use cortex_model::text::TextSize;
 use cortex_model::workspace::Snapshot;
@@ -52,7 +52,7 @@ impl<'a> Place<'a> {
     }
 
     /// What kind of thing the key or value names.
-    fn named(self) -> Option<Named> {
+    fn named(self) -> Option<NameKind> {
         match (self.expected()?.shape, self.node.is_key()) {
             (Shape::Map(named, _), true) | (Shape::Name(named), false) => Some(*named),
             _ => None,

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use cortex_model::path::FilePath;
 use cortex_model::project::config::{FOUNDATION_LISTS, ModuleEntry};
-use cortex_model::project::schema::{Expected, Named, Shape};
+use cortex_model::project::schema::{Expected, NameKind, Shape};
 use cortex_model::project::{Build, GOOGLE_NAMESPACES, Module, SAP_FOUNDATION, SapVersion, USUAL_SAP_KEY, YamlRole};
 use cortex_model::syntax::yaml::Node;
 use cortex_model::text::{Location, Name, TextRange};
@@ -42,18 +42,18 @@ type Filter<'a> = &'a dyn Fn(&str) -> bool;
 
 impl<'a> Place<'a> {
     /// The likeliest come first.
-    pub(super) fn candidates(self, named: Named, is_wanted: Filter) -> Vec<Meaning> {
+    pub(super) fn candidates(self, named: NameKind, is_wanted: Filter) -> Vec<Meaning> {
         let mut meanings = match named {
-            Named::ModulePath => self.module_paths(),
-            Named::Provider => self.providers(),
-            Named::Dataset => self.datasets(),
-            Named::Dependency => self.dependencies(),
-            Named::Namespace => self.namespaces(),
-            Named::SettingsFile => self.settings_file().into_iter().collect(),
-            Named::FoundationTable => self.foundation_tables(is_wanted),
-            Named::ProductTable => self.product_tables(),
-            Named::LayoutColumn => self.layout_columns(is_wanted),
-            Named::AnnotatedColumn => self.annotated_columns(is_wanted),
+            NameKind::ModulePath => self.module_paths(),
+            NameKind::Provider => self.providers(),
+            NameKind::Dataset => self.datasets(),
+            NameKind::Dependency => self.dependencies(),
+            NameKind::Namespace => self.namespaces(),
+            NameKind::SettingsFile => self.settings_file().into_iter().collect(),
+            NameKind::FoundationTable => self.foundation_tables(is_wanted),
+            NameKind::ProductTable => self.product_tables(),
+            NameKind::LayoutColumn => self.layout_columns(is_wanted),
+            NameKind::AnnotatedColumn => self.annotated_columns(is_wanted),
         };
         meanings.retain(|meaning| is_wanted(&meaning.name));
         meanings
@@ -144,7 +144,7 @@ impl<'a> Place<'a> {
         let (project, version) = (self.snapshot.project(), self.version());
         let instance = self.module().and_then(|module| project.instances_of(&module.path).next());
         let source =
-            instance.zip(self.entry_named(Named::Dependency)).and_then(|(instance, key)| instance.sources.get(key));
+            instance.zip(self.entry_named(NameKind::Dependency)).and_then(|(instance, key)| instance.sources.get(key));
         let dataset = source.and_then(|source| project.dataset(&source.dataset));
         let meaning = |name: &str, sap_name: &str, target: Option<Location>| {
             let annotation = project.sap_annotation(self.snapshot.files(), sap_name, version);
@@ -175,7 +175,7 @@ impl<'a> Place<'a> {
     }
 
     fn layout_columns(self, is_wanted: Filter) -> Vec<Meaning> {
-        let Some(stem) = self.entry_named(Named::ProductTable) else {
+        let Some(stem) = self.entry_named(NameKind::ProductTable) else {
             let source = self.node.ancestors().find_map(|node| node.get("source")?.text_of("tableName"));
             return source.map(|table| self.raw_fields(table, is_wanted)).unwrap_or_default();
         };
@@ -257,7 +257,7 @@ impl<'a> Place<'a> {
     }
 
     /// The key of the entry around the node in a map of such names.
-    fn entry_named(self, named: Named) -> Option<&'a str> {
+    fn entry_named(self, named: NameKind) -> Option<&'a str> {
         let is_in_map = |node: &Node| {
             let map = node.parent().and_then(|map| Expected::of(self.role, map));
             map.is_some_and(|map| matches!(map.shape, Shape::Map(keys, _) if *keys == named))

@@ -6,7 +6,7 @@ use cortex_model::path::FilePath;
 use cortex_model::project::SapVersion;
 use cortex_model::sap;
 use cortex_model::syntax::yaml::{Kind, Node, Style};
-use cortex_model::test_files::{FILE_KEYS, Key, STEP_KEYS, TEST_KEYS, TestFile};
+use cortex_model::test_files::{FILE_KEYS, STEP_KEYS, TEST_KEYS, TestFile, TestKey};
 use cortex_model::text::{Name, TextSize};
 use cortex_model::workspace::Snapshot;
 use cortex_sql::resolve::Schema;
@@ -76,7 +76,7 @@ impl Place<'_> {
     /// Those of the map that `keys` lead to.
     fn keys(&self, keys: &[&str]) -> Vec<Offer> {
         let known =
-            |keys: &[Key]| keys.iter().map(|key| offer(key.name, CompletionKind::Key, Some(key.meaning))).collect();
+            |keys: &[TestKey]| keys.iter().map(|key| offer(key.name, CompletionKind::Key, Some(key.meaning))).collect();
         match keys {
             [] => known(FILE_KEYS),
             ["tests", ITEM] => known(TEST_KEYS),

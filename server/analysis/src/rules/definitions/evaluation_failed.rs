@@ -1,4 +1,4 @@
-use cortex_model::render::{Problem, ProblemKind, SQLX_NAMES};
+use cortex_model::render::{RenderProblem, RenderProblemKind, SQLX_NAMES};
 use cortex_model::text::nearest;
 use cortex_model::workspace::VariantView;
 use heck::ToSnakeCase;
@@ -32,13 +32,13 @@ const OTHER_HELPERS: [&str; 5] =
 fn check(findings: &mut Findings, view: VariantView) {
     for problem in view.rendering.problems.iter().filter(|problem| !is_excused(view, problem)) {
         match &problem.kind {
-            ProblemKind::UndefinedName(name) => report_name(findings, view, problem, name),
-            ProblemKind::UnknownInstance(id) => {
+            RenderProblemKind::UndefinedName(name) => report_name(findings, view, problem, name),
+            RenderProblemKind::UnknownInstance(id) => {
                 let near = nearest(id, view.snapshot.project().instances().iter().map(|instance| &instance.id));
                 let advice = did_you_mean(near.filter(|near| *near != id));
                 findings.report(problem.range, format!("the config enables no module with the id `{id}`{advice}"));
             }
-            ProblemKind::Exception | ProblemKind::Limit => {
+            RenderProblemKind::Exception | RenderProblemKind::Limit => {
                 findings.report(problem.range, &problem.message);
             }
             _ => {}
@@ -47,17 +47,19 @@ fn check(findings: &mut Findings, view: VariantView) {
 }
 
 /// Whether the script may well run where it is built, as what it lacks is only not at hand.
-pub(super) fn is_excused(view: VariantView, problem: &Problem) -> bool {
+pub(super) fn is_excused(view: VariantView, problem: &RenderProblem) -> bool {
     match &problem.kind {
-        ProblemKind::UndefinedName(name) => OTHER_HELPERS.contains(&name.as_str()) && !super::sees_all_includes(view),
-        ProblemKind::UnresolvedInclude(_) => !super::sees_all_includes(view),
+        RenderProblemKind::UndefinedName(name) => {
+            OTHER_HELPERS.contains(&name.as_str()) && !super::sees_all_includes(view)
+        }
+        RenderProblemKind::UnresolvedInclude(_) => !super::sees_all_includes(view),
         // Until the config lists a module, its id is anyone's guess.
-        ProblemKind::UnknownInstance(_) => view.build.instance.entry.is_none(),
+        RenderProblemKind::UnknownInstance(_) => view.build.instance.entry.is_none(),
         _ => false,
     }
 }
 
-fn report_name(findings: &mut Findings, view: VariantView, problem: &Problem, name: &str) {
+fn report_name(findings: &mut Findings, view: VariantView, problem: &RenderProblem, name: &str) {
     let (script, includes) = (view.file.script(), view.snapshot.includes());
     let at = problem.range.start();
     let by_stem = includes.iter().filter(|it| it.stem() == name.to_snake_case()).map(|it| (it, name.to_owned()));

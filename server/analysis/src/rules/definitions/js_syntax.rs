@@ -1,5 +1,5 @@
 use cortex_model::files::File;
-use cortex_model::render::ProblemKind;
+use cortex_model::render::RenderProblemKind;
 use cortex_model::workspace::{Snapshot, VariantView};
 
 use crate::rules::{Check, Findings, Rule, Severity};
@@ -31,7 +31,7 @@ fn check_text(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
 }
 
 fn check_run(findings: &mut Findings, view: VariantView) {
-    for problem in view.rendering.problems.iter().filter(|problem| problem.kind == ProblemKind::Syntax) {
+    for problem in view.rendering.problems.iter().filter(|problem| problem.kind == RenderProblemKind::Syntax) {
         findings.report(problem.range, &problem.message);
     }
 }

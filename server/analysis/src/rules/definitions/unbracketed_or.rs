@@ -1,4 +1,4 @@
-use cortex_model::render::Argument;
+use cortex_model::render::HelperArgument;
 use cortex_model::text::TextEdit;
 use cortex_model::workspace::QueryView;
 use cortex_sql::syntax::{self, Clause, ExprKind, Operator, Tree};
@@ -29,7 +29,7 @@ fn check(findings: &mut Findings, view: QueryView) {
         if !view.tree.selects.iter().filter_map(|select| select.filter).filter(is_its).any(|it| is_or(view.tree, it)) {
             continue;
         }
-        let items = call.arguments.first().into_iter().flat_map(Argument::items);
+        let items = call.arguments.first().into_iter().flat_map(HelperArgument::items);
         let conditions: Vec<_> =
             items.filter_map(|item| Some((item.range, item.text().filter(|it| !it.trim().is_empty())?))).collect();
         if conditions.len() < 2 {

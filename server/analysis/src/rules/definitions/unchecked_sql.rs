@@ -1,4 +1,4 @@
-use cortex_model::render::{Branch, ProblemKind};
+use cortex_model::render::{Branch, RenderProblemKind};
 use cortex_model::text::{Name, TextRange, words};
 use cortex_model::workspace::{QueryView, TableView, VariantView};
 use cortex_sql::syntax::{HOLE_PREFIX, Statement, StatementKind, TokenKind};
@@ -42,7 +42,7 @@ fn report_gaps(findings: &mut Findings, view: VariantView) {
         findings.report(first_line(view, problem.range), message);
     }
     // What a failure leaves unchecked is a consequence, and the failure has its own finding.
-    let has_failed = view.rendering.problems.iter().any(|problem| problem.kind != ProblemKind::UndefinedInSql);
+    let has_failed = view.rendering.problems.iter().any(|problem| problem.kind != RenderProblemKind::UndefinedInSql);
     if has_failed || !view.file.script().errors.is_empty() {
         return;
     }

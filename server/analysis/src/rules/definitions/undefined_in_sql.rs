@@ -1,4 +1,4 @@
-use cortex_model::render::ProblemKind;
+use cortex_model::render::RenderProblemKind;
 use cortex_model::text::TextRange;
 use cortex_model::workspace::{TableView, VariantView};
 use cortex_sql::syntax::TokenKind;
@@ -26,7 +26,7 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(findings: &mut Findings, view: VariantView) {
-    for problem in view.rendering.problems.iter().filter(|problem| problem.kind == ProblemKind::UndefinedInSql) {
+    for problem in view.rendering.problems.iter().filter(|problem| problem.kind == RenderProblemKind::UndefinedInSql) {
         let report = findings.report(problem.range, &problem.message);
         if view.snapshot.project().is_in_google_namespace(view.path()) && is_quoted(view, problem.range) {
             report.severity(Severity::Warning);

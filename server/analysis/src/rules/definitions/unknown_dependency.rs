@@ -1,4 +1,4 @@
-use cortex_model::render::ProblemKind;
+use cortex_model::render::RenderProblemKind;
 use cortex_model::text::nearest;
 use cortex_model::workspace::VariantView;
 use itertools::Itertools;
@@ -28,7 +28,7 @@ fn check(findings: &mut Findings, view: VariantView) {
     }
     let keys = manifest.dependencies.iter().map(|dependency| dependency.key.as_str()).collect_vec();
     let uses = view.rendering.problems.iter().filter_map(|problem| match &problem.kind {
-        ProblemKind::UnknownDependency(key) => Some((key, problem.range)),
+        RenderProblemKind::UnknownDependency(key) => Some((key, problem.range)),
         _ => None,
     });
     // A wrong key is one mistake, however often it is used.

@@ -1,4 +1,4 @@
-use cortex_model::render::ProblemKind;
+use cortex_model::render::RenderProblemKind;
 use cortex_model::text::nearest;
 use cortex_model::workspace::VariantView;
 
@@ -23,7 +23,7 @@ pub(super) static RULE: Rule = Rule {
 fn check(findings: &mut Findings, view: VariantView) {
     let includes = view.snapshot.includes();
     for problem in &view.rendering.problems {
-        let ProblemKind::UnknownHelper { include, function } = &problem.kind else { continue };
+        let RenderProblemKind::UnknownHelper { include, function } = &problem.kind else { continue };
         let Some(include) = includes.get(include) else { continue };
         let functions = include.exports().iter().filter(|export| export.parameters.is_some());
         let near = nearest(function, functions.map(|export| export.name.as_str()));

@@ -1,5 +1,5 @@
 use cortex_model::files::File;
-use cortex_model::render::{Include, Includes, ProblemKind};
+use cortex_model::render::{Include, Includes, RenderProblemKind};
 use cortex_model::text::nearest;
 use cortex_model::workspace::{Snapshot, VariantView};
 
@@ -29,7 +29,7 @@ fn check(findings: &mut Findings, view: VariantView) {
     }
     let includes = view.snapshot.includes();
     for problem in &view.rendering.problems {
-        let ProblemKind::UnresolvedInclude(path) = &problem.kind else { continue };
+        let RenderProblemKind::UnresolvedInclude(path) = &problem.kind else { continue };
         let stem = path.rsplit('/').next().unwrap_or(path).trim_end_matches(".js");
         let near = nearest(stem, includes.iter().map(|include| include.stem()));
         let near = includes.iter().find(|include| Some(include.stem()) == near);

@@ -1,5 +1,5 @@
 use cortex_model::files::File;
-use cortex_model::project::annotation::Field;
+use cortex_model::project::annotation::AnnotatedField;
 use cortex_model::render::ActionKind;
 use cortex_model::workspace::{Annotated, Snapshot, TableView};
 use itertools::Itertools;
@@ -76,7 +76,7 @@ fn has_usable_key(table: &TableView) -> bool {
 }
 
 /// `None` unless the tables that output the field agree.
-fn is_key(tables: &[TableView], field: Field) -> Option<bool> {
+fn is_key(tables: &[TableView], field: AnnotatedField) -> Option<bool> {
     let name = field.name().into();
     let having = tables.iter().filter(|table| table.table.summary.column(&name).is_some());
     having.map(|table| is_in_key(table, &name)).all_equal_value().ok()

@@ -1,7 +1,7 @@
 //! Which annotated field a column was before it was renamed, so that it keeps its description.
 
 use cortex_model::conventions::{LOAD_STAMP, SOURCE_STAMP};
-use cortex_model::project::annotation::{Annotation, Field};
+use cortex_model::project::annotation::{AnnotatedField, Annotation};
 use cortex_model::sap;
 use cortex_model::text::{Name, fold_case, nearest};
 use cortex_model::workspace::TableView;
@@ -17,7 +17,7 @@ pub(super) fn accounts_for(table: TableView, name: &Name) -> bool {
 }
 
 /// The fields whose place in the table has gone to an unannotated column of a similar name, each with that name.
-pub(super) fn find<'a>(annotation: Annotation<'a>, table: TableView<'a>) -> Vec<(Field<'a>, &'a Name)> {
+pub(super) fn find<'a>(annotation: Annotation<'a>, table: TableView<'a>) -> Vec<(AnnotatedField<'a>, &'a Name)> {
     let summary = &table.table.summary;
     let columns = summary.columns().map(|column| (fold_case(&column.name), &column.name));
     let unannotated: FxHashMap<_, _> = places_of_unshared(columns, |name| annotation.field(name).is_some()).collect();
@@ -30,7 +30,7 @@ pub(super) fn find<'a>(annotation: Annotation<'a>, table: TableView<'a>) -> Vec<
 }
 
 /// One fix for all of `renames`, to be offered on each finding about them.
-pub(super) fn fix(annotation: Annotation, renames: &[(Field, &Name)]) -> impl Fn(&mut Report) + use<> {
+pub(super) fn fix(annotation: Annotation, renames: &[(AnnotatedField, &Name)]) -> impl Fn(&mut Report) + use<> {
     let file = annotation.file.path.file_name();
     let title = match renames {
         [(field, name)] => format!("Rename `{}` to `{name}` in {file}", field.name()),

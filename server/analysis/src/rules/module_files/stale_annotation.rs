@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use cortex_model::files::File;
 use cortex_model::project::Project;
-use cortex_model::project::annotation::{Annotation, Field};
+use cortex_model::project::annotation::{AnnotatedField, Annotation};
 use cortex_model::project::layout::DEFINITIONS;
 use cortex_model::text::{Name, nearest};
 use cortex_model::workspace::{Annotated, Snapshot, TableView};
@@ -46,7 +46,8 @@ fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
     let tables: Option<Vec<_>> =
         annotated.tables().map(|table| table.filter(|table| has_known_columns(*table))).collect();
     let tables = tables.unwrap_or_default();
-    let is_stale = |field: &Field| !tables.is_empty() && !tables.iter().any(|table| accounts_for(*table, &field.key()));
+    let is_stale =
+        |field: &AnnotatedField| !tables.is_empty() && !tables.iter().any(|table| accounts_for(*table, &field.key()));
     let mut stale = first.into_iter().filter(is_stale).collect_vec();
     if !stale.is_empty() && serves_unbuilt_definition(snapshot.project(), file) {
         stale.clear();
@@ -77,7 +78,7 @@ fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
 }
 
 /// One field for each name, and the rest. Removing the rest must not cost a name its only description.
-fn without_repeats(annotation: Annotation<'_>) -> (Vec<Field<'_>>, Vec<Field<'_>>) {
+fn without_repeats(annotation: Annotation<'_>) -> (Vec<AnnotatedField<'_>>, Vec<AnnotatedField<'_>>) {
     let fields = annotation.fields().collect_vec();
     let (mut kept, mut repeated) = (IndexMap::with_capacity_and_hasher(fields.len(), FxBuildHasher), Vec::new());
     for field in fields {
@@ -93,9 +94,9 @@ fn without_repeats(annotation: Annotation<'_>) -> (Vec<Field<'_>>, Vec<Field<'_>
 /// The column that each stale field has become, where that is plain.
 fn renames_of<'a>(
     annotation: Annotation<'a>,
-    stale: &[Field<'a>],
+    stale: &[AnnotatedField<'a>],
     tables: &[TableView<'a>],
-) -> Vec<(Field<'a>, &'a Name)> {
+) -> Vec<(AnnotatedField<'a>, &'a Name)> {
     let names: FxHashSet<_> = stale.iter().map(|field| field.name()).collect();
     let found = tables.iter().flat_map(|table| renames::find(annotation, *table));
     let found = found.filter(|(field, _)| names.contains(field.name()));
@@ -118,7 +119,7 @@ fn serves_unbuilt_definition(project: &Project, file: &File) -> bool {
         || module.definitions.iter().any(|(path, _)| path.stem() == file.path.stem() && project.builds(path).is_empty())
 }
 
-fn removal(annotation: Annotation, fields: &[Field]) -> impl Fn(&mut Report) + use<> {
+fn removal(annotation: Annotation, fields: &[AnnotatedField]) -> impl Fn(&mut Report) + use<> {
     let title = format!("Remove {}", one_or_count(&fields.iter().map(|field| field.name()).collect_vec(), "fields"));
     let ranges: Arc<FxHashSet<_>> = Arc::new(fields.iter().map(|field| field.node.range()).collect());
     let path = annotation.file.path.clone();

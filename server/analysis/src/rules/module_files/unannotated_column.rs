@@ -1,6 +1,6 @@
 use std::sync::Arc;
 
-use cortex_model::project::annotation::Field;
+use cortex_model::project::annotation::AnnotatedField;
 use cortex_model::sap;
 use cortex_model::text::{Name, fold_case};
 use cortex_model::workspace::{TableView, VariantView};
@@ -43,7 +43,7 @@ fn check(findings: &mut Findings, variant: VariantView) {
     // Recovery from a syntax error can take a stray word for a column.
     let Some(view) = table.main_query(false).filter(|view| view.tree.errors.is_empty()) else { return };
     // Nearly always, the annotation lists the very columns of the query, in their order.
-    if annotation.fields().map(Field::name).eq(view.query.named_columns().map(|(_, name)| name.as_str())) {
+    if annotation.fields().map(AnnotatedField::name).eq(view.query.named_columns().map(|(_, name)| name.as_str())) {
         return;
     }
     let mut seen: FxHashSet<Name> = annotation.fields().map(|field| field.key()).collect();

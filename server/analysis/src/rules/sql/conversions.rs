@@ -4,7 +4,7 @@ use cortex_model::text::{TextEdit, TextRange};
 use cortex_model::workspace::QueryView;
 use cortex_sql::functions::Pattern;
 use cortex_sql::keywords::{identifier, string_literal};
-use cortex_sql::resolve::{Site, TypeError, TypeFault, Typed, Value};
+use cortex_sql::resolve::{Judged, Site, TypeError, TypeFault, Typed};
 use cortex_sql::syntax::{Call, ExprId, ExprKind, ItemKind, Literal, Operator};
 use cortex_sql::types::{Type, is_literal_of, respelled};
 use itertools::Itertools;
@@ -26,12 +26,12 @@ pub(super) fn offer(report: &mut Report, view: QueryView, error: &TypeError, fau
 
 /// Gives all the literals that go with one value its type, as changing one alone would only move the mistake.
 fn list_of_literals(report: &mut Report, view: QueryView, found: &Typed) -> Option<()> {
-    let Value::Expr(found) = found.value else { return None };
+    let Judged::Expr(found) = found.value else { return None };
     let is_literal = |expr: &ExprId| matches!(view.tree[view.tree.unnested(*expr)].kind, ExprKind::Literal(_));
     let (literals, others): (Vec<_>, Vec<_>) = values_with(view, found)?.into_iter().partition(is_literal);
     let anchor = *others.first().filter(|_| literals.len() > 1)?;
-    let (of, length) = (&view.query.type_of(anchor)?.of, padded_length(view, Value::Expr(anchor)));
-    let converted = literals.iter().filter_map(|literal| literal_as(view, Value::Expr(*literal), of, length));
+    let (of, length) = (&view.query.type_of(anchor)?.of, padded_length(view, Judged::Expr(anchor)));
+    let converted = literals.iter().filter_map(|literal| literal_as(view, Judged::Expr(*literal), of, length));
     let edits: Vec<_> = converted.map(|(range, text)| sql::replace(view, range, &text)).collect::<Option<_>>()?;
     // Here no fix is better than that of one literal.
     if !edits.is_empty() {
@@ -105,8 +105,8 @@ fn mismatch(
 }
 
 /// A literal as one of another type that means the same. `length` is what digits are padded to.
-fn literal_as(view: QueryView, value: Value, of: &Type, length: Option<usize>) -> Option<(TextRange, String)> {
-    let Value::Expr(expr) = value else { return None };
+fn literal_as(view: QueryView, value: Judged, of: &Type, length: Option<usize>) -> Option<(TextRange, String)> {
+    let Judged::Expr(expr) = value else { return None };
     let expr = &view.tree[view.tree.unnested(expr)];
     let ExprKind::Literal(literal) = &expr.kind else { return None };
     let text = match (literal, of) {
@@ -125,14 +125,14 @@ fn literal_as(view: QueryView, value: Value, of: &Type, length: Option<usize>) -
 }
 
 /// The length of a SAP field whose numbers have zeros on their left.
-fn padded_length(view: QueryView, value: Value) -> Option<usize> {
+fn padded_length(view: QueryView, value: Judged) -> Option<usize> {
     let field = view.query.sap_field(column_of(view, value)?)?;
     Some(field.known().filter(|known| known.is_zero_padded)?.sap_type.as_ref()?.length.into())
 }
 
 /// Puts text around a value. An item that had its name from a column keeps it.
 fn wrap(report: &mut Report, view: QueryView, typed: &Typed, before: &str, after: &str) -> Option<()> {
-    let Value::Expr(expr) = typed.value else { return None };
+    let Judged::Expr(expr) = typed.value else { return None };
     let range = view.tree[expr].range;
     let items = view.query.place(expr).map_or(&[][..], |place| &view.tree[place.select].items);
     let is_bare_item =
@@ -147,7 +147,7 @@ fn wrap(report: &mut Report, view: QueryView, typed: &Typed, before: &str, after
 
 /// Leaves only the value of a call that would parse what is already parsed.
 fn unwrap(report: &mut Report, view: QueryView, call: ExprId, typed: &Typed) -> Option<()> {
-    let Value::Expr(value) = typed.value else { return None };
+    let Judged::Expr(value) = typed.value else { return None };
     let place = view.query.sql.map.editable(view.tree[call].range)?;
     let text = sql::source_text(view, view.tree[value].range).filter(|_| view.tree[value].operands.is_empty())?;
     report

@@ -5,7 +5,7 @@ use cortex_sql::types::Type;
 use itertools::Itertools;
 
 use super::calls_of_built_ins;
-use crate::data_services::{self, Function};
+use crate::data_services::{self, DataServicesFunction};
 use crate::edits::{Change, sql};
 use crate::rules::{Check, Findings, Rule, Severity};
 
@@ -51,12 +51,12 @@ fn check(findings: &mut Findings, view: QueryView) {
     }
 }
 
-fn message(function: &Function) -> String {
+fn message(function: &DataServicesFunction) -> String {
     format!("`{}` is from SAP Data Services; BigQuery writes `{}`", function.name, function.general_form())
 }
 
 /// The arguments move as they are typed, with their escapes and `${…}`.
-fn translate(view: QueryView, expr: ExprId, function: &Function) -> Option<TextEdit> {
+fn translate(view: QueryView, expr: ExprId, function: &DataServicesFunction) -> Option<TextEdit> {
     let (call, arguments) = view.tree.builtin_call(expr)?;
     let (range, map) = (view.tree[expr].range, &view.query.sql.map);
     let tokens = &view.tree.tokens[view.tree.tokens.partition_point(|token| token.range.start() < range.start())..];

@@ -1,7 +1,7 @@
 use cortex_model::text::{TextRange, nearest};
 use cortex_model::workspace::QueryView;
 use cortex_sql::keywords::string_literal;
-use cortex_sql::resolve::{Fault, LiteralFault, LiteralKind, TypeError, Typed, Value};
+use cortex_sql::resolve::{Judged, LiteralFault, LiteralKind, TypeError, Typed, TypingFault};
 use cortex_sql::syntax::{ExprKind, Literal, TokenKind};
 use cortex_sql::types::{self, FormatFault, RegexFault, Type};
 
@@ -34,7 +34,7 @@ pub(super) static RULE: Rule = Rule {
 
 fn check(findings: &mut Findings, view: QueryView) {
     for error in errors(view) {
-        let Fault::Literal(fault) = &error.fault else { continue };
+        let TypingFault::Literal(fault) = &error.fault else { continue };
         if has_other_cause(view, error, fault) {
             continue;
         }
@@ -114,7 +114,7 @@ fn assumption(view: QueryView, error: &TypeError) -> String {
     let mut operands = error.within.iter().filter(|_| error.is_assumed).flat_map(|expr| &view.tree[*expr].operands);
     let assumed = operands.find_map(|expr| {
         let found = view.query.type_of(*expr).filter(|found| found.is_assumed && found.of.is_date_or_time())?;
-        Some(Typed { value: Value::Expr(*expr), of: found.of.clone() })
+        Some(Typed { value: Judged::Expr(*expr), of: found.of.clone() })
     });
     assumed.map(|typed| origins(view, &[&typed])).unwrap_or_default()
 }

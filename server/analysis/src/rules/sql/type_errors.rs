@@ -3,7 +3,7 @@
 use cortex_model::conventions::SapField;
 use cortex_model::text::TextRange;
 use cortex_model::workspace::QueryView;
-use cortex_sql::resolve::{ColumnId, Origin, Site, TypeError, Typed, Value};
+use cortex_sql::resolve::{ColumnId, Judged, Origin, Site, TypeError, Typed};
 use cortex_sql::syntax::{ExprId, HOLE_PREFIX};
 use itertools::Itertools;
 
@@ -59,10 +59,10 @@ pub(super) fn alternatives(items: impl IntoIterator<Item = impl ToString>) -> St
 }
 
 /// A value in backticks, if it is short enough to repeat.
-pub(super) fn excerpt(view: QueryView, value: Value) -> Option<String> {
+pub(super) fn excerpt(view: QueryView, value: Judged) -> Option<String> {
     let text = match value {
-        Value::Expr(expr) => &view.sql()[view.tree[expr].range],
-        Value::Column(column) => view.query[column].name.as_str(),
+        Judged::Expr(expr) => &view.sql()[view.tree[expr].range],
+        Judged::Column(column) => view.query[column].name.as_str(),
     };
     let is_plain = !text.is_empty() && !text.contains(['\n', '\r', '`']) && !text.contains(HOLE_PREFIX);
     (is_plain && text.len() <= LONGEST_EXCERPT).then(|| format!("`{text}`"))
@@ -74,18 +74,18 @@ pub(super) fn origins(view: QueryView, values: &[&Typed]) -> String {
 }
 
 /// The column that a value is, if it is nothing more.
-pub(super) fn column_of(view: QueryView, value: Value) -> Option<ColumnId> {
+pub(super) fn column_of(view: QueryView, value: Judged) -> Option<ColumnId> {
     match value {
-        Value::Expr(expr) => view.query.plain_column(expr),
-        Value::Column(column) => Some(column),
+        Judged::Expr(expr) => view.query.plain_column(expr),
+        Judged::Column(column) => Some(column),
     }
 }
 
-fn origin(view: QueryView, value: Value) -> Option<String> {
+fn origin(view: QueryView, value: Judged) -> Option<String> {
     let query = view.query;
     let Some(column) = column_of(view, value) else {
         // What is computed shows its type, unless that rests on an assumption.
-        let Value::Expr(expr) = value else { return None };
+        let Judged::Expr(expr) = value else { return None };
         query.type_of(expr).filter(|found| found.is_assumed)?;
         return assumed_source(view, query.columns_in(expr));
     };
@@ -93,7 +93,7 @@ fn origin(view: QueryView, value: Value) -> Option<String> {
     let found = original.value_type.as_ref()?;
     match original.origin {
         Origin::Item { expr, .. } | Origin::Field { expr, .. } => {
-            let definition = excerpt(view, Value::Expr(expr)).unwrap_or_else(|| found.of.to_string());
+            let definition = excerpt(view, Judged::Expr(expr)).unwrap_or_else(|| found.of.to_string());
             let reason = found.is_assumed.then(|| assumed_source(view, [column])).flatten();
             let reason = reason.map(|reason| format!(", and {reason}")).unwrap_or_default();
             Some(format!("this query defines `{}` as {definition}{reason}", original.name))

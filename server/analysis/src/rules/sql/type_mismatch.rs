@@ -2,7 +2,7 @@ use cortex_model::sap::RECORD_STAMP;
 use cortex_model::text::nearest;
 use cortex_model::workspace::{QueryView, TableView};
 use cortex_sql::functions::Pattern;
-use cortex_sql::resolve::{Binding, Fault, Site, TypeFault};
+use cortex_sql::resolve::{Binding, Site, TypeFault, TypingFault};
 use cortex_sql::syntax::{ExprId, ExprKind, Ident};
 use cortex_sql::types::{Property, Type};
 
@@ -44,7 +44,7 @@ fn check(findings: &mut Findings, view: QueryView) {
         }
     }
     for error in errors(view) {
-        let Fault::Type(fault) = &error.fault else { continue };
+        let TypingFault::Type(fault) = &error.fault else { continue };
         if let Some(message) = message(view, fault) {
             conversions::offer(report(findings, view, error, message), view, error, fault);
         }

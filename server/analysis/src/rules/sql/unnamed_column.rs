@@ -4,7 +4,7 @@ use cortex_model::sap;
 use cortex_model::workspace::QueryView;
 use cortex_sql::keywords;
 use cortex_sql::resolve::{ColumnId, Origin};
-use cortex_sql::syntax::{ExprId, ExprKind, HOLE_PREFIX, Row};
+use cortex_sql::syntax::{ExprId, ExprKind, HOLE_PREFIX, RowForm};
 
 use crate::edits::{Change, columns, sql};
 use crate::rules::{Check, Findings, Rule, Severity};
@@ -51,7 +51,7 @@ fn unnamed_expr(view: QueryView, mut column: ColumnId) -> Option<ExprId> {
                 let item = &view.tree[select].items[item];
                 // A hole may end in an alias.
                 let is_known = || !view.sql()[item.range].contains(HOLE_PREFIX) && view.tree.errors.is_empty();
-                return (view.query[column].name.is_empty() && view.tree[select].row == Row::Columns && is_known())
+                return (view.query[column].name.is_empty() && view.tree[select].row == RowForm::Columns && is_known())
                     .then_some(expr);
             }
             Origin::Star { column, .. } | Origin::Unpacked { column, .. } => column,

@@ -2,7 +2,7 @@ use cortex_model::render::Side;
 use cortex_model::text::nearest;
 use cortex_model::workspace::QueryView;
 use cortex_sql::functions::Constancy;
-use cortex_sql::resolve::{ArgumentFault, Fault, Site, TypeError};
+use cortex_sql::resolve::{ArgumentFault, Site, TypeError, TypingFault};
 use cortex_sql::types::Type;
 use itertools::Itertools;
 
@@ -31,7 +31,7 @@ pub(super) static RULE: Rule = Rule {
 
 fn check(findings: &mut Findings, view: QueryView) {
     for error in errors(view) {
-        let Fault::Argument(fault) = &error.fault else { continue };
+        let TypingFault::Argument(fault) = &error.fault else { continue };
         let report = report(findings, view, error, message(fault));
         match fault {
             ArgumentFault::UnknownName { .. } => offer_name(report, view, &[error.range], nearest_name(fault)),

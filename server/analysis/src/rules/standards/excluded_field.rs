@@ -1,5 +1,5 @@
 use cortex_model::files::File;
-use cortex_model::project::annotation::{Annotation, Field};
+use cortex_model::project::annotation::{AnnotatedField, Annotation};
 use cortex_model::sap::is_data_aging;
 use cortex_model::text::TextRange;
 use cortex_model::workspace::{Annotated, QueryView, Snapshot};
@@ -70,7 +70,7 @@ fn remove(view: QueryView) -> Option<Change> {
     let mut change = Change::of(view.path(), edits.concat());
     let names = query.named_columns().filter(|(column, _)| is_it(*column)).map(|(_, name)| name).collect_vec();
     for annotated in view.definition.views(view.snapshot).filter_map(|variant| variant.annotation()) {
-        let is_removed = |field: Field| names.iter().any(|name| name.eq_ignore_ascii_case(field.name()));
+        let is_removed = |field: AnnotatedField| names.iter().any(|name| name.eq_ignore_ascii_case(field.name()));
         change.merge(annotation::remove_fields(annotated.file, is_removed).unwrap_or_default());
     }
     Some(change)

@@ -1,4 +1,4 @@
-use cortex_model::conventions::{DATE_PARTS, DatePart, SapField, SapQuery};
+use cortex_model::conventions::{CalendarPart, DATE_PARTS, SapField, SapQuery};
 use cortex_model::sap::{Kind, has_suffix};
 use cortex_model::workspace::QueryView;
 use cortex_sql::keywords::identifier;
@@ -68,7 +68,7 @@ fn check(findings: &mut Findings, view: QueryView) {
     }
 }
 
-fn report_part(findings: &mut Findings, view: QueryView, name: &str, part: &str, found: DatePart) {
+fn report_part(findings: &mut Findings, view: QueryView, name: &str, part: &str, found: CalendarPart) {
     let report = findings
         .report(view.source(view.tree[found.expr].range), format!("`{name}` holds the {}, not the {part}", found.part));
     let read = view.query.column_ident(found.expr).filter(|read| read.key().contains(found.part));
@@ -79,7 +79,7 @@ fn report_part(findings: &mut Findings, view: QueryView, name: &str, part: &str,
 }
 
 /// The date that a part is taken from and the one that its name means, if both are known and they differ.
-fn other_date(query: &SapQuery, date_name: &str, found: DatePart) -> Option<(SapField, SapField)> {
+fn other_date(query: &SapQuery, date_name: &str, found: CalendarPart) -> Option<(SapField, SapField)> {
     let used = query.sap_field(query.dates_in(found.date).exactly_one().ok()?)?;
     let is_date = |field: &SapField| field.kind().is_some_and(Kind::is_date);
     let by_suffix = || {

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 
 use cortex_model::conventions::{LOAD_STAMP, SOURCE_STAMP, SapField};
-use cortex_model::project::annotation::{Annotation, Field};
+use cortex_model::project::annotation::{AnnotatedField, Annotation};
 use cortex_model::sap::{self, CLIENT_NAMES, Kind, has_suffix};
 use cortex_model::text::Name;
 use cortex_model::workspace::QueryView;
@@ -102,7 +102,7 @@ impl<'a> Renamer<'a> {
     /// The annotated names in snake_case that no column has.
     fn unclaimed(&self) -> &[&'a str] {
         self.unclaimed.get_or_init(|| {
-            let names = self.view.annotation().into_iter().flat_map(Annotation::fields).map(Field::name);
+            let names = self.view.annotation().into_iter().flat_map(Annotation::fields).map(AnnotatedField::name);
             let is_free = |name: &str| self.view.query.output().is_some_and(|output| !output.has(name));
             names.filter(|name| is_snake_case(name) && is_free(name)).collect()
         })

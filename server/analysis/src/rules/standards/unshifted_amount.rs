@@ -1,7 +1,7 @@
 use std::cell::LazyCell;
 
 use cortex_model::conventions::{Flow, SapField, SapQuery};
-use cortex_model::render::Argument;
+use cortex_model::render::HelperArgument;
 use cortex_model::text::{TextEdit, TextRange};
 use cortex_model::workspace::QueryView;
 use cortex_sql::resolve::ColumnId;
@@ -88,7 +88,7 @@ fn is_misspelt(query: &SapQuery, column: ColumnId) -> bool {
 }
 
 /// The argument in which a path is given to the helper that shifts.
-fn shift_argument(view: QueryView<'_>, path: ExprId) -> Option<&Argument> {
+fn shift_argument(view: QueryView<'_>, path: ExprId) -> Option<&HelperArgument> {
     let typed = view.source(view.tree[path].range);
     let calls = view.query.sql.helper_calls.iter().filter(|call| call.function == "amountWithDecimalShift");
     calls.filter_map(|call| call.arguments.first()).find(|argument| argument.range.contains_range(typed))

@@ -6,13 +6,13 @@ use cortex_model::path::FilePath;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::{Entry, terminal};
+use super::{ListedFinding, terminal};
 
 const MAX_FINDINGS: usize = 20;
 
 /// Those in the `staged` files come first, and then the gravest.
-pub fn brief(entries: &[Entry], staged: &FxHashSet<FilePath>) -> String {
-    let urgency = |entry: &&Entry| Reverse((staged.contains(&entry.file.path), entry.severity));
+pub fn brief(entries: &[ListedFinding], staged: &FxHashSet<FilePath>) -> String {
+    let urgency = |entry: &&ListedFinding| Reverse((staged.contains(&entry.file.path), entry.severity));
     let mut text: String = entries.iter().sorted_by_key(urgency).take(MAX_FINDINGS).map(terminal::concise).collect();
     if entries.len() > MAX_FINDINGS {
         text += &format!(

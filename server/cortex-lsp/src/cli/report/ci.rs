@@ -5,10 +5,10 @@ use rustc_hash::FxHashMap;
 use serde_json::{Value, json};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::Entry;
+use super::ListedFinding;
 
-pub fn github(entry: &Entry) -> String {
-    let Entry { rule, line, column, end_line, end_column, .. } = entry;
+pub fn github(entry: &ListedFinding) -> String {
+    let ListedFinding { rule, line, column, end_line, end_column, .. } = entry;
     let level = match entry.severity {
         Severity::Error => "error",
         Severity::Warning => "warning",
@@ -27,9 +27,9 @@ pub fn annotation(level: &str, title: &str, path: &str, place: &str, message: &s
     format!("::{level} title={title},file={file},{place}::{}\n", escaped(message))
 }
 
-pub fn gitlab(entries: &[Entry]) -> Value {
+pub fn gitlab(entries: &[ListedFinding]) -> Value {
     let mut repeats: FxHashMap<_, usize> = FxHashMap::default();
-    let issue = |entry: &Entry| {
+    let issue = |entry: &ListedFinding| {
         // GitLab tells new findings from old by the fingerprint, so that holds the marked text and no line number.
         let identity = format!("{}\0{}\0{}", entry.path, entry.rule, &entry.file.text()[entry.range]);
         let repeat = repeats.entry(identity.clone()).and_modify(|count| *count += 1).or_default();

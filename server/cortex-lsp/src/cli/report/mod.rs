@@ -18,7 +18,7 @@ use serde_json::{Value, json};
 
 pub use self::brief::brief;
 pub use self::ci::annotation;
-pub use self::summary::Summary;
+pub use self::summary::Tally;
 pub use self::terminal::excerpt;
 use super::shown;
 
@@ -47,7 +47,7 @@ impl Format {
 /// A finding with its place in lines and characters, counted from 1. Serialised, it is the JSON format.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Entry {
+pub struct ListedFinding {
     pub rule: &'static str,
     pub severity: Severity,
     pub message: String,
@@ -56,7 +56,7 @@ pub struct Entry {
     pub column: usize,
     pub end_line: usize,
     pub end_column: usize,
-    pub fix: Option<Fix>,
+    pub fix: Option<ListedFix>,
     #[serde(skip)]
     pub is_lowered: bool,
     #[serde(skip)]
@@ -66,12 +66,12 @@ pub struct Entry {
 }
 
 #[derive(Serialize)]
-pub struct Fix {
+pub struct ListedFix {
     pub title: String,
     pub safe: bool,
 }
 
-impl Entry {
+impl ListedFinding {
     pub fn new(finding: Finding, file: &Arc<File>) -> Self {
         let start = file.before_fault().map(Arc::new);
         let range = start.as_ref().map_or(finding.location.range, |start| TextRange::empty(TextSize::of(start.text())));
@@ -86,7 +86,7 @@ impl Entry {
             column,
             end_line,
             end_column,
-            fix: finding.fix.map(|fix| Fix { title: fix.title, safe: fix.safe }),
+            fix: finding.fix.map(|fix| ListedFix { title: fix.title, safe: fix.safe }),
             is_lowered: finding.lowered,
             file: file.clone(),
             range,
@@ -95,7 +95,7 @@ impl Entry {
 }
 
 /// Drops what a linked file has already been reported for under another of its names.
-pub fn once_per_file(mut entries: Vec<Entry>, files: &Files) -> Vec<Entry> {
+pub fn once_per_file(mut entries: Vec<ListedFinding>, files: &Files) -> Vec<ListedFinding> {
     let mut seen = FxHashSet::default();
     entries.retain(|entry| match files.links().names(&entry.file.path) {
         [first, _, ..] => seen.insert((first.clone(), entry.range, entry.rule, entry.message.clone())),
@@ -110,7 +110,7 @@ pub fn place(file: &File, offset: TextSize) -> (usize, usize) {
     (line + 1, before.chars().count() + 1)
 }
 
-pub fn findings(entries: &[Entry], format: Format) -> String {
+pub fn findings(entries: &[ListedFinding], format: Format) -> String {
     match format {
         Format::Full => terminal::full(entries),
         Format::Concise => entries.iter().map(terminal::concise).collect(),
@@ -122,7 +122,7 @@ pub fn findings(entries: &[Entry], format: Format) -> String {
 }
 
 /// How many findings each rule has, the most frequent first.
-pub fn statistics(entries: &[Entry], format: Format) -> String {
+pub fn statistics(entries: &[ListedFinding], format: Format) -> String {
     let by_rule = entries.iter().into_group_map_by(|entry| entry.rule);
     let counts = by_rule
         .into_iter()

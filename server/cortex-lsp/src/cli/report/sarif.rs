@@ -4,11 +4,11 @@ use cortex_analysis::rules::{self, Rule, Severity};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use super::Entry;
+use super::ListedFinding;
 
 const ESCAPED_IN_PATHS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'_').remove(b'-');
 
-pub fn log(entries: &[Entry]) -> Value {
+pub fn log(entries: &[ListedFinding]) -> Value {
     let rules: Value = rules::ALL.iter().copied().map(rule).collect();
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
@@ -30,7 +30,7 @@ fn rule(rule: &Rule) -> Value {
     })
 }
 
-fn result(entry: &Entry) -> Value {
+fn result(entry: &ListedFinding) -> Value {
     json!({
         "ruleId": entry.rule,
         "level": level(entry.severity),

@@ -5,10 +5,10 @@ use cortex_model::settings;
 use cortex_model::text::counted;
 use itertools::Itertools;
 
-use super::Entry;
+use super::ListedFinding;
 
 #[derive(Default)]
-pub struct Summary {
+pub struct Tally {
     pub checked_files: usize,
     /// Those with SQL that could not be looked at, where no finding says so.
     pub unchecked_files: usize,
@@ -20,9 +20,9 @@ pub struct Summary {
     pub gone: usize,
 }
 
-impl Summary {
-    pub fn text(&self, entries: &[Entry]) -> String {
-        let count = |is_counted: &dyn Fn(&Entry) -> bool| {
+impl Tally {
+    pub fn text(&self, entries: &[ListedFinding]) -> String {
+        let count = |is_counted: &dyn Fn(&ListedFinding) -> bool| {
             Some(entries.iter().filter(|entry| is_counted(entry)).count()).filter(|&count| count > 0)
         };
         let fixable = |safe| count(&|entry| entry.fix.as_ref().is_some_and(|fix| fix.safe == safe));

@@ -6,14 +6,14 @@ use cortex_model::files::File;
 use cortex_model::text::TextRange;
 use rustc_hash::FxHashMap;
 
-use super::Entry;
+use super::ListedFinding;
 
 /// More findings than this, of one rule in one file, fold into one entry that names this many.
 const MAX_ALIKE: usize = 5;
 
-pub fn full(entries: &[Entry]) -> String {
-    let key = |entry: &Entry| (entry.file.path.clone(), entry.rule, entry.severity);
-    let mut groups: FxHashMap<_, Vec<&Entry>> = FxHashMap::default();
+pub fn full(entries: &[ListedFinding]) -> String {
+    let key = |entry: &ListedFinding| (entry.file.path.clone(), entry.rule, entry.severity);
+    let mut groups: FxHashMap<_, Vec<&ListedFinding>> = FxHashMap::default();
     for entry in entries {
         groups.entry(key(entry)).or_default().push(entry);
     }
@@ -40,7 +40,7 @@ pub fn excerpt<'a>(file: &'a File, path: &'a str, range: TextRange) -> Snippet<'
         .annotation(AnnotationKind::Primary.span(marked))
 }
 
-fn with_source(entry: &Entry, folded: &[&Entry]) -> String {
+fn with_source(entry: &ListedFinding, folded: &[&ListedFinding]) -> String {
     let snippet = excerpt(&entry.file, &entry.path, entry.range);
     let level = match entry.severity {
         Severity::Error => Level::ERROR,
@@ -61,8 +61,8 @@ fn with_source(entry: &Entry, folded: &[&Entry]) -> String {
     Renderer::styled().render(&[group]) + "\n\n"
 }
 
-pub fn concise(entry: &Entry) -> String {
-    let Entry { path, line, column, rule, message, .. } = entry;
+pub fn concise(entry: &ListedFinding) -> String {
+    let ListedFinding { path, line, column, rule, message, .. } = entry;
     let severity = entry.severity.name();
     format!("{path}:{line}:{column}: {severity}[{rule}] {}\n", message.replace(char::is_control, " "))
 }

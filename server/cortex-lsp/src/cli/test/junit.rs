@@ -7,9 +7,9 @@ use itertools::Itertools;
 use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
-use super::report::Entry;
+use super::report::TestEntry;
 
-pub fn report(entries: &[Entry]) -> anyhow::Result<String> {
+pub fn report(entries: &[TestEntry]) -> anyhow::Result<String> {
     let mut writer = Writer::new_with_indent(Vec::new(), b' ', 2);
     writer.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
     let totals = attributes(crate::NAME, entries);
@@ -19,13 +19,13 @@ pub fn report(entries: &[Entry]) -> anyhow::Result<String> {
     Ok(String::from_utf8(writer.into_inner())? + "\n")
 }
 
-fn suite(writer: &mut Writer<Vec<u8>>, entries: &[Entry]) -> io::Result<()> {
+fn suite(writer: &mut Writer<Vec<u8>>, entries: &[TestEntry]) -> io::Result<()> {
     let totals = attributes(&entries[0].path, entries);
     let suite = writer.create_element("testsuite").with_attributes(borrowed(&totals));
     suite.write_inner_content(|writer| entries.iter().try_for_each(|entry| case(writer, entry))).map(drop)
 }
 
-fn case(writer: &mut Writer<Vec<u8>>, entry: &Entry) -> io::Result<()> {
+fn case(writer: &mut Writer<Vec<u8>>, entry: &TestEntry) -> io::Result<()> {
     let names = [("name", entry.name.as_str()), ("classname", &entry.table), ("file", &entry.path)]
         .map(|(key, it)| (key, legal(it)));
     let case = writer.create_element("testcase").with_attributes(borrowed(&names));
@@ -37,7 +37,7 @@ fn case(writer: &mut Writer<Vec<u8>>, entry: &Entry) -> io::Result<()> {
     case.write_inner_content(outcome).map(drop)
 }
 
-fn tag(entry: &Entry) -> Option<&'static str> {
+fn tag(entry: &TestEntry) -> Option<&'static str> {
     match entry.status {
         Status::Passed => None,
         _ if !entry.fails_command() => Some("skipped"),
@@ -46,7 +46,7 @@ fn tag(entry: &Entry) -> Option<&'static str> {
     }
 }
 
-fn attributes(name: &str, entries: &[Entry]) -> Vec<(&'static str, String)> {
+fn attributes(name: &str, entries: &[TestEntry]) -> Vec<(&'static str, String)> {
     let counts = entries.iter().filter_map(tag).counts();
     let tags = [("failures", "failure"), ("errors", "error"), ("skipped", "skipped")];
     let counts = tags.map(|(key, tag)| (key, counts.get(tag).copied().unwrap_or(0).to_string()));

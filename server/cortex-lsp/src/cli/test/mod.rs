@@ -15,7 +15,7 @@ use cortex_runner::{Case, FaultKind, Status, TestKind};
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use self::report::{Entry, Format};
+use self::report::{Format, TestEntry};
 use super::check::CLEAR_SCREEN;
 use super::{FOUND_FAULTS, check_settings, complain, existing, open_all, print, print_styled, remark, shown, write_to};
 use crate::disk::{self, Roots, Watcher};
@@ -103,7 +103,7 @@ fn test(arguments: &Arguments, engines: &Engines, roots: &Roots, paths: &[FilePa
     if arguments.save {
         save(&entries)?;
     }
-    Ok(entries.iter().any(Entry::fails_command))
+    Ok(entries.iter().any(TestEntry::fails_command))
 }
 
 fn run_all(
@@ -112,7 +112,7 @@ fn run_all(
     snapshot: &Snapshot,
     cases: &[Case],
     paths: &[FilePath],
-) -> Result<Vec<Entry>> {
+) -> Result<Vec<TestEntry>> {
     let (mut cache, has_no_engine) = (ResultCache::open(snapshot), AtomicBool::new(false));
     if arguments.save {
         cache.results.forget_failures();
@@ -125,18 +125,18 @@ fn run_all(
         let is_googles = |path: &FilePath| snapshot.project().is_in_google_namespace(path);
         let counts =
             case.kind() == TestKind::Written || !is_googles(&case.location.path) || paths.iter().any(is_googles);
-        Entry::new(snapshot, case, outcome, counts)
+        TestEntry::new(snapshot, case, outcome, counts)
     };
     let entries: Vec<_> =
         cases.par_iter().with_max_len(1).filter(|_| !has_no_engine.load(Ordering::Relaxed)).map(run).collect();
     cache.save();
-    if let Some(fault) = entries.iter().filter_map(Entry::fault).find(|fault| fault.kind == FaultKind::NoEngine) {
+    if let Some(fault) = entries.iter().filter_map(TestEntry::fault).find(|fault| fault.kind == FaultKind::NoEngine) {
         bail!("{}", fault.message);
     }
     Ok(entries)
 }
 
-fn save(entries: &[Entry]) -> Result<()> {
+fn save(entries: &[TestEntry]) -> Result<()> {
     let found = entries.iter().filter(|entry| entry.status == Status::Failed && entry.counts);
     let drafts =
         found.filter_map(|entry| entry.outcome.draft.as_ref().map(|(table, draft)| (&entry.snapshot, table, draft)));

@@ -23,7 +23,7 @@ pub enum Format {
 
 /// Serialised, it is the JSON format.
 #[derive(Serialize)]
-pub struct Entry {
+pub struct TestEntry {
     pub name: String,
     pub table: Name,
     pub path: String,
@@ -39,7 +39,7 @@ pub struct Entry {
     pub counts: bool,
 }
 
-impl Entry {
+impl TestEntry {
     pub fn new(snapshot: &Snapshot, case: &Case, outcome: Outcome, counts: bool) -> Self {
         Self {
             name: case.name.clone(),
@@ -70,7 +70,7 @@ impl Entry {
 }
 
 /// A line for each test, and then each failure in full.
-pub fn full(entries: &[Entry], suggests_saving: bool) -> String {
+pub fn full(entries: &[TestEntry], suggests_saving: bool) -> String {
     let lines = entries.iter().map(|entry| {
         let (colour, word) = match entry.status {
             Status::Passed => (32, "passed "),
@@ -89,7 +89,7 @@ pub fn full(entries: &[Entry], suggests_saving: bool) -> String {
     });
     let failures =
         entries.iter().filter(|entry| entry.fails_command()).filter_map(|entry| Some(failure(entry, entry.fault()?)));
-    let is_savable = |it: &Entry| {
+    let is_savable = |it: &TestEntry| {
         it.counts && it.kind == TestKind::Generated && it.fault().is_some_and(|it| it.kind.depends_on_rows())
     };
     let can_save = suggests_saving && entries.iter().any(is_savable);
@@ -99,7 +99,7 @@ pub fn full(entries: &[Entry], suggests_saving: bool) -> String {
         .to_owned()
 }
 
-fn failure(entry: &Entry, fault: &Fault) -> String {
+fn failure(entry: &TestEntry, fault: &Fault) -> String {
     let (path, file) = (shown(&fault.location.path), entry.snapshot.files().get(&fault.location.path));
     let title = Level::ERROR.primary_title(&fault.message).id(entry.title());
     let group = title.elements(file.map(|file| excerpt(file, &path, fault.location.range)));
@@ -107,7 +107,7 @@ fn failure(entry: &Entry, fault: &Fault) -> String {
     format!("\n{}\n{}{details}", Renderer::styled().render(&[group]), if details.is_empty() { "" } else { "\n" })
 }
 
-pub fn summary(entries: &[Entry]) -> String {
+pub fn summary(entries: &[TestEntry]) -> String {
     if entries.is_empty() {
         return "There is no test to run.\n".to_owned();
     }

@@ -58,7 +58,7 @@ async fn lineage(server: &Server, (view, path): (View, FilePath), request: featu
 /// A code action whose edit was left for later, in a client that cannot ask for it.
 #[derive(Deserialize)]
 struct ChosenAction {
-    origin: features::Origin,
+    origin: features::ActionOrigin,
     title: String,
 }
 

@@ -5,7 +5,7 @@ use cortex_model::path::FilePath;
 use cortex_model::project::SapVersion;
 use cortex_model::text::counted;
 use cortex_model::value::Value;
-use cortex_runner::{Case, Fault, FaultKind, Preview, Relation, Status, TestKind, grid};
+use cortex_runner::{Case, Fault, FaultKind, Preview, RowSet, Status, TestKind, grid};
 use itertools::Itertools;
 use parking_lot::Mutex;
 use serde::Deserialize;
@@ -18,7 +18,7 @@ use crate::lsp::progress::Progress;
 use crate::lsp::refused;
 use crate::lsp::server::Server;
 use crate::lsp::view::View;
-use crate::testing::{self, ResultCache, Subject, SubjectRequest};
+use crate::testing::{self, ResultCache, SubjectRequest, TestSubject};
 
 /// An editor's grid gets no more rows than this.
 const MOST_SENT_ROWS: usize = 1000;
@@ -126,14 +126,14 @@ fn preview(
 ) -> std::result::Result<Json, Refusal> {
     let RowsArguments { table, cte, test, sap_version, .. } = arguments;
     let request = SubjectRequest { path, table: table.as_deref(), test: test.as_deref(), sap_version: *sap_version };
-    let subject = Subject::find(&view.snapshot, &request)?;
+    let subject = TestSubject::find(&view.snapshot, &request)?;
     let preview =
         Preview { snapshot: &view.snapshot, table: &subject.table, test: subject.test(), cte: cte.as_deref() };
-    let Relation { columns, mut rows } =
+    let RowSet { columns, mut rows } =
         engines.with(|engine| preview.rows(engine)).map_err(|fault| refusal(view, &fault))?;
     let count = rows.len();
     rows.truncate(MOST_SENT_ROWS);
-    let relation = Relation { columns, rows };
+    let relation = RowSet { columns, rows };
 
     let (title, test) = (cte.as_deref().unwrap_or(subject.table.name()), subject.test().map(|(_, test)| &test.name));
     let input = test.map_or("made-up rows".to_owned(), |name| format!("the input of \"{name}\""));

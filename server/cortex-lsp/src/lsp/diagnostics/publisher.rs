@@ -12,7 +12,7 @@ use tower_lsp::lsp_types::{
 };
 
 use crate::lsp::server::Server;
-use crate::lsp::view::{Source, View};
+use crate::lsp::view::{View, ViewedFile};
 
 pub const SOURCE: &str = "cortex";
 
@@ -96,7 +96,7 @@ impl Publisher {
     }
 }
 
-fn diagnostic(source: &Source, finding: Finding) -> Diagnostic {
+fn diagnostic(source: &ViewedFile, finding: Finding) -> Diagnostic {
     let severity = match finding.severity {
         Severity::Error => DiagnosticSeverity::ERROR,
         Severity::Warning => DiagnosticSeverity::WARNING,

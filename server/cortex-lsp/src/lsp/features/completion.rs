@@ -10,10 +10,10 @@ use tower_lsp::lsp_types::{
 
 use super::some_if_any;
 use crate::lsp::support::markup;
-use crate::lsp::view::Source;
+use crate::lsp::view::ViewedFile;
 
 /// `trigger` is the character that made the editor ask, where the user did not.
-pub fn completion(source: &Source, offset: TextSize, trigger: Option<&str>) -> Option<CompletionResponse> {
+pub fn completion(source: &ViewedFile, offset: TextSize, trigger: Option<&str>) -> Option<CompletionResponse> {
     if trigger == Some(" ") && !invites_completion(source, offset) {
         return None;
     }
@@ -24,7 +24,7 @@ pub fn completion(source: &Source, offset: TextSize, trigger: Option<&str>) -> O
 }
 
 /// A list after every space would be in the way. It is welcome where only a few things can follow.
-fn invites_completion(source: &Source, offset: TextSize) -> bool {
+fn invites_completion(source: &ViewedFile, offset: TextSize) -> bool {
     let (_, before) = source.file.lines().before(source.file.text(), offset);
     let word = before.split_whitespace().next_back().unwrap_or_default();
     match source.path().extension() {
@@ -33,7 +33,7 @@ fn invites_completion(source: &Source, offset: TextSize) -> bool {
     }
 }
 
-fn item(source: &Source, rank: usize, completion: Completion) -> CompletionItem {
+fn item(source: &ViewedFile, rank: usize, completion: Completion) -> CompletionItem {
     let support = source.view.support;
     let snippet = completion.snippet.filter(|_| support.snippets);
     let insert_text_format = snippet.is_some().then_some(InsertTextFormat::SNIPPET);

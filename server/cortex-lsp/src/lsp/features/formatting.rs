@@ -4,13 +4,13 @@ use cortex_analysis::edits::Change;
 use cortex_analysis::formatting;
 use tower_lsp::lsp_types::{CodeAction, CodeActionKind, Range, TextEdit};
 
-use crate::lsp::view::Source;
+use crate::lsp::view::ViewedFile;
 use crate::lsp::workspace_edit::workspace_edit;
 
 pub const FORMAT_SQL: CodeActionKind = CodeActionKind::new("source.formatSql.cortex");
 
 /// The edits, and a sentence on the first SQL that was left as it is.
-pub fn format(source: &Source, range: Option<Range>) -> Option<(Vec<TextEdit>, Option<String>)> {
+pub fn format(source: &ViewedFile, range: Option<Range>) -> Option<(Vec<TextEdit>, Option<String>)> {
     formatting::is_formattable(source.snapshot(), source.path()).then_some(())?;
     let formatted = formatting::format(source.snapshot(), source.path(), range.map(|range| source.text_range(range)));
     let note = formatted.skipped.first().map(|skipped| {
@@ -20,7 +20,7 @@ pub fn format(source: &Source, range: Option<Range>) -> Option<(Vec<TextEdit>, O
     Some((formatted.edits.into_iter().map(|edit| source.edit(edit)).collect(), note))
 }
 
-pub fn format_action(source: &Source) -> Option<CodeAction> {
+pub fn format_action(source: &ViewedFile) -> Option<CodeAction> {
     let change = Change::of(source.path(), formatting::format(source.snapshot(), source.path(), None).edits);
     let edit = (!change.is_empty()).then(|| workspace_edit(source.view, change).ok())??;
     Some(CodeAction {

@@ -9,15 +9,15 @@ use tower_lsp::lsp_types::{
 
 use crate::lsp::encoding::Encoding;
 use crate::lsp::support::markup;
-use crate::lsp::view::Source;
+use crate::lsp::view::ViewedFile;
 
-pub fn hover(source: &Source, offset: TextSize) -> Option<Hover> {
+pub fn hover(source: &ViewedFile, offset: TextSize) -> Option<Hover> {
     let hover = ide::hover(source.snapshot(), source.path(), offset)?;
     let contents = HoverContents::Markup(markup(hover.markdown, source.view.support.hover_markdown));
     Some(Hover { contents, range: Some(source.range(hover.range)) })
 }
 
-pub fn signature_help(source: &Source, offset: TextSize) -> Option<SignatureHelp> {
+pub fn signature_help(source: &ViewedFile, offset: TextSize) -> Option<SignatureHelp> {
     let support = source.view.support;
     let signature = ide::signature(source.snapshot(), source.path(), offset)?;
     let parameter = |&range: &TextRange| {
@@ -39,7 +39,7 @@ pub fn signature_help(source: &Source, offset: TextSize) -> Option<SignatureHelp
     Some(SignatureHelp { signatures: vec![information], active_signature: Some(0), active_parameter })
 }
 
-pub fn inlay_hints(source: &Source, range: Range) -> Option<Vec<InlayHint>> {
+pub fn inlay_hints(source: &ViewedFile, range: Range) -> Option<Vec<InlayHint>> {
     let hint = |hint: ide::InlayHint| InlayHint {
         position: source.position(hint.offset),
         label: hint.label.into(),

@@ -13,15 +13,15 @@ use tower_lsp::lsp_types::{
 };
 
 use crate::graph;
-use crate::lsp::view::{Source, View};
+use crate::lsp::view::{View, ViewedFile};
 
-pub fn prepare_hierarchy(source: &Source, offset: TextSize) -> Option<Vec<CallHierarchyItem>> {
+pub fn prepare_hierarchy(source: &ViewedFile, offset: TextSize) -> Option<Vec<CallHierarchyItem>> {
     let lineage = lineage_at(source.snapshot(), source.path(), Some(offset), None)?;
     Some(vec![item(source, &lineage, lineage.focus, EdgeKind::Value)])
 }
 
 /// A table that only filters, joins or groups by a column is listed too.
-pub fn readers(source: &Source, of: &CallHierarchyItem) -> Option<Vec<CallHierarchyIncomingCall>> {
+pub fn readers(source: &ViewedFile, of: &CallHierarchyItem) -> Option<Vec<CallHierarchyIncomingCall>> {
     let lineage = lineage_of_item(source, of)?;
     let call = |edge: &LineageEdge| CallHierarchyIncomingCall {
         from: item(source, &lineage, edge.to, edge.kind),
@@ -36,7 +36,7 @@ pub fn readers(source: &Source, of: &CallHierarchyItem) -> Option<Vec<CallHierar
 }
 
 /// Only where its value comes from, as the conditions would be the same under every column of a table.
-pub fn sources(source: &Source, of: &CallHierarchyItem) -> Option<Vec<CallHierarchyOutgoingCall>> {
+pub fn sources(source: &ViewedFile, of: &CallHierarchyItem) -> Option<Vec<CallHierarchyOutgoingCall>> {
     let lineage = lineage_of_item(source, of)?;
     let call = |edge: &LineageEdge| CallHierarchyOutgoingCall {
         to: item(source, &lineage, edge.from, edge.kind),
@@ -67,13 +67,13 @@ pub fn lineage_graph(view: &View, path: &FilePath, request: &LineageRequest) -> 
 }
 
 /// An item's name reaches it wherever its text has moved, and its data keep the walk in one SAP version.
-fn lineage_of_item(source: &Source, item: &CallHierarchyItem) -> Option<Lineage> {
+fn lineage_of_item(source: &ViewedFile, item: &CallHierarchyItem) -> Option<Lineage> {
     let version = item.data.as_ref().and_then(|data| SapVersion::parse(data.as_str()?));
     lineage_of(source.snapshot(), &item.name, version).ok()
 }
 
 /// A table that no file describes is placed at the start of `source`, as every item needs a place.
-fn item(source: &Source, lineage: &Lineage, node: usize, edge: EdgeKind) -> CallHierarchyItem {
+fn item(source: &ViewedFile, lineage: &Lineage, node: usize, edge: EdgeKind) -> CallHierarchyItem {
     let node = &lineage.nodes[node];
     let location = node.location.as_ref().and_then(|location| source.view.location(location));
     let (uri, range) =

@@ -5,9 +5,9 @@ use cortex_model::text::TextSize;
 use tower_lsp::lsp_types::{DocumentHighlight, DocumentHighlightKind, GotoDefinitionResponse, Location, LocationLink};
 
 use super::some_if_any;
-use crate::lsp::view::Source;
+use crate::lsp::view::ViewedFile;
 
-pub fn definition(source: &Source, offset: TextSize) -> Option<GotoDefinitionResponse> {
+pub fn definition(source: &ViewedFile, offset: TextSize) -> Option<GotoDefinitionResponse> {
     let navigation = ide::definition(source.snapshot(), source.path(), offset)?;
     let targets = some_if_any(navigation.targets.iter().filter_map(|target| source.view.location(target)))?;
     if !source.view.support.definition_links {
@@ -22,13 +22,13 @@ pub fn definition(source: &Source, offset: TextSize) -> Option<GotoDefinitionRes
     Some(GotoDefinitionResponse::Link(targets.into_iter().map(link).collect()))
 }
 
-pub fn references(source: &Source, offset: TextSize, with_declaration: bool) -> Option<Vec<Location>> {
+pub fn references(source: &ViewedFile, offset: TextSize, with_declaration: bool) -> Option<Vec<Location>> {
     let references = ide::references(source.snapshot(), source.path(), offset);
     let wanted = references.iter().filter(|reference| with_declaration || !reference.is_declaration);
     some_if_any(wanted.filter_map(|reference| source.view.location(&reference.location)))
 }
 
-pub fn highlights(source: &Source, offset: TextSize) -> Option<Vec<DocumentHighlight>> {
+pub fn highlights(source: &ViewedFile, offset: TextSize) -> Option<Vec<DocumentHighlight>> {
     let highlight = |reference: Reference| DocumentHighlight {
         range: source.range(reference.location.range),
         kind: Some(if reference.is_declaration { DocumentHighlightKind::WRITE } else { DocumentHighlightKind::READ }),

@@ -7,16 +7,16 @@ use cortex_model::text::TextSize;
 use tower_lsp::lsp_types::{PrepareRenameResponse, WorkspaceEdit};
 
 use crate::lsp::proposals::Proposals;
-use crate::lsp::view::{Source, View};
+use crate::lsp::view::{View, ViewedFile};
 use crate::lsp::workspace_edit::workspace_edit;
 
-pub fn prepare_rename(source: &Source, offset: TextSize) -> Option<Result<PrepareRenameResponse, Refusal>> {
+pub fn prepare_rename(source: &ViewedFile, offset: TextSize) -> Option<Result<PrepareRenameResponse, Refusal>> {
     let range = ide::prepare_rename(source.snapshot(), source.path(), offset).transpose()?;
     Some(range.map(|range| PrepareRenameResponse::Range(source.range(range))))
 }
 
 pub fn rename(
-    source: &Source,
+    source: &ViewedFile,
     offset: TextSize,
     new_name: &str,
     proposals: &Proposals,

@@ -6,11 +6,11 @@ use tower_lsp::lsp_types::{CodeAction, CodeActionKind, CodeLens, Command, Range}
 
 use super::some_if_any;
 use crate::lsp::commands::{ROWS, TEST};
-use crate::lsp::view::Source;
+use crate::lsp::view::ViewedFile;
 
 pub const RUN: CodeActionKind = CodeActionKind::new("source.run.cortex");
 
-pub fn code_lenses(source: &Source) -> Option<Vec<CodeLens>> {
+pub fn code_lenses(source: &ViewedFile) -> Option<Vec<CodeLens>> {
     let runnables = ide::runnables(source.snapshot(), source.path());
     let lenses = runnables.iter().flat_map(|runnable| {
         let lens = |command| CodeLens { range: source.range(runnable.anchor), command: Some(command), data: None };
@@ -20,7 +20,7 @@ pub fn code_lenses(source: &Source) -> Option<Vec<CodeLens>> {
 }
 
 /// For editors without lenses: those of the innermost thing around the cursor, and the tests of its file.
-pub(super) fn run_actions(source: &Source, range: Range) -> Vec<CodeAction> {
+pub(super) fn run_actions(source: &ViewedFile, range: Range) -> Vec<CodeAction> {
     let (mut runnables, cursor) = (ide::runnables(source.snapshot(), source.path()), source.offset(range.start));
     runnables.retain(|it| it.extent.contains_inclusive(cursor) || matches!(it.kind, RunnableKind::Table(_)));
     runnables.sort_by_key(|it| it.extent.len());
@@ -35,7 +35,7 @@ pub(super) fn run_actions(source: &Source, range: Range) -> Vec<CodeAction> {
 }
 
 /// A lens stands above what it is about, and a menu has to name that.
-fn commands(source: &Source, runnable: &Runnable, is_named: bool) -> Vec<Command> {
+fn commands(source: &ViewedFile, runnable: &Runnable, is_named: bool) -> Vec<Command> {
     let uri = source.view.uri(source.path());
     let command = |id: &str, title: &str, preposition: &str, name: &str, mut argument: serde_json::Value| {
         (argument["uri"], argument["show"]) = (json!(uri), json!(true));

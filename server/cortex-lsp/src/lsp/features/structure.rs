@@ -5,9 +5,9 @@ use cortex_model::text::Location;
 use tower_lsp::lsp_types::{DocumentSymbol, DocumentSymbolResponse, FoldingRange, SymbolInformation, SymbolKind};
 
 use super::some_if_any;
-use crate::lsp::view::{Source, View};
+use crate::lsp::view::{View, ViewedFile};
 
-pub fn document_symbols(source: &Source) -> Option<DocumentSymbolResponse> {
+pub fn document_symbols(source: &ViewedFile) -> Option<DocumentSymbolResponse> {
     let symbols = some_if_any(ide::document_symbols(source.snapshot(), source.path()))?;
     Some(if source.view.support.nested_symbols {
         DocumentSymbolResponse::Nested(symbols.into_iter().map(|symbol| nested(source, symbol)).collect())
@@ -21,7 +21,7 @@ pub fn workspace_symbols(view: &View, query: &str) -> Vec<SymbolInformation> {
     symbols.iter().flat_map(|symbol| flat(view, symbol, symbol.detail.as_deref())).collect()
 }
 
-pub fn folding_ranges(source: &Source) -> Option<Vec<FoldingRange>> {
+pub fn folding_ranges(source: &ViewedFile) -> Option<Vec<FoldingRange>> {
     let ranges = ide::folds(source.snapshot(), source.path()).into_iter().map(|range| source.range(range));
     some_if_any(ranges.filter(|range| range.start.line < range.end.line).map(|range| FoldingRange {
         start_line: range.start.line,
@@ -31,7 +31,7 @@ pub fn folding_ranges(source: &Source) -> Option<Vec<FoldingRange>> {
 }
 
 #[expect(deprecated, reason = "the field has to be named to be left empty")]
-fn nested(source: &Source, symbol: Symbol) -> DocumentSymbol {
+fn nested(source: &ViewedFile, symbol: Symbol) -> DocumentSymbol {
     DocumentSymbol {
         name: symbol.name.into(),
         detail: symbol.detail,

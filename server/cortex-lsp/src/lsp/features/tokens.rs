@@ -1,31 +1,31 @@
 //! Semantic tokens.
 
-use cortex_analysis::ide::{self, TokenKind};
+use cortex_analysis::ide::{self, HighlightKind};
 use tower_lsp::lsp_types::{
     Position, SemanticToken, SemanticTokenType, SemanticTokens, SemanticTokensLegend, SemanticTokensResult,
 };
 
 use super::some_if_any;
-use crate::lsp::view::Source;
+use crate::lsp::view::ViewedFile;
 
-const TYPES: [(TokenKind, SemanticTokenType); 10] = [
-    (TokenKind::Keyword, SemanticTokenType::KEYWORD),
-    (TokenKind::Function, SemanticTokenType::FUNCTION),
-    (TokenKind::Type, SemanticTokenType::TYPE),
-    (TokenKind::Table, SemanticTokenType::CLASS),
-    (TokenKind::Column, SemanticTokenType::PROPERTY),
-    (TokenKind::Variable, SemanticTokenType::VARIABLE),
-    (TokenKind::String, SemanticTokenType::STRING),
-    (TokenKind::Number, SemanticTokenType::NUMBER),
-    (TokenKind::Operator, SemanticTokenType::OPERATOR),
-    (TokenKind::Comment, SemanticTokenType::COMMENT),
+const TYPES: [(HighlightKind, SemanticTokenType); 10] = [
+    (HighlightKind::Keyword, SemanticTokenType::KEYWORD),
+    (HighlightKind::Function, SemanticTokenType::FUNCTION),
+    (HighlightKind::Type, SemanticTokenType::TYPE),
+    (HighlightKind::Table, SemanticTokenType::CLASS),
+    (HighlightKind::Column, SemanticTokenType::PROPERTY),
+    (HighlightKind::Variable, SemanticTokenType::VARIABLE),
+    (HighlightKind::String, SemanticTokenType::STRING),
+    (HighlightKind::Number, SemanticTokenType::NUMBER),
+    (HighlightKind::Operator, SemanticTokenType::OPERATOR),
+    (HighlightKind::Comment, SemanticTokenType::COMMENT),
 ];
 
 pub fn token_legend() -> SemanticTokensLegend {
     SemanticTokensLegend { token_types: TYPES.map(|(_, name)| name).into(), token_modifiers: Vec::new() }
 }
 
-pub fn semantic_tokens(source: &Source) -> Option<SemanticTokensResult> {
+pub fn semantic_tokens(source: &ViewedFile) -> Option<SemanticTokensResult> {
     let (text, lines) = (source.file.text(), source.file.lines());
     let mut data = Vec::new();
     let mut previous = Position::default();

@@ -3,7 +3,7 @@
 use super::Shape::{Any, Boolean, Depends, Forbidden, Integer, List, Map, Name, Text, Usually};
 use super::module::{FOUNDATION_SETTINGS, PRODUCT_SETTINGS};
 use super::{
-    Choice, Key, Named, SAP_VERSION, Shape, choice, from_7_1, not_null, open_record, optional, record, required,
+    Choice, Key, NameKind, SAP_VERSION, Shape, choice, from_7_1, not_null, open_record, optional, record, required,
 };
 use crate::project::config::{is_external, is_sap_foundation};
 use crate::syntax::yaml::Node;
@@ -32,7 +32,7 @@ static DATA: Shape = record(&[&[
 ]]);
 
 const NAMESPACE: Shape = record(&[&[
-    required("name", &Name(Named::Namespace), "The first part of the path of each of its modules."),
+    required("name", &Name(NameKind::Namespace), "The first part of the path of each of its modules."),
     optional("path", &Text, "Its folder, from the config's. From release 7.1, Google's namespaces have none."),
 ]]);
 
@@ -58,26 +58,26 @@ const MODULE: &[Key] = &[
     required("moduleId", &Text, "The name of this instance, which bindings use. No dataset or catalog may share it."),
     required(
         "modulePath",
-        &Name(Named::ModulePath),
+        &Name(NameKind::ModulePath),
         "The namespace and the folders down to the manifest, joined by dots.",
     ),
     not_null("enabled", &Boolean, "Whether it is built. Default: `true`."),
     not_null(
         "dependencyBindings",
-        &Map(Named::Dependency, &Name(Named::Provider)),
+        &Map(NameKind::Dependency, &Name(NameKind::Provider)),
         "For each dependency in the manifest, the module id or catalog schema that provides it.",
     ),
     optional(
         "tableSettings",
-        &Name(Named::SettingsFile),
+        &Name(NameKind::SettingsFile),
         "A file, from the config's folder, that overrides the module's default table settings.",
     ),
-    optional("namespace", &Name(Named::Namespace), "Default: the first part of `modulePath`."),
+    optional("namespace", &Name(NameKind::Namespace), "Default: the first part of `modulePath`."),
     optional("moduleType", &Text, "Default: the manifest's `type`."),
 ];
 
 const TARGET: Key =
-    required("dataTargetId", &Name(Named::Dataset), "The id of the dataset that its tables are built in.");
+    required("dataTargetId", &Name(NameKind::Dataset), "The id of the dataset that its tables are built in.");
 
 static PRODUCT: Shape = record(&[
     MODULE,
@@ -92,7 +92,7 @@ static PRODUCT: Shape = record(&[
 ]);
 
 static FOUNDATION: [Key; 5] = [
-    required("dataSourceId", &Name(Named::Dataset), "The id of the dataset that holds the replicated tables."),
+    required("dataSourceId", &Name(NameKind::Dataset), "The id of the dataset that holds the replicated tables."),
     not_null("external", &Boolean, "Whether products read the source dataset directly, so that nothing is built."),
     optional("moduleSettings", &Depends(foundation_settings), "For SAP, the version and the client."),
     from_7_1("inlineTableSettings", &FOUNDATION_SETTINGS, "Table settings written here instead of in a file."),

@@ -23,13 +23,13 @@ pub enum Shape {
     /// A string, which may be empty only where it is optional.
     Text,
     /// A string that names something in the workspace.
-    Name(Named),
+    Name(NameKind),
     OneOf(&'static [Choice]),
     /// A string for which releases and namespaces add further choices.
     Usually(&'static [Choice]),
     List(&'static Shape),
     /// A map whose keys are names.
-    Map(Named, &'static Shape),
+    Map(NameKind, &'static Shape),
     Record(Record),
     /// Decided by the node, or by what stands around it.
     Depends(fn(Node) -> &'static Shape),
@@ -38,7 +38,7 @@ pub enum Shape {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Named {
+pub enum NameKind {
     ModulePath,
     /// A module id, or a schema of a catalog.
     Provider,
@@ -73,7 +73,7 @@ pub struct Record {
 pub struct Key {
     pub name: &'static str,
     pub shape: &'static Shape,
-    pub presence: Presence,
+    pub presence: Requirement,
     pub meaning: &'static str,
     /// Whether release 7.1 added it to the config, which 7.0 then refuses.
     pub is_from_7_1: bool,
@@ -81,7 +81,7 @@ pub struct Key {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Presence {
+pub enum Requirement {
     Required,
     Optional,
     /// It may be left out, but not left empty.
@@ -239,15 +239,15 @@ const fn open_record(groups: &'static [&'static [Key]]) -> Shape {
 }
 
 const fn required(name: &'static str, shape: &'static Shape, meaning: &'static str) -> Key {
-    Key { name, shape, presence: Presence::Required, meaning, is_from_7_1: false, aliases: &[] }
+    Key { name, shape, presence: Requirement::Required, meaning, is_from_7_1: false, aliases: &[] }
 }
 
 const fn optional(name: &'static str, shape: &'static Shape, meaning: &'static str) -> Key {
-    Key { presence: Presence::Optional, ..required(name, shape, meaning) }
+    Key { presence: Requirement::Optional, ..required(name, shape, meaning) }
 }
 
 const fn not_null(name: &'static str, shape: &'static Shape, meaning: &'static str) -> Key {
-    Key { presence: Presence::NotNull, ..required(name, shape, meaning) }
+    Key { presence: Requirement::NotNull, ..required(name, shape, meaning) }
 }
 
 const fn from_7_1(name: &'static str, shape: &'static Shape, meaning: &'static str) -> Key {

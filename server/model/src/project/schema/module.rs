@@ -1,7 +1,7 @@
 //! Manifests, table settings and annotations.
 
 use super::Shape::{Any, Boolean, Depends, Integer, List, Map, Name, OneOf, Text, Usually};
-use super::{Choice, Key, Named, Record, SAP_VERSION, Shape, choice, not_null, optional, record, required};
+use super::{Choice, Key, NameKind, Record, SAP_VERSION, Shape, choice, not_null, optional, record, required};
 use crate::project::manifest::{BDC_BUILDER, SAP_BUILDER};
 use crate::project::table_settings::{SECTIONS, is_table_at_root};
 use crate::syntax::yaml::{Kind, Node};
@@ -15,7 +15,7 @@ pub(super) static MANIFEST: Shape = record(&[&[
     optional("builder", &BUILDER, "What turns its files into Dataform actions."),
     not_null(
         "dependencies",
-        &Map(Named::Dependency, &DEPENDENCY),
+        &Map(NameKind::Dependency, &DEPENDENCY),
         "The modules that it reads. Each key becomes a member of `moduleConfig.sources`.",
     ),
     optional("labels", &Any, "Labels for Knowledge Catalog."),
@@ -36,7 +36,7 @@ const BUILDER: Shape = Usually(&[
 ]);
 
 const DEPENDENCY: Shape = record(&[&[
-    required("modulePath", &Name(Named::ModulePath), "The module that the config must bind here."),
+    required("modulePath", &Name(NameKind::ModulePath), "The module that the config must bind here."),
     not_null("supportedVersions", &List(&SAP_VERSION), "The SAP versions that this module can be built for."),
     optional(
         "tables",
@@ -47,7 +47,7 @@ const DEPENDENCY: Shape = record(&[&[
 
 /// With `supportedVersions` they are listed by version, and otherwise in one list.
 fn tables(tables: Node) -> &'static Shape {
-    const NAMES: Shape = List(&Name(Named::FoundationTable));
+    const NAMES: Shape = List(&Name(NameKind::FoundationTable));
     const BY_VERSION: Shape = record(&[&[
         optional("common", &NAMES, "Tables read in every supported version."),
         optional("ecc", &NAMES, "Tables read only in ECC."),
@@ -58,7 +58,7 @@ fn tables(tables: Node) -> &'static Shape {
 }
 
 pub(super) static PRODUCT_SETTINGS: Shape = Depends(|root| {
-    const TABLES: Shape = Map(Named::ProductTable, &PRODUCT_TABLE);
+    const TABLES: Shape = Map(NameKind::ProductTable, &PRODUCT_TABLE);
     const BY_VERSION: Shape = record(&[&[
         not_null("common", &TABLES, "Tables by file name, for every version."),
         not_null("ecc", &TABLES, "Tables by file name, for ECC. An entry here replaces the common one whole."),
@@ -100,7 +100,7 @@ const LABEL: Shape =
     settings(&[&[required("key", &Text, "The label's name."), required("value", &Text, "The label's value.")]]);
 
 const PARTITION: Shape = settings(&[&[
-    required("column", &Name(Named::LayoutColumn), "The output column that decides a row's partition."),
+    required("column", &Name(NameKind::LayoutColumn), "The output column that decides a row's partition."),
     required("partitionType", &PARTITION_TYPE, "Whether partitions are periods or ranges of numbers."),
     optional("timeGrain", &TIME_GRAIN, "The period of one partition."),
     optional("rangeStart", &Integer, "The first number of the first partition."),
@@ -122,7 +122,7 @@ const TIME_GRAIN: Shape = Usually(&[
 
 const CLUSTER: Shape = settings(&[&[required(
     "columns",
-    &List(&Name(Named::LayoutColumn)),
+    &List(&Name(NameKind::LayoutColumn)),
     "Up to four output columns, the one most filtered on first.",
 )]]);
 
@@ -140,7 +140,11 @@ const FOUNDATION_TABLE: Shape = settings(&[&[
 ]]);
 
 const FOUNDATION_SOURCE: Shape = settings(&[&[
-    required("tableName", &Name(Named::FoundationTable), "Its name in the source dataset, as manifests must list it."),
+    required(
+        "tableName",
+        &Name(NameKind::FoundationTable),
+        "Its name in the source dataset, as manifests must list it.",
+    ),
     optional("sapTableName", &Text, "Its name in SAP's dictionary, where that differs."),
     not_null("isCdc", &Boolean, "Whether its rows are changes to merge, not a snapshot. Default: `true`."),
 ]]);
@@ -154,7 +158,7 @@ pub(super) static ANNOTATION: Shape = record(&[&[
 ]]);
 
 const FIELD: Shape = record(&[&[
-    required("name", &Name(Named::AnnotatedColumn), "The name of an output column."),
+    required("name", &Name(NameKind::AnnotatedColumn), "The name of an output column."),
     optional("description", &Text, "The column's description in BigQuery. That of a key column ends in `, PK`."),
 ]]);
 

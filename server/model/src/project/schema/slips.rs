@@ -2,7 +2,7 @@
 //!
 //! All that the schema finds wrong around a slip is a consequence, and so is what other files then seem to lack.
 
-use super::{Expected, Key, Named, Presence, Record, Shape};
+use super::{Expected, Key, NameKind, Record, Requirement, Shape};
 use crate::files::File;
 use crate::project::YamlRole;
 use crate::project::config::Config;
@@ -43,7 +43,7 @@ fn hides_content(Expected { node, shape, .. }: Expected) -> bool {
         (Shape::Record(record), Kind::Map) => node.entries().any(|entry| {
             let meant = record.key(entry.name()).is_none().then(|| record.intended_key(node, entry.name())).flatten();
             let meant = meant.and_then(|name| record.key(name));
-            meant.is_some_and(|key| key.presence == Presence::Required || !entry.value.is_scalar())
+            meant.is_some_and(|key| key.presence == Requirement::Required || !entry.value.is_scalar())
         }),
         (_, Kind::Null) | (Shape::List(_), Kind::List) | (Shape::Map(..), Kind::Map) => false,
         _ => is_collection(shape),
@@ -111,7 +111,7 @@ impl<'a> Search<'a> {
     fn key_of_another_map(&self, depth: usize, entry: Entry) -> Option<Slip> {
         self.open.iter().enumerate().rev().find_map(|(level, home)| {
             let key = absent_keys(*home, |key| key.name == entry.name()).next()?;
-            let is_required = key.presence == Presence::Required;
+            let is_required = key.presence == Requirement::Required;
             // Words such as `description` and `type` are often added where the schema has no place for them.
             let is_block = entry.value.is_null() || !entry.value.is_scalar();
             let is_telling = is_required || is_block && is_collection(key.shape);
@@ -124,7 +124,7 @@ impl<'a> Search<'a> {
         let is_all_foreign = || holder.node.entries().all(|other| record.key(other.name()).is_none());
         self.open.iter().rev().filter(|_| !record.is_open).find_map(|home| {
             let mut parents = absent_keys(*home, |parent| has_key(parent.shape, entry.name()));
-            let parent = parents.find(|parent| parent.presence == Presence::Required || is_all_foreign())?;
+            let parent = parents.find(|parent| parent.presence == Requirement::Required || is_all_foreign())?;
             let message = format!("`{}` belongs under `{}`, which is missing", entry.name(), parent.name);
             Some(slip_at(entry, home.node, message, true))
         })
@@ -134,7 +134,7 @@ impl<'a> Search<'a> {
     fn member_outside_its_map(&self, depth: usize, entry: Entry) -> Option<Slip> {
         let is_module_id = |id| Config { file: self.file }.modules().any(|module| module.id() == Some(id));
         let takes_it = |home: &&Expected| match home.shape {
-            Shape::Map(_, Shape::Name(Named::Provider)) => is_module_id(entry.value.scalar()),
+            Shape::Map(_, Shape::Name(NameKind::Provider)) => is_module_id(entry.value.scalar()),
             Shape::Map(_, member) => is_like(member, entry.value),
             _ => false,
         };

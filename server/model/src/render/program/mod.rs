@@ -9,7 +9,7 @@ mod sqlx;
 use rustc_hash::FxHashSet;
 
 use super::evaluator::SiteId;
-use crate::syntax::script::{ACTION_FUNCTIONS, Arm, Literal, Node, Part, Script};
+use crate::syntax::script::{ACTION_FUNCTIONS, Arm, Literal, LiteralPart, Node, Script};
 use crate::text::{TextEdit, TextRange, TextSize};
 
 /// The markers' values are always there: a missing marker is for its own rule to report, once.
@@ -38,7 +38,7 @@ pub(super) struct Program<'a> {
 
 #[derive(Clone, Copy)]
 pub(super) enum Site<'a> {
-    Interpolation { literal: &'a Literal, part: &'a Part, is_last: bool },
+    Interpolation { literal: &'a Literal, part: &'a LiteralPart, is_last: bool },
     Call(Node<'a>),
     Code(TextRange),
 }
@@ -247,7 +247,7 @@ impl<'a> Writer<'a> {
     /// Escape sequences stay, for the engine to judge.
     fn move_out_long_texts(&mut self, literal: &Literal) {
         let source = self.script.source();
-        let is_plain = |part: &Part| part.value(source).is_some() && !source[part.range].starts_with('\\');
+        let is_plain = |part: &LiteralPart| part.value(source).is_some() && !source[part.range].starts_with('\\');
         for stretch in literal.parts.split(|part| !is_plain(part)) {
             let Some(range) = stretch.iter().map(|part| part.range).reduce(TextRange::cover) else { continue };
             if range.len() >= LONG_TEXT.into() {
@@ -258,7 +258,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Each interpolation, with the code that goes before its expression.
-    fn openings(&mut self, literal: &'a Literal) -> Vec<(&'a Part, String)> {
+    fn openings(&mut self, literal: &'a Literal) -> Vec<(&'a LiteralPart, String)> {
         let count = literal.interpolations().count();
         let opening = |(index, part)| {
             let site = self.site(Site::Interpolation { literal, part, is_last: index + 1 == count });

@@ -15,7 +15,7 @@ use smol_str::format_smolstr;
 
 pub(super) use self::fields::{add_meaning_of_element, entities_listed_in, unlisted_field, usual_label};
 use super::names::{CLIENT_NAMES, is_custom_table};
-use super::{CurrencyKey, Field, Join, JoinConstant, Kind, SapType, Sign, Table};
+use super::{CurrencyKey, Field, JoinConstant, Kind, SapType, Sign, StandardJoin, Table};
 use crate::project::SapVersion;
 use crate::text::Name;
 
@@ -147,10 +147,10 @@ impl Entry {
         table
     }
 
-    fn joins(&self, from: &str) -> impl Iterator<Item = Join> {
+    fn joins(&self, from: &str) -> impl Iterator<Item = StandardJoin> {
         let declared = self.joins.iter().map(|join| (join, false)).chain(self.flow.iter().map(|join| (join, true)));
         declared.flat_map(move |((to, texts), is_flow)| {
-            texts.split(" | ").map(move |text| Join { is_flow, ..parse_join(from, to, text) })
+            texts.split(" | ").map(move |text| StandardJoin { is_flow, ..parse_join(from, to, text) })
         })
     }
 
@@ -200,8 +200,8 @@ fn expand(word: &str) -> Vec<Name> {
 }
 
 /// Reads terms such as `bukrs`, `rbukrs=bukrs`, `+datbi` and `vbtyp_n='J/T'`.
-fn parse_join(from: &str, to: &str, text: &str) -> Join {
-    let mut join = Join { from: from.into(), to: to.into(), ..Join::default() };
+fn parse_join(from: &str, to: &str, text: &str) -> StandardJoin {
+    let mut join = StandardJoin { from: from.into(), to: to.into(), ..StandardJoin::default() };
     for term in text.split_whitespace() {
         let pair = term.trim_start_matches('+');
         let (left, right) = pair.split_once('=').unwrap_or((pair, pair));
@@ -253,7 +253,7 @@ mod tests {
             };
             !join.pairs().all(can_be_equal)
         });
-        assert_eq!(broken.map(|(_, join)| join).collect::<Vec<_>>(), [] as [&Join; 0]);
+        assert_eq!(broken.map(|(_, join)| join).collect::<Vec<_>>(), [] as [&StandardJoin; 0]);
     }
 
     #[test]

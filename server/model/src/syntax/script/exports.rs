@@ -11,7 +11,7 @@ pub struct Export {
     /// The name where it is defined.
     pub range: TextRange,
     /// Nothing unless it is a function.
-    pub parameters: Option<Vec<Parameter>>,
+    pub parameters: Option<Vec<HelperParameter>>,
     /// The comment's text before its first tag.
     pub description: String,
     /// The text after `@deprecated`, which may be empty.
@@ -19,7 +19,7 @@ pub struct Export {
 }
 
 #[derive(Clone, Debug)]
-pub struct Parameter {
+pub struct HelperParameter {
     /// As written, with any default value.
     pub label: String,
     pub description: String,
@@ -60,7 +60,10 @@ impl Script {
             let name = node.field("left").unwrap_or(node).text().trim_start_matches("...");
             let described =
                 tags.iter().filter(|(tag, _)| *tag == "param").find_map(|(_, text)| described_parameter(text, name));
-            Parameter { label: node.text().split_whitespace().join(" "), description: described.unwrap_or_default() }
+            HelperParameter {
+                label: node.text().split_whitespace().join(" "),
+                description: described.unwrap_or_default(),
+            }
         };
         let listed = value.field("parameters").into_iter().flat_map(Node::children).chain(value.field("parameter"));
         Export {

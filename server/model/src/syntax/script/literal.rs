@@ -8,11 +8,11 @@ pub struct Literal {
     /// With its quotes.
     pub range: TextRange,
     pub quoting: Quoting,
-    pub parts: Vec<Part>,
+    pub parts: Vec<LiteralPart>,
 }
 
 #[derive(Debug)]
-pub struct Part {
+pub struct LiteralPart {
     pub range: TextRange,
     pub kind: PartKind,
 }
@@ -82,7 +82,9 @@ impl Literal {
         let mut done = inner.start();
         for range in interpolations {
             literal.push_text(text, TextRange::new(done.min(range.start()), range.start()), has_escapes);
-            literal.parts.push(Part { range, kind: PartKind::Interpolation { is_broken: gaps.contains(&range) } });
+            literal
+                .parts
+                .push(LiteralPart { range, kind: PartKind::Interpolation { is_broken: gaps.contains(&range) } });
             done = range.end();
         }
         literal.push_text(text, TextRange::new(done.min(inner.end()), inner.end()), has_escapes);
@@ -96,7 +98,7 @@ impl Literal {
             let start = done + found;
             let (length, value) = escape(&text[start..end]);
             self.push_verbatim(range(done..start));
-            self.parts.push(Part { range: range(start..start + length), kind: PartKind::Escape(value) });
+            self.parts.push(LiteralPart { range: range(start..start + length), kind: PartKind::Escape(value) });
             done = start + length;
         }
         self.push_verbatim(range(done..end));
@@ -108,7 +110,7 @@ impl Literal {
             Some(last) if last.kind == PartKind::Text && last.range.end() == range.start() => {
                 last.range = last.range.cover(range)
             }
-            _ => self.parts.push(Part { range, kind: PartKind::Text }),
+            _ => self.parts.push(LiteralPart { range, kind: PartKind::Text }),
         }
     }
 
@@ -118,7 +120,7 @@ impl Literal {
         self.parts.first().zip(self.parts.last()).map_or(empty, |(first, last)| first.range.cover(last.range))
     }
 
-    pub fn interpolations(&self) -> impl Iterator<Item = &Part> {
+    pub fn interpolations(&self) -> impl Iterator<Item = &LiteralPart> {
         self.parts.iter().filter(|part| matches!(part.kind, PartKind::Interpolation { .. }))
     }
 
@@ -128,7 +130,7 @@ impl Literal {
     }
 }
 
-impl Part {
+impl LiteralPart {
     /// Nothing for an interpolation.
     pub fn value<'a>(&'a self, source: &'a str) -> Option<&'a str> {
         match &self.kind {

@@ -14,9 +14,9 @@ mod tree;
 
 use std::sync::Arc;
 
-pub use exports::{Export, Parameter};
+pub use exports::{Export, HelperParameter};
 pub use influence::{ACTION_FUNCTIONS, Arm, Influence};
-pub use literal::{Literal, Part, PartKind, Quoting};
+pub use literal::{Literal, LiteralPart, PartKind, Quoting};
 pub use names::{Declaration, Import, Require};
 pub use node::Node;
 pub use sqlx::{Block, BlockKind, Sqlx};

@@ -1,7 +1,7 @@
 //! The blocks and statements of a SQLX file.
 
 use super::repair::Repair;
-use super::{Literal, Node, Part, PartKind, Quoting, SyntaxError};
+use super::{Literal, LiteralPart, Node, PartKind, Quoting, SyntaxError};
 use crate::text::{TextRange, TextSize, offset};
 
 #[derive(Debug, Default)]
@@ -104,7 +104,9 @@ impl Reader<'_> {
         match node.kind() {
             "interpolation" => {
                 self.javascript(node, ";(", ")");
-                statement.parts.push(Part { range: node.range(), kind: PartKind::Interpolation { is_broken: false } });
+                statement
+                    .parts
+                    .push(LiteralPart { range: node.range(), kind: PartKind::Interpolation { is_broken: false } });
             }
             // Dataform does not protect the backslashes in comments from JavaScript.
             kind => statement.push_text(self.source, node.range(), kind == "sql_comment"),

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::Resolver;
 use super::offers::Offer;
 use crate::resolve::{Binding, Column, ColumnId, Fields, Origin, Output, ProblemKind, typing};
-use crate::syntax::{ExprId, ExprKind, Ident, Literal, QueryId, Row, StructFields, SubqueryKind};
+use crate::syntax::{ExprId, ExprKind, Ident, Literal, QueryId, RowForm, StructFields, SubqueryKind};
 use crate::text::Name;
 
 /// The functions that give back their first argument, some of its values, or an array of them.
@@ -130,8 +130,8 @@ impl Resolver<'_> {
     /// The fields of what a subquery gives for each row.
     fn fields_of_rows(&self, query: QueryId) -> Option<Fields> {
         match self.tree[*self.query.selects_of(query).first()?].row {
-            Row::Columns => self.query.fields_of_column(self.query.scalar_column(query)?),
-            Row::Struct | Row::Value => {
+            RowForm::Columns => self.query.fields_of_column(self.query.scalar_column(query)?),
+            RowForm::Struct | RowForm::Value => {
                 (!self.query.output_of(query).columns.is_empty()).then_some(Fields::Query(query))
             }
         }

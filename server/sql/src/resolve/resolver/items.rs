@@ -5,7 +5,7 @@ use rustc_hash::FxHashSet;
 
 use super::Resolver;
 use crate::resolve::{Binding, Column, ColumnId, Origin, Output, Problem, ProblemKind};
-use crate::syntax::{ExprId, ExprKind, Ident, ItemKind, Row, SelectId, Star, TableId};
+use crate::syntax::{ExprId, ExprKind, Ident, ItemKind, RowForm, SelectId, Star, TableId};
 use crate::text::fold_case;
 
 /// BigQuery's limit for a table. Stars that pass it count as unknown, so that doubling CTEs cannot fill the memory.
@@ -52,7 +52,7 @@ impl Resolver<'_> {
             }
         }
         output.complete &= !output.has_unknown_items;
-        if self.tree[select].row == Row::Value {
+        if self.tree[select].row == RowForm::Value {
             output = self.value_table(select, &output);
         }
         self.query.select_outputs[select.index()] = output;

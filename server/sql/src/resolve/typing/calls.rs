@@ -4,8 +4,8 @@ use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::declarations::TemporaryFunction;
-use super::{ArgumentFault, Declarations, LiteralKind, Site, Term, TypeFault, Typer, Value};
-use crate::functions::{self, Argument, Chosen, Function, Given, INTERVAL_PARTS, Pattern, Refusal};
+use super::{ArgumentFault, Declarations, Judged, LiteralKind, Site, Term, TypeFault, Typer};
+use crate::functions::{self, Argument, Chosen, Function, Given, INTERVAL_PARTS, Misfit, Pattern};
 use crate::syntax::{Call, ExprId, ExprKind, Form, Select};
 use crate::text::{Name, TextRange};
 use crate::types::{self, Conflict, Operand, Type};
@@ -35,16 +35,16 @@ impl<'a> Typer<'a> {
         let mut chosen = match function.choose(&arguments) {
             Ok(chosen) => chosen,
             Err(_) if exprs.split_last().is_some_and(|(_, earlier)| self.has_hole(earlier)) => return Type::Unknown,
-            Err(Refusal::Count) if self.has_hole(exprs) => return Type::Unknown,
-            Err(Refusal::Count) => return self.wrong_count(id, function.name, function.parameter_lists()),
-            Err(Refusal::UnknownName { argument }) => {
+            Err(Misfit::Count) if self.has_hole(exprs) => return Type::Unknown,
+            Err(Misfit::Count) => return self.wrong_count(id, function.name, function.parameter_lists()),
+            Err(Misfit::UnknownName { argument }) => {
                 let name = arguments[argument].name.unwrap_or_default().into();
                 return self.report_argument(
                     self.name_range(call, exprs, argument),
                     ArgumentFault::UnknownName { function, name },
                 );
             }
-            Err(Refusal::Misplaced { argument }) => {
+            Err(Misfit::Misplaced { argument }) => {
                 return self.report_argument(self.name_range(call, exprs, argument), ArgumentFault::Misplaced);
             }
             Err(refusal) => {
@@ -108,18 +108,18 @@ impl<'a> Typer<'a> {
     }
 
     /// Reports a refusal that is about the types of the arguments.
-    pub(super) fn refuse_types(&mut self, refusal: Refusal, terms: &[Term], site: impl Fn(usize) -> Site) -> Type {
+    pub(super) fn refuse_types(&mut self, refusal: Misfit, terms: &[Term], site: impl Fn(usize) -> Site) -> Type {
         match refusal {
-            Refusal::Mismatch { argument, expected } => {
+            Misfit::Mismatch { argument, expected } => {
                 let fault = TypeFault::Mismatch { found: terms[argument].typed(), expected, site: site(argument) };
                 self.report_value(terms[argument].value, fault)
             }
-            Refusal::Conflict(Conflict { settled, odd }) => self.conflict(&terms[settled], &terms[odd], site(odd)),
-            Refusal::Lacks { argument, property } => {
+            Misfit::Conflict(Conflict { settled, odd }) => self.conflict(&terms[settled], &terms[odd], site(odd)),
+            Misfit::Lacks { argument, property } => {
                 let fault = TypeFault::Lacks { found: terms[argument].typed(), property, site: site(argument) };
                 self.report_value(terms[argument].value, fault)
             }
-            Refusal::Count | Refusal::UnknownName { .. } | Refusal::Misplaced { .. } => Type::Unknown,
+            Misfit::Count | Misfit::UnknownName { .. } | Misfit::Misplaced { .. } => Type::Unknown,
         }
     }
 
@@ -184,7 +184,7 @@ impl<'a> Typer<'a> {
                 let site =
                     Site::Argument { function: "FORMAT".into(), parameter: format!("%{}", placeholder.letter).into() };
                 self.mismatch(
-                    &Term { value: Value::Expr(value), operand: Operand::Of(of) },
+                    &Term { value: Judged::Expr(value), operand: Operand::Of(of) },
                     printed.iter().cloned(),
                     site,
                 );

@@ -1,6 +1,6 @@
 //! What the clauses of a query demand of their expressions, and the columns that several others become.
 
-use super::{ArgumentFault, Fault, Site, Term, TypeFault, Typed, Typer, Value, check, judge};
+use super::{ArgumentFault, Judged, Site, Term, TypeFault, Typed, Typer, TypingFault, check, judge};
 use crate::resolve::{Binding, ColumnId, Origin, ResolvedSql, ValueType};
 use crate::syntax::{
     Body, ExprId, ExprKind, Form, Item, ItemKind, Literal, PipeKind, Query, QueryId, Select, SelectId, SetOperation,
@@ -72,7 +72,7 @@ fn check_table(query: &mut ResolvedSql, tree: &Tree, id: TableId) {
     let table = &tree[id];
     if let TableSource::Unnest { array } = table.source {
         check(query, |typer| {
-            let term = Term { value: Value::Expr(array), operand: Operand::Of(typer.type_of(array)) };
+            let term = Term { value: Judged::Expr(array), operand: Operand::Of(typer.type_of(array)) };
             typer.expect(&term, &Type::array(Type::Unknown), || Site::Words("UNNEST"));
         });
     }
@@ -233,7 +233,7 @@ impl<'a> Typer<'a> {
     fn require_of_key(&mut self, key: ExprId, property: Property, words: &'static str) {
         let term = match (&self.tree[key].kind, self.query.binding(key)) {
             (ExprKind::Literal(_), Binding::Alias(column)) => {
-                Term { value: Value::Expr(key), ..self.column_term(column) }
+                Term { value: Judged::Expr(key), ..self.column_term(column) }
             }
             _ => self.term(key),
         };
@@ -281,6 +281,6 @@ impl<'a> Typer<'a> {
             }
             Err(_) => TypeFault::Conflict { found: right.typed(), settled: left.typed(), site },
         };
-        self.report(using.name.range, Fault::Type(fault));
+        self.report(using.name.range, TypingFault::Type(fault));
     }
 }

@@ -13,13 +13,13 @@ pub struct TypeError {
     pub range: TextRange,
     /// The expression whose parts do not go together. A clause or a statement has none.
     pub within: Option<ExprId>,
-    pub fault: Fault,
+    pub fault: TypingFault,
     /// It would be no error if a type that is only assumed were another.
     pub is_assumed: bool,
 }
 
 #[derive(Clone, Debug)]
-pub enum Fault {
+pub enum TypingFault {
     Type(TypeFault),
     Argument(ArgumentFault),
     Literal(LiteralFault),
@@ -155,12 +155,12 @@ pub enum LiteralKind {
 /// A value, with the type that it was found to have.
 #[derive(Clone, Debug)]
 pub struct Typed {
-    pub value: Value,
+    pub value: Judged,
     pub of: Type,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Value {
+pub enum Judged {
     Expr(ExprId),
     /// A column that no expression of its own stands for, such as one behind a star.
     Column(ColumnId),

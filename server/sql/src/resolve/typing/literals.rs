@@ -1,6 +1,6 @@
 //! Literals: their types, and whether their text can be what it is used as.
 
-use super::{ArgumentFault, Fault, LiteralFault, LiteralKind, Site, Typer, Value};
+use super::{ArgumentFault, Judged, LiteralFault, LiteralKind, Site, Typer, TypingFault};
 use crate::functions::{Constancy, Function, Parameter};
 use crate::resolve::ResolvedSql;
 use crate::syntax::{Call, ExprId, ExprKind, Literal, SubqueryKind};
@@ -18,7 +18,8 @@ pub(super) fn forgive_caught(query: &mut ResolvedSql, expr: ExprId) {
     if ["IFERROR", "ISERROR", "NULLIFERROR"].iter().any(|name| call.name.is(name)) {
         let guarded = query.tree[*guarded].range;
         query.type_errors.retain(|error| {
-            !(guarded.contains_range(error.range) && matches!(&error.fault, Fault::Literal(fault) if fault.fails_late))
+            !(guarded.contains_range(error.range)
+                && matches!(&error.fault, TypingFault::Literal(fault) if fault.fails_late))
         });
     }
 }
@@ -77,8 +78,8 @@ impl<'a> Typer<'a> {
     }
 
     /// Holds that the literals in a value can be read as the type that it is coerced to.
-    pub(super) fn check_coerced(&mut self, value: Value, to: &Type) {
-        let Value::Expr(expr) = value else { return };
+    pub(super) fn check_coerced(&mut self, value: Judged, to: &Type) {
+        let Judged::Expr(expr) = value else { return };
         let id = self.tree.unnested(expr);
         let expr = &self.tree[id];
         match (&expr.kind, to) {
@@ -92,7 +93,7 @@ impl<'a> Typer<'a> {
             }
             (ExprKind::Tuple | ExprKind::Struct(_), Type::Struct(fields)) => {
                 for (value, field) in expr.operands.iter().zip(fields.iter()) {
-                    self.check_coerced(Value::Expr(*value), &field.of);
+                    self.check_coerced(Judged::Expr(*value), &field.of);
                 }
             }
             _ => {}
@@ -178,7 +179,7 @@ impl<'a> Typer<'a> {
     pub(super) fn report_literal(&mut self, expr: ExprId, text: &Name, kind: LiteralKind, fails_late: bool) {
         let literal = self.tree.unnested(expr);
         let fault = LiteralFault { literal, text: text.clone(), kind, fails_late };
-        self.report(self.tree[literal].range, Fault::Literal(fault));
+        self.report(self.tree[literal].range, TypingFault::Literal(fault));
     }
 }
 

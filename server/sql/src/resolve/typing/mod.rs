@@ -99,7 +99,7 @@ struct Typer<'a> {
 /// A value with what coercion needs to know of it.
 #[derive(Clone)]
 struct Term<'a> {
-    value: Value,
+    value: Judged,
     operand: Operand<'a>,
 }
 
@@ -163,7 +163,7 @@ impl<'a> Typer<'a> {
     }
 
     fn term(&mut self, expr: ExprId) -> Term<'a> {
-        Term { value: Value::Expr(expr), operand: self.operand(expr) }
+        Term { value: Judged::Expr(expr), operand: self.operand(expr) }
     }
 
     fn terms(&mut self, exprs: impl IntoIterator<Item = ExprId>) -> Vec<Term<'a>> {
@@ -172,7 +172,7 @@ impl<'a> Typer<'a> {
 
     /// The column as a whole: even if its item is a literal, it has that literal's own type.
     fn column_term(&mut self, column: ColumnId) -> Term<'a> {
-        Term { value: Value::Column(column), operand: Operand::Of(self.column_type(column)) }
+        Term { value: Judged::Column(column), operand: Operand::Of(self.column_type(column)) }
     }
 
     fn operand(&mut self, expr: ExprId) -> Operand<'a> {
@@ -256,27 +256,27 @@ impl<'a> Typer<'a> {
 
     /// Between a column and a literal, the literal is the one to change.
     fn conflict(&mut self, settled: &Term, odd: &Term, site: Site) -> Type {
-        let is_literal = |term: &Term| matches!(term.value, Value::Expr(expr) if self.is_literal(expr));
+        let is_literal = |term: &Term| matches!(term.value, Judged::Expr(expr) if self.is_literal(expr));
         let (settled, odd) = if is_literal(settled) && !is_literal(odd) { (odd, settled) } else { (settled, odd) };
         self.report_value(odd.value, TypeFault::Conflict { found: odd.typed(), settled: settled.typed(), site })
     }
 
-    fn report_value(&mut self, value: Value, fault: TypeFault) -> Type {
+    fn report_value(&mut self, value: Judged, fault: TypeFault) -> Type {
         let range = match value {
-            Value::Expr(expr) => Some(self.tree[expr].range),
-            Value::Column(column) => self.query.item_of(column).map(|(_, item)| item.range),
+            Judged::Expr(expr) => Some(self.tree[expr].range),
+            Judged::Column(column) => self.query.item_of(column).map(|(_, item)| item.range),
         };
         let range = range.or(self.within.map(|expr| self.tree[expr].range));
-        range.map_or(Type::Unknown, |range| self.report(range, Fault::Type(fault)))
+        range.map_or(Type::Unknown, |range| self.report(range, TypingFault::Type(fault)))
     }
 
     /// Gives the type of what is wrong.
-    fn report(&mut self, range: TextRange, fault: Fault) -> Type {
+    fn report(&mut self, range: TextRange, fault: TypingFault) -> Type {
         self.error.get_or_insert(TypeError { range, within: self.within, fault, is_assumed: false });
         Type::Unknown
     }
 
     fn report_argument(&mut self, range: TextRange, fault: ArgumentFault) -> Type {
-        self.report(range, Fault::Argument(fault))
+        self.report(range, TypingFault::Argument(fault))
     }
 }

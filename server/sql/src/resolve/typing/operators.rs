@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{Site, Term, TypeFault, Typer, Value};
+use super::{Judged, Site, Term, TypeFault, Typer};
 use crate::functions::{self, Argument, Given};
 use crate::syntax::{Candidates, ExprId, ExprKind, Operator};
 use crate::types::{Operand, Property, Type, is_literal_of};
@@ -19,7 +19,7 @@ impl Typer<'_> {
                 let terms: SmallVec<[_; 3]> = operands.iter().map(|operand| self.term(*operand)).collect();
                 let of = self.operator(symbol, &terms);
                 if let Some(null) = operands.iter().find(|operand| refuses_null(kind) && self.is_null(**operand)) {
-                    return self.report_value(Value::Expr(*null), TypeFault::NullOperand(symbol));
+                    return self.report_value(Judged::Expr(*null), TypeFault::NullOperand(symbol));
                 }
                 of
             }
@@ -57,7 +57,7 @@ impl Typer<'_> {
 
     /// Here no literal adapts to the other side, and structs must match exactly.
     fn in_subquery(&mut self, value: ExprId, rows: ExprId) -> Type {
-        let tested = Term { value: Value::Expr(value), operand: Operand::Of(self.type_of(value)) };
+        let tested = Term { value: Judged::Expr(value), operand: Operand::Of(self.type_of(value)) };
         let row = self.term(rows);
         let (own, other) = (tested.operand.own_type(), row.operand.own_type());
         if own.fields().is_some() && !own.is_equivalent(&other) || !(own.coerces_to(&other) || other.coerces_to(&own)) {

@@ -1,9 +1,9 @@
 //! Columns, casts, subqueries, and the values that are built from others or taken apart.
 
-use super::{Declarations, Fault, LiteralKind, Site, Term, TypeFault, Typer, Value};
+use super::{Declarations, Judged, LiteralKind, Site, Term, TypeFault, Typer, TypingFault};
 use crate::functions::{self, INTERVAL_PARTS};
 use crate::resolve::{Binding, ColumnId, Output};
-use crate::syntax::{DatePart, ExprId, Ident, ItemKind, QueryId, Row, SubqueryKind, Subscript, TypeName};
+use crate::syntax::{DatePart, ExprId, Ident, ItemKind, QueryId, RowForm, SubqueryKind, Subscript, TypeName};
 use crate::text::{Name, TextRange};
 use crate::types::{Operand, Property, Type, is_literal_of};
 
@@ -35,8 +35,10 @@ impl Typer<'_> {
             (Type::Struct(_) | Type::Unknown, ..) if of.fields().is_none() => Type::Unknown,
             // The resolver has said so, if it knows the struct's fields.
             _ if self.query.problems.last().is_some_and(|problem| problem.range == name.range) => Type::Unknown,
-            _ => self
-                .report(name.range, Fault::Type(TypeFault::Field { of: of.clone(), name: name.name.clone(), column })),
+            _ => self.report(
+                name.range,
+                TypingFault::Type(TypeFault::Field { of: of.clone(), name: name.name.clone(), column }),
+            ),
         }
     }
 
@@ -90,7 +92,7 @@ impl Typer<'_> {
             if fields.len() != values.len() {
                 let fault =
                     TypeFault::Count { found: values.len(), expected: fields.len(), site: Site::Words("STRUCT") };
-                self.report_value(Value::Expr(id), fault);
+                self.report_value(Judged::Expr(id), fault);
             }
             for (field, value) in fields.iter().zip(values) {
                 let term = self.term(*value);
@@ -120,7 +122,7 @@ impl Typer<'_> {
         {
             if !is_taken && from.is_known() && to.is_known() && term.operand != Operand::Null {
                 self.report_value(
-                    Value::Expr(clause),
+                    Judged::Expr(clause),
                     TypeFault::CastClause { words, found: term.typed(), to: to.clone() },
                 );
             }
@@ -171,12 +173,12 @@ impl Typer<'_> {
             SubqueryKind::Scalar | SubqueryKind::In | SubqueryKind::Array => {}
         }
         let output = self.query.output_of(query);
-        if self.row_form(query) == Row::Columns && output.columns.len() > 1 && !output.has_unknown_items {
+        if self.row_form(query) == RowForm::Columns && output.columns.len() > 1 && !output.has_unknown_items {
             let fault = TypeFault::Count { found: output.columns.len(), expected: 1, site: Site::Subquery };
             let keyword = self.query.selects_of(query).first().map(|select| self.tree[*select].keyword);
-            return self.report(keyword.unwrap_or(self.tree[id].range), Fault::Type(fault));
+            return self.report(keyword.unwrap_or(self.tree[id].range), TypingFault::Type(fault));
         }
-        let row = Term { value: Value::Expr(id), operand: Operand::Of(self.row(query, false)) };
+        let row = Term { value: Judged::Expr(id), operand: Operand::Of(self.row(query, false)) };
         if kind != SubqueryKind::Array {
             return row.operand.own_type();
         }
@@ -188,7 +190,7 @@ impl Typer<'_> {
     fn row(&mut self, query: QueryId, is_whole: bool) -> Type {
         let output = self.query.output_of(query);
         match (self.row_form(query), &output.columns[..]) {
-            (Row::Value, _) => match &self.query.selects_of(query)[..] {
+            (RowForm::Value, _) => match &self.query.selects_of(query)[..] {
                 [select] => match self.tree[*select].items.first().map(|item| &item.kind) {
                     Some(ItemKind::Expr { expr, .. }) => self.type_of(*expr),
                     _ => Type::Unknown,
@@ -196,7 +198,7 @@ impl Typer<'_> {
                 _ => Type::Unknown,
             },
             _ if !output.complete => Type::Unknown,
-            (Row::Columns, [column]) if !is_whole => self.column_type(*column),
+            (RowForm::Columns, [column]) if !is_whole => self.column_type(*column),
             _ => self.struct_of(output),
         }
     }
@@ -207,8 +209,8 @@ impl Typer<'_> {
         )
     }
 
-    fn row_form(&self, query: QueryId) -> Row {
-        self.query.selects_of(query).first().map_or(Row::Columns, |select| self.tree[*select].row)
+    fn row_form(&self, query: QueryId) -> RowForm {
+        self.query.selects_of(query).first().map_or(RowForm::Columns, |select| self.tree[*select].row)
     }
 
     /// Reads a written type, which BigQuery may not have.
@@ -219,7 +221,7 @@ impl Typer<'_> {
             let element = part.elements.first().map_or("", |(_, element)| element.name.as_str());
             let is_date = matches!(element, "" | "DATE" | "DATETIME" | "TIMESTAMP");
             if part.name == "ARRAY" && element == "ARRAY" || part.name == "RANGE" && !is_date {
-                return self.report(part.range, Fault::Type(TypeFault::ImpossibleType(type_named(part))));
+                return self.report(part.range, TypingFault::Type(TypeFault::ImpossibleType(type_named(part))));
             }
             pending.extend(part.elements.iter().map(|(_, inner)| inner));
         }

@@ -3,39 +3,39 @@
 use super::*;
 
 impl Parser<'_> {
-    pub(super) fn pattern(&mut self) -> Pattern {
+    pub(super) fn pattern(&mut self) -> RowPattern {
         let mut alternatives = vec![self.pattern_sequence()];
         loop {
             // Two bars have the empty pattern between them.
             if self.eat(&T::StringConcat) {
-                alternatives.push(Pattern::Sequence(Vec::new()));
+                alternatives.push(RowPattern::Sequence(Vec::new()));
             } else if !self.eat(&T::Pipe) {
                 return alternatives
                     .into_iter()
                     .exactly_one()
-                    .unwrap_or_else(|all| Pattern::Alternatives(all.collect()));
+                    .unwrap_or_else(|all| RowPattern::Alternatives(all.collect()));
             }
             alternatives.push(self.pattern_sequence());
         }
     }
 
-    fn pattern_sequence(&mut self) -> Pattern {
+    fn pattern_sequence(&mut self) -> RowPattern {
         let factors = std::iter::from_fn(|| self.pattern_factor()).collect_vec();
-        factors.into_iter().exactly_one().unwrap_or_else(|all| Pattern::Sequence(all.collect()))
+        factors.into_iter().exactly_one().unwrap_or_else(|all| RowPattern::Sequence(all.collect()))
     }
 
-    fn pattern_factor(&mut self) -> Option<Pattern> {
+    fn pattern_factor(&mut self) -> Option<RowPattern> {
         let pattern = if self.is_name(0) {
-            Pattern::Variable(self.any_word())
+            RowPattern::Variable(self.any_word())
         } else if self.at(&T::LParen) {
-            Pattern::Nested(Box::new(self.nested(|parser| parser.parenthesized(Self::pattern))))
+            RowPattern::Nested(Box::new(self.nested(|parser| parser.parenthesized(Self::pattern))))
         } else if self.eat(&T::Caret) {
-            Pattern::Start
+            RowPattern::Start
         } else {
-            self.eat_sign("$").then_some(Pattern::End)?
+            self.eat_sign("$").then_some(RowPattern::End)?
         };
         Some(match self.repetition() {
-            Some(times) => Pattern::Repeated { pattern: Box::new(pattern), times, is_reluctant: self.eat_sign("?") },
+            Some(times) => RowPattern::Repeated { pattern: Box::new(pattern), times, is_reluctant: self.eat_sign("?") },
             None => pattern,
         })
     }

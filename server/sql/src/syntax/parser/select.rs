@@ -38,7 +38,9 @@ impl Parser<'_> {
         if self.eat_any_keyword(&[K::ALL, K::DISTINCT]) == Some(K::DISTINCT) {
             select.distinct = Some(self.last_range());
         }
-        select.row = self.eat_choice(&[("AS STRUCT", Row::Struct), ("AS VALUE", Row::Value)]).unwrap_or(Row::Columns);
+        select.row = self
+            .eat_choice(&[("AS STRUCT", RowForm::Struct), ("AS VALUE", RowForm::Value)])
+            .unwrap_or(RowForm::Columns);
         select.items = self.items();
     }
 

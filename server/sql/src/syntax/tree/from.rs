@@ -186,23 +186,23 @@ pub struct MatchRecognize {
     pub order_by: Vec<SortKey>,
     /// What is written of `AFTER MATCH SKIP`: true for `TO NEXT ROW`, false for `PAST LAST ROW`.
     pub overlaps: Option<bool>,
-    pub pattern: Pattern,
+    pub pattern: RowPattern,
     /// Each variable of the pattern, with its condition.
     pub definitions: Vec<(Ident, ExprId)>,
     pub options: Option<Vec<Setting>>,
 }
 
 #[derive(Debug)]
-pub enum Pattern {
+pub enum RowPattern {
     Variable(Ident),
     Start,
     End,
     /// Empty for the pattern that matches no row.
-    Sequence(Vec<Pattern>),
-    Alternatives(Vec<Pattern>),
-    Nested(Box<Pattern>),
+    Sequence(Vec<RowPattern>),
+    Alternatives(Vec<RowPattern>),
+    Nested(Box<RowPattern>),
     Repeated {
-        pattern: Box<Pattern>,
+        pattern: Box<RowPattern>,
         times: Repetition,
         is_reluctant: bool,
     },

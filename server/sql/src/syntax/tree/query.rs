@@ -143,7 +143,7 @@ pub struct Select {
     pub form: Form,
     pub privacy: Option<Box<Privacy>>,
     pub distinct: Option<TextRange>,
-    pub row: Row,
+    pub row: RowForm,
     /// In the order of the output.
     pub items: Vec<Item>,
     pub from: Option<From>,
@@ -166,7 +166,7 @@ impl Select {
             form,
             privacy: None,
             distinct: None,
-            row: Row::Columns,
+            row: RowForm::Columns,
             items: Vec::new(),
             from: None,
             filter: None,
@@ -238,7 +238,7 @@ pub struct Privacy {
 
 /// What a select makes of its items.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Row {
+pub enum RowForm {
     Columns,
     /// `AS STRUCT`: one value, whose fields they are.
     Struct,

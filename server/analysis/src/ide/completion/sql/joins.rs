@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 
 use cortex_model::conventions::{OfferedColumn, SapField, SapQuery};
-use cortex_model::sap::{self, Join, Kind};
+use cortex_model::sap::{self, Kind, StandardJoin};
 use cortex_sql::keywords::identifier;
 use cortex_sql::syntax::{SelectId, TableId};
 use itertools::Itertools;
@@ -92,7 +92,7 @@ impl Side<'_> {
 
 /// Products and CTEs join as the raw tables behind them do, or else on what the keys of the later one identify.
 fn carried_joins(left: &Side, right: &Side) -> Vec<Vec<String>> {
-    let written = |join: Join| {
+    let written = |join: StandardJoin| {
         let pairs = join.fields.iter().map(|(from, to)| equality(left, right, &join, from, to));
         let further = join.further.iter().filter_map(|(from, to)| equality(left, right, &join, from, to));
         let constants = join.constants.iter().map(|constant| {
@@ -111,7 +111,7 @@ fn carried_joins(left: &Side, right: &Side) -> Vec<Vec<String>> {
     joins.into_iter().map(|terms| client.iter().cloned().chain(terms).collect()).collect()
 }
 
-fn equality(left: &Side, right: &Side, join: &Join, from: &str, to: &str) -> Option<String> {
+fn equality(left: &Side, right: &Side, join: &StandardJoin, from: &str, to: &str) -> Option<String> {
     Some(format!("{} = {}", left.carrying(&join.from, from)?, right.carrying(&join.to, to)?))
 }
 

@@ -4,7 +4,7 @@ mod definition;
 use cortex_model::files::File;
 use cortex_model::project::YamlRole;
 use cortex_model::project::partition::{Dropped, Partition, RANGE_KEYS};
-use cortex_model::project::schema::{Expected, Named, Shape};
+use cortex_model::project::schema::{Expected, NameKind, Shape};
 use cortex_model::project::table_settings::{cluster_columns, partition_column, setting};
 use cortex_model::syntax::yaml::Node;
 use cortex_model::table_limits::{MAX_CLUSTER_COLUMNS, partition_range_fault};
@@ -142,7 +142,7 @@ fn check_clusters(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
         return;
     }
     common::walk_schema(snapshot, file, |Expected { node, shape, .. }| {
-        if let (Shape::List(Shape::Name(Named::LayoutColumn)), Some(surplus)) =
+        if let (Shape::List(Shape::Name(NameKind::LayoutColumn)), Some(surplus)) =
             (shape, node.items().nth(MAX_CLUSTER_COLUMNS))
         {
             findings.report(surplus.range(), too_many_clusters());

@@ -5,7 +5,7 @@ mod release_7_0;
 use cortex_model::files::File;
 use cortex_model::project::YamlRole;
 use cortex_model::project::config::has_variable;
-use cortex_model::project::schema::{Choice, Expected, Presence, Record, Shape};
+use cortex_model::project::schema::{Choice, Expected, Record, Requirement, Shape};
 use cortex_model::settings;
 use cortex_model::syntax::yaml::{Kind, Node, Style};
 use cortex_model::text::{TextEdit, TextRange, nearest};
@@ -90,7 +90,7 @@ fn check_values(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
 }
 
 fn check_null(findings: &mut Findings, expected: Expected) {
-    if expected.key.is_none_or(|key| key.presence != Presence::Optional) {
+    if expected.key.is_none_or(|key| key.presence != Requirement::Optional) {
         let wanted = expected.shape.description();
         findings.report(
             expected.node.short_range(),
@@ -101,7 +101,7 @@ fn check_null(findings: &mut Findings, expected: Expected) {
 
 fn check_required(findings: &mut Findings, file: &File, map: Node, record: Record) {
     let is_missing = |name: &&str| !record.misspells(map, name);
-    let required = record.keys().filter(|key| key.presence == Presence::Required && !record.has(map, key));
+    let required = record.keys().filter(|key| key.presence == Requirement::Required && !record.has(map, key));
     let missing = required.map(|key| key.name).filter(is_missing).collect_vec();
     if !missing.is_empty() {
         let range = if map.parent().is_some() { map.short_range() } else { common::file_range(file) };
@@ -136,7 +136,7 @@ fn check_value(findings: &mut Findings, file: &File, Expected { node, shape, key
         // A label's value is the one required text that may be empty.
         _ if node.kind() == Kind::Text
             && node.text().is_none()
-            && key.is_some_and(|key| key.presence == Presence::Required && key.name != "value") =>
+            && key.is_some_and(|key| key.presence == Requirement::Required && key.name != "value") =>
         {
             findings.report(node.range(), format!("{} is empty", subject(node)));
         }
