@@ -3,7 +3,7 @@
 use cortex_model::path::FilePath;
 use cortex_model::project::{Dataset, SapVersion};
 use cortex_model::render::Role;
-use cortex_model::sap::Listing;
+use cortex_model::sap::{Listing, flatten};
 use cortex_model::text::{Location, Name, TextRange};
 use cortex_model::workspace::{Definition, Snapshot, TableView, VariantView};
 use indexmap::IndexMap;
@@ -81,8 +81,9 @@ impl<'a> Flows<'a> {
 
     /// A foundation may build a raw table under another name than SAP's.
     fn meet_readers(&mut self, table: &Name) {
+        let flat = flatten(table);
         let listed = self.snapshot.project().datasets().flat_map(Dataset::foundation_tables);
-        let raw = listed.filter(|listed| listed.sap_name.as_ref().is_some_and(|name| name.eq_ignore_ascii_case(table)));
+        let raw = listed.filter(|listed| listed.sap_name.as_ref().is_some_and(|name| flatten(name) == flat));
         let names = raw.map(|listed| &listed.name).chain([table]);
         let paths = names.flat_map(|name| self.candidates.take_readers(name)).collect();
         self.meet(paths);

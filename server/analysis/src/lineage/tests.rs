@@ -271,3 +271,32 @@ post_operations {
     let sources = lineage.edges.iter().map(|edge| lineage.nodes[edge.from].name.as_str());
     assert_eq!(sources.collect_vec(), ["t001.butxt", "t001k.bwkey"]);
 }
+
+#[test]
+fn only_definitions_that_name_a_table_are_resolved_for_it() {
+    let fixture = Fixture::new(PROJECT);
+    let mut candidates = candidates::Candidates::new(&fixture.snapshot);
+    let names = |paths: Vec<FilePath>| paths.iter().map(|path| path.file_name().to_owned()).collect_vec();
+    assert_eq!(names(candidates.take_publishers(&"totals".into())), ["totals.js"]);
+    assert_eq!(names(candidates.take_readers(&"TOTALS".into())), ["report.js"]);
+    assert_eq!(names(candidates.take_publishers(&"items".into())), ["items.js", "items.js"]);
+    assert_eq!(names(candidates.take_all()), ["unrelated.js"]);
+}
+
+#[test]
+fn a_namespaced_table_has_the_readers_of_its_renamed_copy() {
+    let fixture = Fixture::new(
+        "
+        //- /src/data_modules/cortex/sap/foundations/sap/table_settings.default.yaml
+        common:
+          - source: { tableName: bev1_rbvbak, sapTableName: /BEV1/RBVBAK }
+            target: { tableName: deposits }
+        //- spelled.sql view
+        SELECT d.vbeln AS bev1_rbvbak FROM ${source('deposits')} AS d
+        //- plain.sql view
+        SELECT d.vbeln FROM ${source('deposits')} AS d",
+    );
+    let lineage = lineage_of(&fixture.snapshot, "bev1_rbvbak", None).unwrap();
+    let readers = lineage.edges.iter().map(|edge| lineage.nodes[edge.to].name.to_string()).sorted();
+    assert_eq!(readers.collect_vec(), ["plain", "spelled"]);
+}

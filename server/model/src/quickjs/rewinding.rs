@@ -151,7 +151,7 @@ mod tests {
         let before = run(state);
         for _ in 0..20 {
             run("for (let i = 0; i < 20000; i++) list.push({ ['key' + i]: i });
-                text = undefined; added = 1; Array.prototype.map = null; Object.freeze(globalThis); ''");
+                text = undefined; globalThis.added = 1; Array.prototype.map = null; Object.freeze(globalThis); ''");
             assert_eq!(run(state), before);
         }
     }

@@ -266,6 +266,7 @@ function load(include) {
     module.exports = unknown;
     throw error;
   }
+  if (isWithholding && include === "publish_config.js") letPassOn(module.exports);
   for (const name of Object.keys(module.exports ?? {})) {
     const value = module.exports[name];
     if (typeof value === "function" && value !== unknown && !helpers.has(value)) helpers.set(value, { include, name });
@@ -338,10 +339,47 @@ function lazyObject(members) {
 function tableConfigOf(job) {
   const parsed = JSON.parse(job.tableConfig);
   if (job.hasColumns) parsed.columns = lazyObject(() => JSON.parse(host.columns()));
-  for (const key of job.withholdsAnnotation ? ["description", "columns"] : []) {
-    parsed[key] = lazyObject(() => (unknownUses++, {}));
-  }
-  return parsed;
+  isWithholding = job.withholdsAnnotation;
+  if (!isWithholding) return parsed;
+  for (const key of ANNOTATED) parsed[key] = lazyObject(() => ((hasOpenedWithheld = true), {}));
+  return watchingWithheld(parsed);
+}
+
+// An outline runs without the annotation. It holds only if `getPublishConfig` and `publish` alone handle its stand-ins.
+
+/** @type {(string | symbol)[]} */
+const ANNOTATED = ["description", "columns"];
+let isWithholding = false;
+let hasAskedForWithheld = false;
+let hasOpenedWithheld = false;
+
+/** @param {object} options */
+function watchingWithheld(options) {
+  /** @type {(trap: (target: object, key: string | symbol) => any) => typeof trap} */
+  const noting = (trap) => (target, key) => ((hasAskedForWithheld ||= ANNOTATED.includes(key)), trap(target, key));
+  const { get, has, getOwnPropertyDescriptor } = Reflect;
+  return new Proxy(options, { get: noting(get), has: noting(has), getOwnPropertyDescriptor: noting(getOwnPropertyDescriptor) });
+}
+
+/**
+ * Does work that only passes the annotation's texts on.
+ * @template T
+ * @param {() => T} work
+ */
+function passingOn(work) {
+  const hadAsked = hasAskedForWithheld;
+  const result = work();
+  hasAskedForWithheld = hadAsked;
+  return result;
+}
+
+/** @param {any} exports Those of publish_config.js. */
+function letPassOn(exports) {
+  const original = exports?.getPublishConfig;
+  if (typeof original !== "function") return;
+  /** @type {(...values: unknown[]) => object} */
+  const watched = (...values) => watchingWithheld(passingOn(() => original.apply(exports, values)));
+  Reflect.set(exports, "getPublishConfig", watched);
 }
 
 // ---- Actions ----
@@ -372,7 +410,7 @@ function asJson(options) {
   };
   const uses = unknownUses;
   try {
-    return JSON.stringify(options, replace);
+    return passingOn(() => JSON.stringify(options, replace));
   } catch (error) {
     if (host.isFatal(error)) throw error;
     return "null";
@@ -389,7 +427,7 @@ const ACTION_METHODS = {
   ...Object.fromEntries(OPTIONS.map((name) => [name, (/** @type {Action} */ { options }, value = true) => (options[name] = value)])),
   ...Object.fromEntries([...IGNORED, "setDependOnDependencyAssertions"].map((name) => [name, () => {}])),
   dependencies: ({ options }, more) => (options.dependencies = [options.dependencies ?? [], more].flat()),
-  config: ({ options }, more) => Object.assign(options, more),
+  config: ({ options }, more) => passingOn(() => Object.assign(options, more)),
   query: addText("Query"),
   queries: addText("Query"),
   preOps: addText("PreOp"),
@@ -429,7 +467,7 @@ function addAction(options, given) {
  */
 const actionOfType = (type) => (name, second) => {
   const hasOptions = second === unknown || (typeof second === "object" && !Array.isArray(second));
-  const options = { name, ...(hasOptions && second) };
+  const options = passingOn(() => ({ name, ...(hasOptions && second) }));
   const given = { function: type, name: knownText(name), options: asJson(Array.isArray(second) ? second : options) };
   const builder = addAction({ ...options, type: (type === "view" && options.type) || (options[host.hole] ?? type) }, given);
   return hasOptions || !second ? builder : builder.query(second);
@@ -666,6 +704,6 @@ function run(program, job) {
     report(latestSite, error);
   }
   renderActions();
-  return unknownUses > 0;
+  return unknownUses > 0 || hasAskedForWithheld || hasOpenedWithheld;
 }
 

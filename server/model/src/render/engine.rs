@@ -96,8 +96,8 @@ impl Engine {
         }
         self.context.set_up(|context| {
             for include in small {
-                let function = Persistent::save(&context, compile_include(&context, include)?);
-                self.host.compiled.borrow_mut().kept.insert((include.name.clone(), include.hash), function);
+                let script = Persistent::save(&context, compile_include(&context, include)?);
+                self.host.compiled.borrow_mut().kept.insert((include.name.clone(), include.hash), script);
                 self.kept_bytes += include.text.len();
             }
             Ok(())
@@ -127,9 +127,9 @@ impl Engine {
         };
         // SAFETY: only plain data comes back. `api` holds the host's functions in an object that dataform.js freezes.
         let outcome = unsafe { self.context.borrow(work) };
-        self.polls.set(0);
+        let is_long = self.polls.take() > POLL_LIMIT / 100;
         let trace = self.host.recorder.borrow_mut().finish();
-        Ok(Trace { has_used_unknown: outcome?, ..trace? })
+        Ok(Trace { has_used_unknown: outcome?, is_long, ..trace? })
     }
 }
 

@@ -61,6 +61,8 @@ pub struct Trace {
     pub(super) includes: Vec<(Name, Option<u64>)>,
     pub(super) config_reads: BTreeSet<ConfigRead>,
     pub(super) has_used_unknown: bool,
+    /// Whether it came near enough to the limit on time that a rewritten program might pass it.
+    pub(super) is_long: bool,
     pub(super) reads_variables: bool,
     pub(super) unset_variables: Vec<Name>,
     /// Each outcome that a condition on variables had.

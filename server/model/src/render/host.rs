@@ -24,8 +24,8 @@ pub(super) struct Host {
 
 #[derive(Default)]
 pub(super) struct CompiledIncludes {
-    /// By name and the hash of the text.
-    pub kept: FxHashMap<(Name, u64), Persistent<Function<'static>>>,
+    /// By name and the hash of the text. None has been run, as what that does would stay for later jobs.
+    pub kept: FxHashMap<(Name, u64), Persistent<Value<'static>>>,
     /// Those that the last job had to compile for itself.
     pub missed: Vec<Name>,
 }
@@ -58,19 +58,23 @@ impl Host {
     fn function_of<'js>(&self, context: &Ctx<'js>, name: &str) -> rquickjs::Result<Function<'js>> {
         let includes = self.recorder.borrow().includes.clone();
         let include = includes.get(name).ok_or(rquickjs::Error::Unknown)?;
-        if let Some(kept) = self.compiled.borrow().kept.get(&(include.name.clone(), include.hash)) {
-            return kept.clone().restore(context);
-        }
-        let function = compile_include(context, include)?;
-        self.compiled.borrow_mut().missed.push(include.name.clone());
-        Ok(function)
+        let kept = self.compiled.borrow().kept.get(&(include.name.clone(), include.hash)).cloned();
+        let script = match kept {
+            Some(kept) => kept.restore(context)?,
+            None => {
+                let script = compile_include(context, include)?;
+                self.compiled.borrow_mut().missed.push(include.name.clone());
+                script
+            }
+        };
+        quickjs::run(&script)?.get()
     }
 }
 
-pub(super) fn compile_include<'js>(context: &Ctx<'js>, include: &Include) -> rquickjs::Result<Function<'js>> {
+pub(super) fn compile_include<'js>(context: &Ctx<'js>, include: &Include) -> rquickjs::Result<Value<'js>> {
     let as_script = include.name.ends_with(".json").then(|| format!("module.exports = {}", include.text));
     let (file, body) = (format!("includes/{}", include.name), as_script.as_deref().unwrap_or(&include.text));
-    quickjs::run(&quickjs::compile_function(context, &file, "exports, require, module", body)?)?.get()
+    quickjs::compile_function(context, &file, "exports, require, module", body)
 }
 
 /// Reading a value that the script made may run its getters, which may call the

@@ -70,6 +70,7 @@ pub fn outline(file: &File, inputs: &Inputs, evaluator: &dyn Evaluator) -> Optio
     // Only a rewritten program notices that the arguments of `getPublishConfig` are misplaced, which loses the dataset.
     let is_sound = trace.faults.is_empty()
         && !trace.has_used_unknown
+        && !trace.is_long
         && trace.unset_variables.is_empty()
         && trace.actions.iter().all(|action| action.options.target.dataset.is_some());
     is_sound.then(|| from_trace(trace, &Script::default(), &program, inputs))

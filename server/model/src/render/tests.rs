@@ -10,22 +10,29 @@ const OWN_INCLUDES: &[(&str, &str)] = &[
     ("circle_a.js", "exports.a = 'a'; exports.b = require('./deep/circle_b').b;"),
     ("deep/circle_b.js", "exports.b = require('../circle_a.js').a + 'b';"),
     ("failing.js", "exports.fail = () => {\n  throw new Error('no');\n};"),
+    ("deep/unbalanced.js", "}); globalThis.escaped = 1; (function () {"),
     ("counter.js", "let count = 0; exports.next = () => ++count; global.shared = 1;"),
 ];
 
-fn rendering(name: &str, text: &str) -> Rendering {
-    let file = |name: &str, text: &str| File::new(FilePath::new(&format!("/ws/{name}")), text.into());
+fn file(name: &str, text: &str) -> File {
+    File::new(FilePath::new(&format!("/ws/{name}")), text.into())
+}
+
+fn inputs() -> Inputs {
     let includes = OWN_INCLUDES.iter().map(|(name, text)| (*name, file(name, text))).collect_vec();
     let module =
         json!({ "targetProjectId": "p", "targetDatasetId": "out", "sources": { "sap": { "datasetId": "raw" } } });
-    let inputs = Inputs {
+    Inputs {
         module_context: r#"{"moduleId": "m"}"#.into(),
         table_config: r#"{"tableName": "t"}"#.into(),
         config: InjectedConfig::new(&json!({ "product": { "m": module } }), [("raw".into(), "source".into())]).into(),
         includes: Includes::new(includes.iter().map(|(name, file)| (*name, file)), false).into(),
         ..Inputs::default()
-    };
-    render(&file(name, text), &inputs, &InProcess)
+    }
+}
+
+fn rendering(name: &str, text: &str) -> Rendering {
+    render(&file(name, text), &inputs(), &InProcess)
 }
 
 fn definition(code: &str, sql: &str) -> String {
@@ -225,6 +232,63 @@ fn evaluations_are_deterministic_and_share_nothing() {
         || of_js("const seen = [counter.next(), globalThis.leak, Math.random(), Date.now()]; leak = 1;", "${seen}");
     assert_eq!(run(), run());
     assert_eq!(of_js("", "${shared}"), "Query: 1");
+}
+
+#[test]
+fn a_change_to_a_built_in_or_a_helper_ends_with_its_run() {
+    let run = || of_js("", "${[1, 2].join('+')} ${date.getDateDimension ? 'there' : 'gone'} ${ctx.name()}");
+    let before = run();
+    for _ in 0..3 {
+        of_js("delete date.getDateDimension;", "${Object.getPrototypeOf(ctx).name = Array.prototype.join = null}");
+        assert_eq!(run(), before);
+    }
+    assert_eq!(before, "Query: 1+2 there t");
+}
+
+#[test]
+fn the_annotated_columns_behave_as_a_plain_object() {
+    let read = |expression: &str| {
+        let text = format!("publish('t').query(() => JSON.stringify({expression}));");
+        let columns = Some(r#"{"a": "One", "b": "Two"}"#.into());
+        let inputs = Inputs { table_config: "{}".into(), columns, ..inputs() };
+        render(&file("t.js", &text), &inputs, &InProcess).actions[0].queries[0].text.clone()
+    };
+    assert_eq!(read("tableConfig"), r#"{"columns":{"a":"One","b":"Two"}}"#);
+    assert_eq!(read("{ ...tableConfig.columns, c: 1 }"), r#"{"a":"One","b":"Two","c":1}"#);
+    assert_eq!(read("['a' in tableConfig.columns, tableConfig.columns.b]"), r#"[true,"Two"]"#);
+    assert_eq!(
+        read("(delete tableConfig.columns.a, tableConfig.columns.c = 1, tableConfig.columns)"),
+        r#"{"b":"Two","c":1}"#
+    );
+    assert_eq!(read("Object.keys(Object.freeze(tableConfig.columns))"), r#"["a","b"]"#);
+}
+
+#[test]
+fn an_include_that_closes_its_own_function_leaves_nothing_behind() {
+    for _ in 0..3 {
+        assert_eq!(of_js("require('includes/deep/unbalanced.js');", "${escaped}"), "Query: 1");
+        assert_eq!(of_js("", "${typeof escaped}"), "Query: undefined");
+    }
+}
+
+#[test]
+fn there_is_no_outline_of_what_looks_at_the_annotation_or_runs_long() {
+    let inputs = Inputs { withholds_annotation: true, ..inputs() };
+    let has_outline = |code: &str| outline(&file("t.js", &definition(code, "SELECT 1")), &inputs, &InProcess).is_some();
+    let options = "publish_config.getPublishConfig('view', tableConfig, moduleConfig)";
+    assert!(has_outline("") && has_outline(&format!("publish('y').config({options}).query(tableConfig.tableName);")));
+    for code in [
+        "if (tableConfig.columns);",
+        "typeof tableConfig.description;",
+        "'description' in tableConfig;",
+        "Object.keys(tableConfig);",
+        "const { columns } = tableConfig;",
+        &format!("{options}.description ?? 1;"),
+        &format!("({{ ...{options} }}).columns;"),
+        "for (let i = 0; i < 200000; i++) Math.abs(i);",
+    ] {
+        assert!(!has_outline(code), "{code}");
+    }
 }
 
 #[test]

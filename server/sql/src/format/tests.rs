@@ -395,3 +395,9 @@ fn sql_that_would_not_settle_behind_a_hole_is_left_alone() {
     let sql = "BEGIN ${x} FROM t AS a |> LEFT JOIN u USING (k) |> JOIN (6 JOIN w ON TRUE) ON TRUE |> WHERE a";
     assert!(matches!(formatted(sql), Err(Unformatted::Invalid(_))));
 }
+
+#[test]
+fn words_that_would_be_read_as_one_are_not_joined() {
+    assert!(matches!(formatted("SELECT 0xFF. 0XFF"), Err(Unformatted::Invalid(_))));
+    assert!(formatted("SELECT t. a FROM t").unwrap().contains("t.a"));
+}

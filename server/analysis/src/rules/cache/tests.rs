@@ -50,6 +50,18 @@ fn only_an_include_that_was_loaded_renders_a_definition_again() {
 }
 
 #[test]
+fn only_a_part_of_the_config_that_was_read_renders_a_definition_again() {
+    let fixture =
+        Fixture::new(&format!("{TWO_TABLES}\n//- ../other/definitions/one.js\npublish('one').query('SELECT 1');"));
+    let rendering =
+        |fixture: &Fixture, name: &str| fixture.snapshot.rendered(&Fixture::path(name)).unwrap().builds[0].1.clone();
+    let moved = edited(&fixture, "/config/config.yaml", "datasetId: products", "datasetId: elsewhere");
+    for (name, is_kept) in [("definitions/codes.js", false), ("../other/definitions/one.js", true)] {
+        assert_eq!(Arc::ptr_eq(&rendering(&fixture, name), &rendering(&moved, name)), is_kept, "{name}");
+    }
+}
+
+#[test]
 fn sap_versions_with_equal_inputs_share_all_the_work() {
     let definition = Fixture::new(TWO_TABLES).snapshot.definition(&Fixture::path("definitions/codes.js")).unwrap();
     let [s4, ecc] = &definition.variants[..] else { panic!("two variants") };

@@ -83,7 +83,7 @@ fn check_tables(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
 fn reads(snapshot: &Snapshot, (path, variant, action, _): &Table) -> Vec<(TextRange, Table)> {
     let Some(rendered) = snapshot.rendered(path) else { return Vec::new() };
     let (build, rendering) = &rendered.builds[*variant];
-    let action = &rendering.actions[*action];
+    let Some(action) = rendering.actions.get(*action) else { return Vec::new() };
     let refs = action.queries.iter().flat_map(|sql| &sql.refs).filter(|found| found.kind == RefKind::Ref);
     let listed = action.dependencies.iter().map(|named| (named.range.unwrap_or(action.range), &named.target));
     let wanted = refs.map(|found| (found.range, &found.arguments)).chain(listed);

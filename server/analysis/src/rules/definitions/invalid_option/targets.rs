@@ -39,7 +39,7 @@ impl Place<'_> {
             Resolution::Published(publication) => {
                 let Some(rendered) = self.snapshot.rendered(&publication.path) else { return };
                 let Publication { variant, action, .. } = publication;
-                let action = &rendered.builds[variant].1.actions[action];
+                let Some(action) = rendered.builds[variant].1.actions.get(action) else { return };
                 match action.kind {
                     _ if !action.has_known_options => {}
                     ActionKind::Table | ActionKind::View => check_inputs(findings, test, action),
