@@ -34,9 +34,8 @@ impl Roots {
         let Some(found) = root_of(path).filter(is_new) else { return false };
         let mut root = Root::new(found, &self.unsaved, self.evaluator.clone());
         root.read_files(&self.unsaved);
-        // A namespace that lies outside its workspace looks like a lone one until that is opened.
-        self.roots.retain(|other| !root.inputs.covers(&other.path));
         self.roots.push(root);
+        self.close_parts();
         true
     }
 
@@ -114,11 +113,17 @@ impl Roots {
     fn update(&mut self, change: impl Fn(&mut Root, &Unsaved) -> bool) -> bool {
         let has_changed =
             self.roots.iter_mut().fold(false, |has_changed, root| change(root, &self.unsaved) | has_changed);
-        // A config may now name a namespace that was opened as a lone one.
-        while has_changed && let Some(position) = self.roots.iter().position(|root| self.is_part_of_another(root)) {
-            self.roots.remove(position);
+        if has_changed {
+            self.close_parts();
         }
         has_changed
+    }
+
+    /// A namespace that lies outside its workspace looks like a lone one until a config that names it is read.
+    fn close_parts(&mut self) {
+        while let Some(position) = self.roots.iter().position(|root| self.is_part_of_another(root)) {
+            self.roots.remove(position);
+        }
     }
 
     fn is_part_of_another(&self, root: &Root) -> bool {

@@ -327,10 +327,7 @@ pub(super) fn shape(tree: &Tree, expr: ExprId) -> Option<Shape> {
         });
     }
     Some(match (&tree[expr].kind, tree[expr].operands.as_slice()) {
-        (ExprKind::Case { has_subject }, operands) => {
-            let branches = operands.get(usize::from(*has_subject)..)?.chunks(2);
-            Shape::Choice(branches.filter_map(|branch| branch.last().copied()).collect())
-        }
+        (ExprKind::Case { .. }, _) => Shape::Choice(tree[expr].as_case()?.results().collect()),
         (ExprKind::Subscript(_), &[array, _]) => Shape::Like(vec![array]),
         (
             ExprKind::Nested | ExprKind::Negate | ExprKind::Positive | ExprKind::Cast { .. } | ExprKind::Array(_),

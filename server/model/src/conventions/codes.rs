@@ -1,7 +1,7 @@
 //! The places where a query tests a SAP field for a code.
 
 use cortex_sql::resolve::ColumnId;
-use cortex_sql::syntax::{Candidates, ExprId, ExprKind, Operator};
+use cortex_sql::syntax::{Candidates, CaseParts, ExprId, ExprKind, Operator};
 use smallvec::{SmallVec, smallvec};
 
 use super::{SapField, SapQuery};
@@ -39,8 +39,8 @@ impl SapQuery {
             {
                 self.tree[array].operands.iter().map(|value| (subject, *value)).collect()
             }
-            (ExprKind::Case { has_subject: true }, [subject, branches @ ..]) => {
-                branches.chunks_exact(2).map(|branch| (*subject, branch[0])).collect()
+            (ExprKind::Case { has_subject: true }, &[subject, ..]) => {
+                self.tree[expr].as_case().into_iter().flat_map(CaseParts::tests).map(|test| (subject, test)).collect()
             }
             _ => SmallVec::new(),
         }

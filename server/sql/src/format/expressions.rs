@@ -70,7 +70,7 @@ pub(super) fn mark(plan: &mut Plan, tree: &Tree) {
             ExprKind::Subscript(_) => {
                 expr.operands.iter().take(1).for_each(|value| plan.gaps[after(value)] = Gap::Nothing)
             }
-            ExprKind::Case { has_subject } => mark_case(plan, tree, expr, *has_subject),
+            ExprKind::Case { .. } => mark_case(plan, tree, expr),
             _ => {}
         }
     }
@@ -83,12 +83,12 @@ fn mark_chain(plan: &mut Plan, chain: Range<usize>, first_operator: usize) {
     plan.group(chain);
 }
 
-fn mark_case(plan: &mut Plan, tree: &Tree, case: &Expr, has_subject: bool) {
+fn mark_case(plan: &mut Plan, tree: &Tree, case: &Expr) {
     let words = plan.words;
     let whole = words.within(case.range);
     let keyword_before =
         |operand: ExprId| words.before_holes(words.at(tree[operand].range.start()), whole.start + 1).saturating_sub(1);
-    let arms = case.operands.get(usize::from(has_subject)..).unwrap_or_default();
+    let arms = case.as_case().map(|case| case.branches).unwrap_or_default();
     let Some(&first) = arms.first() else { return };
     let gap = if arms.len() > 3 { Gap::Hard } else { Gap::Line };
     for arm in arms.chunks(2) {

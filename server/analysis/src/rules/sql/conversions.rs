@@ -47,11 +47,10 @@ fn values_with(view: QueryView, value: ExprId) -> Option<Vec<ExprId>> {
     let takes_a_list = |(call, _): (&Call, _)| ["coalesce", "greatest", "least"].iter().any(|name| call.name.is(name));
     match parent.kind {
         ExprKind::In { .. } | ExprKind::Between { .. } => Some(parent.operands.to_vec()),
-        ExprKind::Case { has_subject, .. } => {
-            let (subject, branches) = parent.operands.split_at_checked(usize::from(has_subject))?;
-            let tested = subject.iter().chain(branches.chunks_exact(2).map(|branch| &branch[0])).copied().collect_vec();
-            let results = || branches.chunks(2).filter_map(<[_]>::last).copied().collect();
-            Some(if tested.contains(&value) { tested } else { results() })
+        ExprKind::Case { .. } => {
+            let case = parent.as_case()?;
+            let tested = case.subject.into_iter().chain(case.tests()).collect_vec();
+            Some(if tested.contains(&value) { tested } else { case.results().collect() })
         }
         _ => view.tree.builtin_call(id).filter(|call| takes_a_list(*call)).map(|(_, arguments)| arguments.to_vec()),
     }

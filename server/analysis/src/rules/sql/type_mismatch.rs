@@ -1,5 +1,5 @@
 use cortex_model::sap::RECORD_STAMP;
-use cortex_model::text::nearest;
+use cortex_model::text::{counted, nearest};
 use cortex_model::workspace::{QueryView, TableView};
 use cortex_sql::functions::Pattern;
 use cortex_sql::resolve::{Binding, Site, TypeFault, TypingFault};
@@ -123,11 +123,7 @@ fn message(view: QueryView, fault: &TypeFault) -> Option<String> {
         TypeFault::NullOperand(symbol) => format!("`{symbol}` takes no bare `NULL`, and would always give NULL"),
         TypeFault::Count { found, expected, site } => {
             let noun = if matches!(site, Site::Subquery) { "column" } else { "value" };
-            format!(
-                "expected {expected} {noun}{} for {}, found {found}",
-                if *expected == 1 { "" } else { "s" },
-                site_name(site)
-            )
+            format!("expected {} for {}, found {found}", counted(*expected, noun), site_name(site))
         }
         TypeFault::ImpossibleType(of @ Type::Range(_)) => {
             format!("BigQuery has no {of}; a range holds dates, datetimes or timestamps")

@@ -1,6 +1,6 @@
 use std::cmp::Reverse;
 
-use cortex_model::text::Name;
+use cortex_model::text::{Name, counted};
 use cortex_model::workspace::QueryView;
 use cortex_sql::resolve::{Output, ProblemKind};
 use cortex_sql::syntax::{Body, KeptColumns, Matching, SetLink, SetOperation};
@@ -30,10 +30,9 @@ pub(super) static RULE: Rule = Rule {
 fn check_inserts(findings: &mut Findings, view: QueryView) {
     for problem in &view.query.problems {
         if let ProblemKind::ValueCount { columns, values } = problem.kind {
-            let plural = if values == 1 { "" } else { "s" };
             findings.report(
                 view.source(problem.range),
-                format!("this gives {values} value{plural} where the `INSERT` needs {columns}"),
+                format!("this gives {} where the `INSERT` needs {columns}", counted(values, "value")),
             );
         }
     }
@@ -52,10 +51,9 @@ fn check(findings: &mut Findings, view: QueryView) {
             continue;
         };
         for (select, output) in branches.iter().filter(|(_, output)| output.columns.len() != usual.columns.len()) {
-            let (count, expected) = (output.columns.len(), usual.columns.len());
-            let plural = if count == 1 { "" } else { "s" };
+            let (count, expected) = (counted(output.columns.len(), "column"), usual.columns.len());
             let difference = difference(view, output, usual).unwrap_or_default();
-            let message = format!("this branch has {count} column{plural} where another has {expected}{difference}");
+            let message = format!("this branch has {count} where another has {expected}{difference}");
             findings.report(view.source(view.tree[*select].keyword), message);
         }
     }

@@ -1,5 +1,5 @@
 use cortex_model::render::Side;
-use cortex_model::text::nearest;
+use cortex_model::text::{counted, nearest};
 use cortex_model::workspace::QueryView;
 use cortex_sql::functions::Constancy;
 use cortex_sql::resolve::{ArgumentFault, Site, TypeError, TypingFault};
@@ -46,9 +46,8 @@ fn check(findings: &mut Findings, view: QueryView) {
 fn message(fault: &ArgumentFault) -> String {
     match fault {
         ArgumentFault::Count { function, found, parameters } => {
-            let plural = if *found == 1 { "" } else { "s" };
             let forms = alternatives(parameters.iter().map(|parameters| format!("`{function}({parameters})`")));
-            format!("expected {forms}, found {found} argument{plural}")
+            format!("expected {forms}, found {}", counted(*found, "argument"))
         }
         ArgumentFault::UnknownName { function, name } => {
             format!("`{}` has no named parameter `{name}`{}", function.name, did_you_mean(nearest_name(fault)))
@@ -82,10 +81,7 @@ fn message(fault: &ArgumentFault) -> String {
             format!("a literal in `{clause}` must be the position of a column, from 1 to {columns}")
         }
         ArgumentFault::Placeholders { expected, found } => {
-            format!(
-                "this format prints {expected} value{}, and is given {found}",
-                if *expected == 1 { "" } else { "s" }
-            )
+            format!("this format prints {}, and is given {found}", counted(*expected, "value"))
         }
     }
 }

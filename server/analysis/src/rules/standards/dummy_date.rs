@@ -97,9 +97,7 @@ fn use_of(tree: &Tree, expr: ExprId, blank: ExprId) -> Option<(ExprId, Use)> {
         ExprKind::In { negated: false, .. } if lists_only_blanks() => Use::IsBlank,
         ExprKind::In { negated: true, .. } if lists_only_blanks() => Use::IsNotBlank,
         ExprKind::In { .. } | ExprKind::Between { .. } => Use::Other,
-        ExprKind::Case { has_subject: true } if operands[1..].chunks_exact(2).any(|branch| branch[0] == blank) => {
-            Use::Other
-        }
+        ExprKind::Case { has_subject: true } if tree[expr].as_case()?.tests().any(|test| test == blank) => Use::Other,
         ExprKind::Call(call) if call.name.is("nullif") => Use::NullIf,
         ExprKind::Call(call) if call.name.is("ifnull") || call.name.is("coalesce") => Use::Other,
         _ => return None,

@@ -279,9 +279,8 @@ impl Builder<'_> {
     /// The results among which `CASE`, `IF`, `IFNULL` or `COALESCE` chooses.
     fn choices(&self, expr: ExprId) -> Option<Vec<ExprId>> {
         let operands = &self.tree[expr].operands[..];
-        if let ExprKind::Case { has_subject } = self.tree[expr].kind {
-            let branches = operands.get(usize::from(has_subject)..)?.chunks(2);
-            return Some(branches.filter_map(|branch| branch.last().copied()).collect());
+        if let Some(case) = self.tree[expr].as_case() {
+            return Some(case.results().collect());
         }
         match &*self.function_name(expr) {
             "if" => Some(operands.get(1..)?.to_vec()),
@@ -317,10 +316,9 @@ impl Builder<'_> {
             | ExprKind::IsNull { .. }
             | ExprKind::IsTruth { .. }
             | ExprKind::Binary(Operator::Distinct | Operator::NotDistinct) => Null::Never,
-            ExprKind::Case { has_subject } => {
-                let has_else = (operands.len() + usize::from(*has_subject)) % 2 == 1;
-                never_if(has_else && self.choices(expr).is_some_and(|results| results.iter().all(is_never)))
-            }
+            ExprKind::Case { .. } => never_if(
+                self.tree[expr].as_case().is_some_and(|case| case.has_else() && case.results().all(|it| is_never(&it))),
+            ),
             _ => match &*self.function_name(expr) {
                 "ifnull" | "coalesce" => never_if(operands.iter().any(is_never)),
                 "if" => never_if(operands.iter().skip(1).all(is_never)),

@@ -131,7 +131,7 @@ impl<'a> Typer<'a> {
             (ExprKind::Nested | ExprKind::With(_), [.., inner]) => self.type_of(*inner),
             (ExprKind::Cast { to, is_safe }, [value, clauses @ ..]) => self.cast(*value, to, clauses, *is_safe),
             (ExprKind::Extract { part }, [value, zone @ ..]) => self.extract(id, part, *value, zone.first().copied()),
-            (ExprKind::Case { has_subject }, operands) => self.case(*has_subject, operands),
+            (ExprKind::Case { .. }, _) => expr.as_case().map_or(Type::Unknown, |case| self.case(case)),
             (ExprKind::Subquery { query, kind }, _) => self.subquery(id, *query, *kind),
             (ExprKind::Field(name), [value]) => {
                 let of = self.type_of(*value);

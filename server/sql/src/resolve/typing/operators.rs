@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Judged, Site, Term, TypeFault, Typer};
 use crate::functions::{self, Argument, Given};
-use crate::syntax::{Candidates, ExprId, ExprKind, Operator};
+use crate::syntax::{Candidates, CaseParts, ExprId, ExprKind, Operator};
 use crate::types::{Operand, Property, Type, is_literal_of};
 
 impl Typer<'_> {
@@ -67,23 +67,19 @@ impl Typer<'_> {
         Type::Bool
     }
 
-    pub(super) fn case(&mut self, has_subject: bool, operands: &[ExprId]) -> Type {
-        let Some((subject, branches)) = operands.split_at_checked(usize::from(has_subject)) else {
-            return Type::Unknown;
-        };
+    pub(super) fn case(&mut self, case: CaseParts) -> Type {
         // A hole may stand for whole branches.
-        if self.has_hole(branches) && !self.has_keyword_before_each(branches) {
+        if self.has_hole(case.branches) && !self.has_keyword_before_each(case.branches) {
             return Type::Unknown;
         }
-        let conditions = branches.chunks_exact(2).map(|branch| branch[0]);
-        if has_subject {
-            let compared = self.terms(subject.iter().copied().chain(conditions));
+        if let Some(subject) = case.subject {
+            let compared = self.terms([subject].into_iter().chain(case.tests()));
             self.unify(&compared, || Site::Words("WHEN"));
             compared.iter().for_each(|term| self.require(term, Property::Comparable, || Site::Words("CASE")));
         } else {
-            conditions.for_each(|condition| self.expect_expr(condition, &Type::Bool, "WHEN"));
+            case.tests().for_each(|condition| self.expect_expr(condition, &Type::Bool, "WHEN"));
         }
-        let results = self.terms(branches.chunks(2).filter_map(|branch| branch.last().copied()));
+        let results = self.terms(case.results());
         self.unify(&results, || Site::Words("CASE"))
     }
 

@@ -13,6 +13,37 @@ pub struct Expr {
     pub operands: SmallVec<[ExprId; 2]>,
 }
 
+impl Expr {
+    pub fn as_case(&self) -> Option<CaseParts<'_>> {
+        let ExprKind::Case { has_subject } = self.kind else { return None };
+        let (subject, branches) = self.operands.split_at_checked(usize::from(has_subject))?;
+        Some(CaseParts { subject: subject.first().copied(), branches })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct CaseParts<'a> {
+    pub subject: Option<ExprId>,
+    /// Each test and its result in turn, then any `ELSE`.
+    pub branches: &'a [ExprId],
+}
+
+impl CaseParts<'_> {
+    /// What follows each `WHEN`.
+    pub fn tests(self) -> impl Iterator<Item = ExprId> {
+        self.branches.chunks_exact(2).map(|branch| branch[0])
+    }
+
+    /// What follows each `THEN`, and the `ELSE`.
+    pub fn results(self) -> impl Iterator<Item = ExprId> {
+        self.branches.chunks(2).filter_map(|branch| branch.last().copied())
+    }
+
+    pub fn has_else(self) -> bool {
+        self.branches.len() % 2 == 1
+    }
+}
+
 #[derive(Debug)]
 pub enum ExprKind {
     /// `column`, `alias.column`, or a longer path into a struct.
