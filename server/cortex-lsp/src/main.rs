@@ -22,6 +22,9 @@ const VERSION: &str = env!("CARGO_PKG_VERSION");
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 fn main() -> ExitCode {
+    use mimalloc::sys::{mi_calloc as calloc, mi_free as free, mi_malloc as malloc, mi_realloc as realloc};
+    // SAFETY: these are the functions of one allocator, and nothing has been parsed yet.
+    unsafe { tree_sitter::set_allocator(Some(tree_sitter::Allocator { malloc, calloc, realloc, free })) };
     // The main thread's own stack is too small to analyse on.
     threads::spawn("main", cli::run).join().unwrap_or(ExitCode::from(cli::FAILED))
 }

@@ -60,7 +60,7 @@ impl<'a> Fingerprints<'a> {
     pub fn new(view: QueryView<'a>, upstream: &'a Effects) -> Self {
         let withs = view.tree.queries.iter().filter_map(|query| query.with.as_ref()).filter(|with| with.recursive);
         let recursive = withs.flat_map(|with| &with.ctes).map(|cte| view.tree[*cte].query).collect();
-        let mut tokens = with_upper_keywords(view.tree);
+        let mut tokens: Vec<_> = with_upper_keywords(view.tree).collect();
         tokens.retain(|(token, _)| token.kind != TokenKind::Comment);
         let (columns, queries, relations) = Default::default();
         let mut all = Self { view, upstream, tokens, recursive, columns, queries, relations };

@@ -101,11 +101,10 @@ fn propose(file: &File) -> Result<Proposed, Skipped> {
     for template in templates::all(file) {
         let (offset, old) = (template.sql_start(file), &file.text()[template.range()]);
         match template.format(file) {
-            Outcome::Text(new) if new != old => {
-                let edits = differences::edits(old, &new, template.range().start());
+            Outcome::Edits(edits) if !edits.is_empty() => {
                 proposals.push(Proposal { offset, has_lines: old.contains(['\n', '\r']), edits });
             }
-            Outcome::Text(_) | Outcome::NoStatement => {}
+            Outcome::Edits(_) | Outcome::NoStatement => {}
             Outcome::Skipped(reason) => skipped.push((offset, reason)),
         }
     }

@@ -2,10 +2,11 @@
 
 use cortex_model::files::File;
 use cortex_model::syntax::script::{Literal, LiteralPart, Quoting, starting_in};
-use cortex_model::text::{BYTE_ORDER_MARK, TextRange, TextSize};
+use cortex_model::text::{TextEdit, TextRange, TextSize};
 use cortex_sql::format::{self, Source, Unformatted};
 use cortex_sql::syntax::HOLE_PREFIX;
 
+use super::differences::{self, is_blank};
 use super::{DIRECTIVE, Skipped};
 use crate::edits::layout;
 
@@ -18,8 +19,8 @@ pub(super) struct Template<'a> {
 }
 
 pub(super) enum Outcome {
-    /// What belongs in the template's range.
-    Text(String),
+    /// None if it is in the style.
+    Edits(Vec<TextEdit>),
     NoStatement,
     Skipped(Skipped),
 }
@@ -85,16 +86,12 @@ impl Template<'_> {
                 );
             }
         };
-        let old = &file.text()[self.range()];
-        let visible = |text: &str| text.chars().filter(|character| !is_blank(*character)).count();
-        if new == old {
-            Outcome::Text(new)
-        } else if visible(&new) != visible(old) {
-            skipped(self.sql_start(file), "it spells white space with an escape, which would be lost")
-        } else if self.is_under_script_directive(file) {
-            skipped(self.sql_start(file), "a suppression comment in the JavaScript covers a line of it")
-        } else {
-            Outcome::Text(new)
+        match differences::edits(&file.text()[self.range()], &new, self.range().start()) {
+            None => skipped(self.sql_start(file), "it spells white space with an escape, which would be lost"),
+            Some(edits) if !edits.is_empty() && self.is_under_script_directive(file) => {
+                skipped(self.sql_start(file), "a suppression comment in the JavaScript covers a line of it")
+            }
+            Some(edits) => Outcome::Edits(edits),
         }
     }
 
@@ -134,8 +131,4 @@ impl Template<'_> {
             comments.iter().any(|comment| file.text()[*comment].contains(DIRECTIVE))
         })
     }
-}
-
-pub(super) fn is_blank(character: char) -> bool {
-    character.is_whitespace() || character == BYTE_ORDER_MARK
 }

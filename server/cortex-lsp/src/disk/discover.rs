@@ -32,23 +32,24 @@ pub fn discover(folder: &FilePath) -> Vec<FilePath> {
 impl Survey {
     pub fn of(folders: &[FilePath]) -> Self {
         let mut found: Vec<(FilePath, Territory)> = Vec::new();
-        let (mut clues, mut other_folders) = (Vec::new(), Vec::new());
+        let mut other_folders = Vec::new();
         for folder in folders {
-            clues.push(folder.clone());
+            follow(folder.clone(), &mut found);
+            // No other workspace can lie in the places of those that are found.
+            let places: Vec<_> =
+                found.iter().flat_map(|(_, inputs)| &inputs.places).map(|it| native(it).to_owned()).collect();
             // What git ignores is not searched, but once a root is found, it is read whole.
             let mut walk = WalkBuilder::new(native(folder));
-            walk.filter_entry(|entry| !layout::is_skipped(&entry.file_name().to_string_lossy()));
+            walk.filter_entry(move |entry| {
+                !layout::is_skipped(&entry.file_name().to_string_lossy())
+                    && !places.iter().any(|place| place == entry.path())
+            });
             for entry in walk.build().flatten() {
                 if entry.file_type().is_some_and(|kind| kind.is_dir()) {
                     other_folders.extend(absolute(entry.path()));
                 } else if is_clue(entry.path()) {
-                    clues.extend(absolute(entry.path()));
+                    absolute(entry.path()).into_iter().for_each(|clue| follow(clue, &mut found));
                 }
-            }
-        }
-        for clue in &clues {
-            if !found.iter().any(|(_, inputs)| inputs.covers(clue)) {
-                found.extend(root_of(clue).map(|root| (clue.clone(), inputs(&root, |_| None))));
             }
         }
         other_folders.retain(|folder| !found.iter().any(|(_, inputs)| inputs.covers(folder)));
@@ -62,6 +63,13 @@ impl Survey {
         let lies_in_other = path.parent().is_some_and(|parent| self.other_folders.contains(&parent));
         let is_new_folder = || !layout::is_skipped(path.file_name()) && native(path).is_dir();
         self.other_folders.contains(path) || lies_in_other && (is_clue(native(path)) || is_new_folder())
+    }
+}
+
+/// Adds the workspace that a path is in, unless it has been found.
+fn follow(clue: FilePath, found: &mut Vec<(FilePath, Territory)>) {
+    if !found.iter().any(|(_, inputs)| inputs.covers(&clue)) {
+        found.extend(root_of(&clue).map(|root| (clue, inputs(&root, |_| None))));
     }
 }
 

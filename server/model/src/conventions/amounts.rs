@@ -80,7 +80,7 @@ impl SapQuery {
 
     /// The SAP field in whose currency a flow starts, here or in an upstream product.
     pub fn amount_field(&self, flow: &Flow) -> Option<SapField> {
-        self.raw_field(flow.origin).or_else(|| self.upstream_column(flow.origin)?.1.amount.as_ref()?.field.clone())
+        self.raw_field(flow.origin).or_else(|| self.upstream_column(flow.origin)?.1.amount()?.field.clone())
     }
 
     /// The raw field that a column copies, or only shifts.
@@ -281,7 +281,7 @@ fn stored_flow(query: &SapQuery, origin: ColumnId) -> Option<Flow> {
     let flow = |is_shifted: bool| Flow { origin, shifts: is_shifted.into(), is_converted: false, reads: None };
     match query.stored_table(query.stored_in(origin)?)? {
         StoredTable::Sap(raw) => (raw.field(&query[origin].name)?.kind == Kind::Amount).then(|| flow(false)),
-        StoredTable::Product(summary) => Some(flow(summary.column(&query[origin].name)?.amount.as_ref()?.is_shifted)),
+        StoredTable::Product(summary) => Some(flow(summary.column(&query[origin].name)?.amount()?.is_shifted)),
         _ => None,
     }
 }
@@ -289,7 +289,7 @@ fn stored_flow(query: &SapQuery, origin: ColumnId) -> Option<Flow> {
 /// The number of decimals in `tcurx`, and the factor made from it, keep their names even where their source is unknown.
 fn is_named_factor(query: &SapQuery, column: ColumnId) -> bool {
     let is_upstream_factor =
-        || query.stored_in(column).is_some() && query.upstream_column(column).is_some_and(|(_, it)| it.is_factor);
+        || query.stored_in(column).is_some() && query.upstream_column(column).is_some_and(|(_, it)| it.is_factor());
     ["currdec", "currfix"].iter().any(|name| sap::has_suffix(&query[column].name, name)) || is_upstream_factor()
 }
 

@@ -14,7 +14,7 @@ use crate::text::{Name, fold_case};
 impl SapQuery {
     /// The SAP field that a column copies or only shifts, here or through upstream products.
     pub fn measured_field(&self, column: ColumnId) -> Option<SapField> {
-        self.copied_or_shifted_field(column).or_else(|| self.upstream_column(column)?.1.measured_field.clone())
+        self.copied_or_shifted_field(column).or_else(|| self.upstream_column(column)?.1.measured_field().cloned())
     }
 
     /// The stored columns that an expression adds, multiplies or chooses among, through CTEs too.
@@ -52,7 +52,7 @@ impl SapQuery {
     fn field_names_behind(&self, columns: Vec<ColumnId>) -> impl Iterator<Item = Name> {
         self.sources(columns).flat_map(|(_, column)| {
             let name = self.measured_field(column).map_or_else(|| fold_case(&self[column].name), |field| field.name);
-            let upstream = self.upstream_column(column).into_iter().flat_map(|(_, it)| it.made_of.iter().cloned());
+            let upstream = self.upstream_column(column).into_iter().flat_map(|(_, it)| it.made_of().iter().cloned());
             upstream.chain([name])
         })
     }

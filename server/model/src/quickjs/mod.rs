@@ -17,8 +17,8 @@ pub(crate) fn compile_function<'js>(
     body: &str,
 ) -> Result<Value<'js>> {
     let body = body.strip_prefix(BYTE_ORDER_MARK).unwrap_or(body);
-    // The wrapper has a line of its own, so that columns stay as they are.
-    let source = format!("(function ({parameters}) {{\n{body}\n}})\0");
+    // The wrapper has a line of its own, so that columns stay as they are. In brackets, it would be scanned twice.
+    let source = format!("0, function ({parameters}) {{\n{body}\n}}\0");
     let file = CString::new(file)?;
     let flags = (qjs::JS_EVAL_TYPE_GLOBAL | qjs::JS_EVAL_FLAG_COMPILE_ONLY) as i32;
     // SAFETY: `source` has the terminating zero that QuickJS reads, and the result is an owned value.

@@ -618,7 +618,8 @@ function contextOf(action, own, siblings, incremental) {
   return context;
 }
 
-function renderActions() {
+/** @param {Job} job */
+function renderActions({ skipsSql }) {
   for (const { site, options, inputs } of tests) {
     host.test(JSON.stringify({ site, inputs, subject: targetOf(options.dataset), options: asJson(options) }));
   }
@@ -627,6 +628,7 @@ function renderActions() {
   described.forEach((options, index) => {
     const action = actions[index];
     host.action(JSON.stringify(options));
+    if (skipsSql) return;
     for (const incremental of options.kind === "incremental" ? [false, true] : [false]) {
       const context = contextOf(action, options.target, targets, incremental);
       const query = action.texts.findLast(({ role }) => role === "Query");
@@ -703,7 +705,7 @@ function run(program, job) {
   } catch (error) {
     report(latestSite, error);
   }
-  renderActions();
+  renderActions(job);
   return unknownUses > 0 || hasAskedForWithheld || hasOpenedWithheld;
 }
 

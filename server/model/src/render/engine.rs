@@ -150,6 +150,7 @@ fn run<'js>(api: &Object<'js>, program: &Value<'js>, job: &Job, includes: &Inclu
     }
     given.set("hasColumns", job.columns.is_some())?;
     given.set("withholdsAnnotation", job.withholds_annotation)?;
+    given.set("skipsSql", job.skips_sql)?;
     given.set("holeVariables", job.hole_variables.iter().map(Name::as_str).collect::<Vec<_>>())?;
     given.set("globals", includes.global_names().collect::<Vec<_>>())?;
     given.set("texts", &job.texts[..])?;

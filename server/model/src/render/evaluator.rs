@@ -22,6 +22,7 @@ pub struct Job {
     pub table_config: Arc<str>,
     pub columns: Option<Arc<str>>,
     pub withholds_annotation: bool,
+    pub skips_sql: bool,
     pub variables: Arc<str>,
     /// The unset variables that stand for a value which is not known, and not for `undefined`.
     pub hole_variables: Vec<Name>,

@@ -4,6 +4,7 @@ interface Job {
   tableConfig: string;
   hasColumns: boolean;
   withholdsAnnotation: boolean;
+  skipsSql: boolean;
   variables: string;
   holeVariables: string[];
   /** The stems of the top-level includes. */

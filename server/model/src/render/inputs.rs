@@ -39,6 +39,8 @@ pub struct Inputs {
     pub columns: Option<Arc<str>>,
     /// Whether there is an annotation that has not been read, so that what `tableConfig` has from it is not known.
     pub withholds_annotation: bool,
+    /// Whether the functions that give the SQL are left uncalled.
+    pub skips_sql: bool,
     /// `dataform.projectConfig.vars`, as JSON.
     pub variables: Arc<str>,
     pub config: Arc<InjectedConfig>,

@@ -84,6 +84,7 @@ fn take_job(program: &mut Program, inputs: &Inputs) -> Job {
         table_config: inputs.table_config.clone(),
         columns: inputs.columns.clone(),
         withholds_annotation: inputs.withholds_annotation,
+        skips_sql: inputs.skips_sql,
         variables: inputs.variables.clone(),
         hole_variables: Vec::new(),
         resolved_refs: inputs.resolved_refs.clone(),

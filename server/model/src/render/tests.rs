@@ -10,7 +10,7 @@ const OWN_INCLUDES: &[(&str, &str)] = &[
     ("circle_a.js", "exports.a = 'a'; exports.b = require('./deep/circle_b').b;"),
     ("deep/circle_b.js", "exports.b = require('../circle_a.js').a + 'b';"),
     ("failing.js", "exports.fail = () => {\n  throw new Error('no');\n};"),
-    ("deep/unbalanced.js", "}); globalThis.escaped = 1; (function () {"),
+    ("deep/unbalanced.js", "}; globalThis.escaped = 1; 0, function () {"),
     ("counter.js", "let count = 0; exports.next = () => ++count; global.shared = 1;"),
 ];
 
@@ -289,6 +289,14 @@ fn there_is_no_outline_of_what_looks_at_the_annotation_or_runs_long() {
     ] {
         assert!(!has_outline(code), "{code}");
     }
+}
+
+#[test]
+fn the_actions_alone_need_no_query_to_run() {
+    let inputs = Inputs { skips_sql: true, ..inputs() };
+    let outline = outline(&file("t.js", &definition("", "${failing.fail()}")), &inputs, &InProcess).unwrap();
+    assert_eq!(outline.actions[0].target, rendering("t.js", &definition("", "Q")).actions[0].target);
+    assert!(outline.is_complete && outline.queries().next().is_none());
 }
 
 #[test]

@@ -24,6 +24,7 @@ pub(super) fn table(name: &Name, annotation: Option<&Labels>, exports: &Exports)
     apply_schema(&mut table, &schema);
     settle_keys(&mut table);
     name_items_after_documents(&mut table);
+    table.fields.shrink_to_fit();
     table
 }
 

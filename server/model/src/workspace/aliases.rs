@@ -61,11 +61,11 @@ impl Counts {
     }
 
     fn add(&mut self, summary: &Summary) {
-        for SummaryColumn { name: alias, field, amount, .. } in summary.columns() {
+        for column @ SummaryColumn { name: alias, field, .. } in summary.columns() {
             let is_standard = |field: &&SapField| {
                 sap::has_suffix(alias, &field.name) && alias.len() > field.name.len() && fold_case(alias) == *alias
             };
-            if let Some(field) = field.as_ref().or_else(|| amount.as_ref()?.field.as_ref()).filter(is_standard) {
+            if let Some(field) = field.as_ref().or_else(|| column.amount()?.field.as_ref()).filter(is_standard) {
                 let uses = self.0.entry(field.name.clone()).or_default();
                 *uses.entry((field.table.name.clone(), alias.clone())).or_default() += 1;
             }

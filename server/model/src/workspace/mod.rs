@@ -147,13 +147,12 @@ impl Snapshot {
     pub fn work_on<T: Send>(&self, paths: &[FilePath], work: impl Fn(&FilePath) -> T + Send + Sync) -> Vec<T> {
         // Rendered first, they need no outline.
         paths.par_iter().for_each(|path| drop(self.rendered(path)));
-        rayon::join(|| paths.par_iter().map(work).collect(), || self.outline_all()).0
+        rayon::join(|| paths.par_iter().map(work).collect(), || self.all_in(Detail::Actions)).0
     }
 
     /// Every definition, in order of path, worked out on all cores. Those that are not rendered yet are only outlined.
     pub fn outline_all(&self) -> Vec<Arc<Rendered>> {
-        let paths: Vec<_> = self.project().definitions().collect();
-        paths.into_par_iter().filter_map(|path| self.outline_or_rendered(path)).collect()
+        self.all_in(Detail::Outline)
     }
 
     /// Frees most of the memory of a definition of this snapshot. Its queries are resolved again if they are asked for.
@@ -174,16 +173,25 @@ impl Snapshot {
 
     /// A definition's actions, refs and SQL, in a fraction of the time of `rendered`. They may lack their places.
     pub fn outline(&self, path: &FilePath) -> Option<Arc<Rendered>> {
+        self.outline_in(path, Detail::Outline)
+    }
+
+    fn outline_in(&self, path: &FilePath, detail: Detail) -> Option<Arc<Rendered>> {
         let file = self.definition_file(path)?;
-        let renew = |earlier| Rendered::render(self, file, Detail::Outline, earlier);
+        let renew = |earlier| Rendered::render(self, file, detail, earlier);
         Some(self.state.cache.refresh(path, |cache| &cache.outlines, renew))
     }
 
+    fn all_in(&self, detail: Detail) -> Vec<Arc<Rendered>> {
+        let paths: Vec<_> = self.project().definitions().collect();
+        paths.into_par_iter().filter_map(|path| self.outline_or_rendered(path, detail)).collect()
+    }
+
     /// A rendering that was needed before is likely still valid, or else needed again.
-    fn outline_or_rendered(&self, path: &FilePath) -> Option<Arc<Rendered>> {
+    fn outline_or_rendered(&self, path: &FilePath, detail: Detail) -> Option<Arc<Rendered>> {
         match self.state.cache.latest(path, |cache| &cache.rendered) {
             Some(_) => self.rendered(path),
-            None => self.outline(path),
+            None => self.outline_in(path, detail),
         }
     }
 

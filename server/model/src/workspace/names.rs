@@ -7,7 +7,7 @@ use itertools::Itertools;
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::Snapshot;
+use super::{Detail, Snapshot};
 use crate::files::Content;
 use crate::near_names::NearNames;
 use crate::path::FilePath;
@@ -127,7 +127,7 @@ impl Snapshot {
     /// Works out on all cores what is published, which the first question about it would do on one.
     pub fn find_publications(&self) {
         if self.state.published.get().is_none() {
-            self.outline_all();
+            self.all_in(Detail::Actions);
             self.published();
         }
     }
@@ -211,7 +211,9 @@ impl Snapshot {
         // Not in parallel: a thread that waited here could be handed other work that waits here too.
         self.state.published.get_or_init(|| {
             let mut published = Published::default();
-            for rendered in self.project().definitions().filter_map(|path| self.outline_or_rendered(path)) {
+            for rendered in
+                self.project().definitions().filter_map(|path| self.outline_or_rendered(path, Detail::Actions))
+            {
                 let is_unreadable = matches!(rendered.file.content, Content::Unreadable(_));
                 let cut_short = rendered.builds.iter().filter(|(_, rendering)| {
                     is_unreadable

@@ -291,10 +291,13 @@ impl Graph {
             }
         }
         wanted.iter_mut().for_each(|value| *value = place(*value).unwrap_or(*value));
-        pruned.nodes.shrink_to_fit();
-        pruned.dependencies.shrink_to_fit();
-        pruned.lists.shrink_to_fit();
         pruned
+    }
+
+    pub fn shrink_to_fit(&mut self) {
+        self.nodes.shrink_to_fit();
+        self.dependencies.shrink_to_fit();
+        self.lists.shrink_to_fit();
     }
 
     /// For each value, whether a chain of dependencies or inputs leads from it to a wanted one.

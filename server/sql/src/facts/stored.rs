@@ -69,6 +69,7 @@ impl TableFacts {
         if graph.size() > MAX_HIDDEN_VALUES + 2 * values.len() {
             return Self::with_key_alone(query, rows);
         }
+        graph.shrink_to_fit();
         let names = rows.outputs.iter().map(|(column, _)| fold_case(&query[*column].name));
         Self { graph, row: values[rows.outputs.len()], columns: names.zip(values).collect() }
     }
@@ -89,6 +90,7 @@ impl TableFacts {
             let certainty = if is_proved { Certainty::Certain } else { Certainty::Possible };
             graph.depend(&in_key.map(|(_, value)| *value).collect_vec(), &[row], certainty);
         }
+        graph.shrink_to_fit();
         Self { graph, row, columns }
     }
 

@@ -7,7 +7,7 @@ use crate::syntax::{self, ExprKind, TableSource, Token, TokenKind, Tree};
 use crate::text::TextRange;
 
 /// Each token and comment, with keywords and BigQuery's own functions in upper case.
-pub fn with_upper_keywords(tree: &Tree) -> Vec<(Token, Cow<'_, str>)> {
+pub fn with_upper_keywords(tree: &Tree) -> impl Iterator<Item = (Token, Cow<'_, str>)> {
     let within = |range: TextRange| {
         let first = tree.tokens.partition_point(|token| token.range.start() < range.start());
         first..tree.tokens.partition_point(|token| token.range.start() < range.end()).max(first)
@@ -26,11 +26,10 @@ pub fn with_upper_keywords(tree: &Tree) -> Vec<(Token, Cow<'_, str>)> {
             is_upper[within(range)].fill(false);
         }
     }
-    let cased = tree.tokens.iter().zip(is_upper).map(|(token, is_upper)| match &tree.text[token.range] {
+    tree.tokens.iter().zip(is_upper).map(|(token, is_upper)| match &tree.text[token.range] {
         text if is_upper && text.contains(char::is_lowercase) => (*token, text.to_ascii_uppercase().into()),
         text => (*token, text.into()),
-    });
-    cased.collect()
+    })
 }
 
 /// Whether `new` has the tokens and the comments of `old`, apart from the case of keywords.
@@ -48,7 +47,7 @@ pub fn is_same_sql(old: &str, new: &str) -> bool {
         return true;
     }
     let tree = syntax::parse(old);
-    let cased = with_upper_keywords(&tree);
+    let cased: Vec<_> = with_upper_keywords(&tree).collect();
     differing.all(|(before, after)| {
         let position = cased.binary_search_by_key(&before.range.start(), |(token, _)| token.range.start());
         position.is_ok_and(|position| cased[position].1 == new[after.range])

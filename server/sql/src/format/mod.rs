@@ -96,6 +96,9 @@ fn starts_statement(sql: &str, code: &[Token]) -> bool {
     }
 }
 
+/// `words` are in upper case. Inlined, this comes down to comparing a few constants.
+#[inline(always)]
 fn is_among(text: &str, words: &[&str]) -> bool {
-    words.iter().any(|word| word.eq_ignore_ascii_case(text))
+    let upper = || text.bytes().map(|byte| byte.to_ascii_uppercase());
+    words.iter().any(|word| word.len() == text.len() && word.bytes().eq(upper()))
 }

@@ -23,7 +23,24 @@ pub(super) fn print(plan: &Plan, source: &Source) -> String {
     let arena = Arena::new();
     let (mut document, mut open) = (arena.text(" ".repeat(source.indentation)), Vec::<Open>::new());
     let mut spans = plan.spans.iter().peekable();
+    // Words between which nothing can break make one text, which spares the library most of its work.
+    let mut unbroken = String::new();
     for (position, word) in plan.words.iter().enumerate() {
+        let is_on_one_line = !word.text.is_empty() && first_line_break(&word.text).is_none();
+        let is_at_edge = open.last().is_some_and(|span| span.end <= position)
+            || spans.peek().is_some_and(|span| span.words.start == position);
+        if is_on_one_line
+            && !is_at_edge
+            && !unbroken.is_empty()
+            && word.comments.is_empty()
+            && let gap @ (Gap::Nothing | Gap::Space) = plan.gaps[position]
+        {
+            unbroken.extend((gap == Gap::Space).then_some(' '));
+            unbroken.push_str(&word.text);
+            continue;
+        }
+        document = document.append(unbroken.clone());
+        unbroken.clear();
         while let Some(Open { kind, before, .. }) = open.pop_if(|span| span.end <= position) {
             document = before.append(match kind {
                 SpanKind::Indent(columns) => document.nest(columns as isize),
@@ -38,7 +55,11 @@ pub(super) fn print(plan: &Plan, source: &Source) -> String {
             let end = open.last().map_or(span.words.end, |outer| outer.end.min(span.words.end));
             open.push(Open { end, kind: span.kind, before: std::mem::replace(&mut document, arena.nil()) });
         }
-        document = document.append(gap).append(text(&arena, &word.text));
+        document = document.append(gap);
+        match is_on_one_line {
+            true => unbroken.push_str(&word.text),
+            false => document = document.append(text(&arena, &word.text)),
+        }
     }
     let mut output = Output { text: String::with_capacity(source.sql.len()), line_break: source.line_break };
     document.nest(source.indentation as isize).render_fmt(WIDTH, &mut output).expect("a string takes any text");
@@ -91,11 +112,15 @@ fn line_break<'a>(arena: &'a Arena<'a>, typed: Blank, indents: bool) -> Document
 
 /// A token of several lines counts as long as its first.
 fn text<'a>(arena: &'a Arena<'a>, text: &'a str) -> Document<'a> {
-    match memchr::memchr2(b'\n', b'\r', text.as_bytes()) {
+    match first_line_break(text) {
         Some(width) => with_width(arena, arena.alloc(Doc::BorrowedText(text)), width),
         None if text.is_empty() => arena.nil(),
         None => arena.text(text),
     }
+}
+
+fn first_line_break(text: &str) -> Option<usize> {
+    memchr::memchr2(b'\n', b'\r', text.as_bytes())
 }
 
 fn with_width<'a>(arena: &'a Arena<'a>, text: pretty::RefDoc<'a>, width: usize) -> Document<'a> {

@@ -3,8 +3,6 @@
 use std::borrow::Cow;
 use std::ops::{Deref, Range};
 
-use itertools::Itertools;
-
 use super::{Source, is_among, with_upper_keywords};
 use crate::syntax::{Token, TokenKind, Tree};
 use crate::text::{TextRange, TextSize};
@@ -39,12 +37,21 @@ pub(super) struct Blank {
 
 impl<'a> Words<'a> {
     pub fn new(source: &Source<'a>, tree: &Tree, loose_holes: &[TextRange]) -> Self {
-        let holes = loose_holes.iter().map(|&range| (Token { kind: TokenKind::Name, range }, Cow::Borrowed("")));
-        let tokens =
-            holes.merge_by(with_upper_keywords(tree), |hole, token| hole.0.range.start() <= token.0.range.start());
-        let (mut words, mut comments) = (Vec::<Word>::with_capacity(tree.tokens.len() + 1), Vec::new());
+        // The tree lacks the loose holes, unless it could not do without one.
+        let (mut holes, mut others) = (loose_holes.iter().peekable(), with_upper_keywords(tree).peekable());
+        let tokens = std::iter::from_fn(|| {
+            match holes.next_if(|hole| others.peek().is_none_or(|(next, _)| hole.start() <= next.range.start())) {
+                Some(&range) => {
+                    others.next_if(|(next, _)| next.range == range);
+                    Some((Token { kind: TokenKind::Name, range }, Cow::Borrowed(""), true))
+                }
+                None => others.next().map(|(token, cased)| (token, cased, false)),
+            }
+        });
+        let mut words = Vec::<Word>::with_capacity(tree.tokens.len() + loose_holes.len() + 1);
+        let mut comments = Vec::new();
         let (mut done, mut indentation, mut owed_breaks) = (TextSize::new(0), 0, 0);
-        for (Token { kind, range }, cased) in tokens.dedup_by(|hole, token| hole.0.range == token.0.range) {
+        for (Token { kind, range }, cased, is_loose_hole) in tokens {
             let mut blank = Blank::read(&source.sql[TextRange::new(done, range.start())], indentation);
             blank.line_breaks = blank.line_breaks.max(std::mem::take(&mut owed_breaks));
             (done, indentation) = (range.end(), blank.indentation);
@@ -57,7 +64,6 @@ impl<'a> Words<'a> {
                 Cow::Owned(upper) if upper.eq_ignore_ascii_case(typed) => upper.into(),
                 _ => typed.into(),
             };
-            let is_loose_hole = loose_holes.binary_search_by_key(&range.start(), |hole| hole.start()).is_ok();
             let mut word = Word { kind, start: range.start(), text, is_loose_hole, blank, comments: Vec::new() };
             word.comments = std::mem::take(&mut comments);
             // A comma that starts a line goes to the end of the line before, ahead of the comments there.
@@ -129,10 +135,12 @@ impl<'a> Deref for Words<'a> {
 
 impl Word<'_> {
     /// Whether it is this keyword or punctuation.
+    #[inline(always)]
     pub fn is(&self, text: &str) -> bool {
         self.is_any(&[text])
     }
 
+    #[inline(always)]
     pub fn is_any(&self, texts: &[&str]) -> bool {
         matches!(self.kind, TokenKind::Keyword | TokenKind::Punctuation) && is_among(&self.text, texts)
     }

@@ -20,6 +20,16 @@ const MAX_ERRORS: usize = 100;
 /// Of BigQuery's, `ASSERT_ROWS_MODIFIED`.
 const LONGEST_KEYWORD: usize = 20;
 
+/// For each byte.
+const IS_IN_WORD: [bool; 256] = {
+    let (mut table, mut byte) = ([false; 256], 0_u8);
+    while byte.is_ascii() {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || byte == b'_';
+        byte += 1;
+    }
+    table
+};
+
 /// The first of every text's tokens. Nearly all of a definition is `table.field AS name,`, and shares these.
 #[derive(Clone, Copy)]
 enum Usual {
@@ -179,7 +189,7 @@ impl Lexer<'_> {
             [b')', ..] => punctuation(Usual::Close),
             [b'.', next, ..] if next.is_ascii_alphabetic() => punctuation(Usual::Period),
             [first, ..] if first.is_ascii_alphabetic() => {
-                let length = rest.iter().position(|byte| !byte.is_ascii_alphanumeric() && *byte != b'_');
+                let length = rest.iter().position(|byte| !IS_IN_WORD[usize::from(*byte)]);
                 let (word, after) = rest.split_at(length.unwrap_or(rest.len()));
                 // What follows a word can change how it is read: `t.1d` holds no number.
                 match after {
@@ -195,7 +205,9 @@ impl Lexer<'_> {
 
     fn word(&self, indices: Range<usize>) -> Lexeme {
         let text = &self.text[indices.clone()];
-        let (keyword, kind) = keyword_of(text).unwrap_or((Keyword::NoKeyword, TokenKind::Name));
+        let is_field = self.lexed.lexemes.last().is_some_and(|last| last.token == Usual::Period as u32);
+        let (keyword, kind) =
+            (!is_field).then(|| keyword_of(text)).flatten().unwrap_or((Keyword::NoKeyword, TokenKind::Name));
         let is_opaque = self.has_holes && has_hole(text);
         Lexeme { keyword, is_opaque, ..Lexeme::usual(Usual::Word, kind, range(indices)) }
     }
@@ -315,18 +327,22 @@ impl Lexer<'_> {
 
 /// What sqlparser calls a word, and whether BigQuery reserves it. Nothing for one that neither knows.
 fn keyword_of(word: &str) -> Option<(Keyword, TokenKind)> {
-    static KEYWORDS: LazyLock<FxHashMap<&[u8], (Keyword, TokenKind)>> = LazyLock::new(|| {
+    static KEYWORDS: LazyLock<FxHashMap<u128, (Keyword, TokenKind)>> = LazyLock::new(|| {
         let known = ALL_KEYWORDS.iter().zip(ALL_KEYWORDS_INDEX);
-        let mut all: FxHashMap<_, _> = known.map(|(word, it)| (word.as_bytes(), (*it, TokenKind::Name))).collect();
-        for word in keywords::RESERVED {
-            all.entry(word.as_bytes()).or_insert((Keyword::NoKeyword, TokenKind::Name)).1 = TokenKind::Keyword;
+        let mut all: FxHashMap<_, _> =
+            known.filter_map(|(word, it)| Some((packed(word)?, (*it, TokenKind::Name)))).collect();
+        for word in keywords::RESERVED.iter().filter_map(|word| packed(word)) {
+            all.entry(word).or_insert((Keyword::NoKeyword, TokenKind::Name)).1 = TokenKind::Keyword;
         }
         all
     });
-    let mut buffer = [0; LONGEST_KEYWORD];
-    let upper = buffer.get_mut(..word.len())?;
-    upper.iter_mut().zip(word.bytes()).for_each(|(upper, letter)| *upper = letter.to_ascii_uppercase());
-    KEYWORDS.get(&*upper).copied()
+    KEYWORDS.get(&packed(word)?).copied()
+}
+
+/// A word of ASCII in any case as one number, which is quicker to look up. Upper case needs only six bits a letter.
+fn packed(word: &str) -> Option<u128> {
+    let add = |number: u128, letter: u8| number << 6 | u128::from(letter.to_ascii_uppercase().wrapping_sub(b' '));
+    (word.len() <= LONGEST_KEYWORD).then(|| word.bytes().fold(0, add))
 }
 
 fn is_blank(character: char) -> bool {

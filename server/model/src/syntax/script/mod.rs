@@ -79,12 +79,10 @@ impl Script {
             None => (None, repair::Repair::of(&source)),
         };
 
-        let mut javascript = tree::parse_javascript(&repair.text, source.len(), previous);
+        let mut javascript = tree::parse_javascript(&repair.text, &source, previous);
         if javascript.as_ref().is_none_or(|parsed| needs_repair(parsed.root())) {
-            javascript = repair
-                .run(sqlx.as_ref())
-                .then(|| tree::parse_javascript(&repair.text, source.len(), previous))
-                .flatten();
+            javascript =
+                repair.run(sqlx.as_ref()).then(|| tree::parse_javascript(&repair.text, &source, previous)).flatten();
         }
         if javascript.is_none() {
             return Self { trees: previous.clone(), ..Self::refused(source, repair.errors) };

@@ -1,13 +1,14 @@
 //! What the names in a script stand for.
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::{Node, Script, starting_in};
 use crate::text::{Name, TextRange, TextSize};
 
 #[derive(Debug, Default)]
 pub(super) struct Names {
-    declarations: FxHashMap<Name, Vec<Declaration>>,
+    declarations: FxHashMap<Name, SmallVec<[Declaration; 1]>>,
     /// Each identifier that is read or assigned, in order.
     uses: Vec<TextRange>,
 }

@@ -49,9 +49,11 @@ impl Parsed {
     }
 }
 
-pub(super) fn parse_javascript(text: &str, file_length: usize, previous: &Trees) -> Option<Parsed> {
-    parse(&tree_sitter_javascript::LANGUAGE.into(), text.into(), previous.javascript.as_ref())
-        .map(|parsed| Parsed { file_length, ..parsed })
+/// `text` is the `source` of a file, or a repair of it.
+pub(super) fn parse_javascript(text: &str, source: &Arc<str>, previous: &Trees) -> Option<Parsed> {
+    let text = if *text == **source { source.clone() } else { text.into() };
+    parse(&tree_sitter_javascript::LANGUAGE.into(), text, previous.javascript.as_ref())
+        .map(|parsed| Parsed { file_length: source.len(), ..parsed })
 }
 
 pub(super) fn parse_sqlx(text: Arc<str>, previous: &Trees) -> Option<Parsed> {

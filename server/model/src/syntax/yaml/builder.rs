@@ -124,13 +124,17 @@ impl Builder<'_> {
         let index =
             self.push(range(written.clone()), if is_text { Kind::Text } else { plain_kind(value) }, style, place);
         let start = written.start + usize::from(style.quote_length());
-        self.tree.nodes[index].value = if self.text.get(start..written.end).is_some_and(|rest| rest.starts_with(value))
-        {
-            Value::Source(TextSize::of(value))
+        if self.text.get(start..written.end).is_some_and(|rest| rest.starts_with(value)) {
+            self.set_value(index, Value::Source, value.len());
         } else {
+            self.set_value(index, Value::Decoded, self.tree.decoded.len());
             self.tree.decoded.push(value.into());
-            Value::Decoded(self.tree.decoded.len() as u32 - 1)
-        };
+        }
+    }
+
+    fn set_value(&mut self, index: usize, value: Value, number: usize) {
+        let node = &mut self.tree.nodes[index];
+        (node.value, node.number) = (value, number as u32);
     }
 
     fn alias(&mut self, anchor: usize, written: std::ops::Range<usize>) -> Result<(), Failure> {
@@ -144,7 +148,7 @@ impl Builder<'_> {
         self.deepen(target.depth, written.start)?;
         let place = self.next_place(written.start);
         let index = self.push(range(written), Kind::Null, Style::Plain, place);
-        self.tree.nodes[index].value = Value::Alias(target.index as u32);
+        self.set_value(index, Value::Alias, target.index);
         Ok(())
     }
 
@@ -184,7 +188,7 @@ impl Builder<'_> {
             None => node.range.start(),
         };
         self.tree.nodes[open.index].range = TextRange::new(start, offset(self.position).max(start));
-        self.tree.nodes[open.index].value = Value::Collection(self.tree.nodes.len() as u32);
+        self.set_value(open.index, Value::Collection, self.tree.nodes.len());
         if node.kind == Kind::Map {
             self.mark_replaced_keys(open.index);
         }
@@ -269,8 +273,7 @@ impl Builder<'_> {
             open.children += 1;
             open.index as u32
         });
-        let value = Value::Source(TextSize::default());
-        self.tree.nodes.push(NodeData { range, value, parent, kind, style, place });
+        self.tree.nodes.push(NodeData { range, value: Value::Source, number: 0, parent, kind, style, place });
         self.position = self.position.max(range.end().into());
         index
     }

@@ -123,20 +123,24 @@ struct Tree {
 struct NodeData {
     range: TextRange,
     value: Value,
+    /// What it means depends on `value`. Inside that, it would take four bytes more.
+    number: u32,
     parent: u32,
     kind: Kind,
     style: Style,
     place: Place,
 }
 
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 enum Value {
-    /// The scalar's value is this much of its source, after any quote.
-    Source(TextSize),
-    Decoded(u32),
-    Alias(u32),
+    /// The scalar's value is `number` bytes of its source, after any quote.
+    Source,
+    /// With its position among the decoded values.
+    Decoded,
+    /// With the index of its target.
+    Alias,
     /// With the index after the last descendant.
-    Collection(u32),
+    Collection,
 }
 
 /// What a node is to its parent.
@@ -153,19 +157,24 @@ enum Place {
 impl Tree {
     #[inline]
     fn scalar<'a>(&'a self, text: &'a str, index: usize) -> &'a str {
-        // An alias never names another.
-        let index = if let Value::Alias(target) = self.nodes[index].value { target as usize } else { index };
-        let NodeData { range, value, style, .. } = self.nodes[index];
+        let NodeData { range, value, number, style, .. } = self.nodes[self.resolved(index)];
         match value {
-            Value::Source(length) => &text[TextRange::at(range.start() + style.quote_length(), length)],
-            Value::Decoded(position) => &self.decoded[position as usize],
-            Value::Alias(_) | Value::Collection(_) => "",
+            Value::Source => &text[TextRange::at(range.start() + style.quote_length(), number.into())],
+            Value::Decoded => &self.decoded[number as usize],
+            Value::Alias | Value::Collection => "",
         }
+    }
+
+    /// What a node names if it is an alias, which never names another.
+    fn resolved(&self, index: usize) -> usize {
+        let node = &self.nodes[index];
+        if node.value == Value::Alias { node.number as usize } else { index }
     }
 
     /// The index after a node's last descendant.
     fn end(&self, index: usize) -> usize {
-        if let Value::Collection(end) = self.nodes[index].value { end as usize } else { index + 1 }
+        let node = &self.nodes[index];
+        if node.value == Value::Collection { node.number as usize } else { index + 1 }
     }
 
     /// Where a node starts, with its dash if it is an item that has one.

@@ -59,7 +59,7 @@ impl<'a> Node<'a> {
     }
 
     pub fn is_alias(self) -> bool {
-        matches!(self.data().value, Value::Alias(_))
+        self.data().value == Value::Alias
     }
 
     /// The node that this stands for, if it is an alias.
@@ -215,8 +215,8 @@ impl<'a> Node<'a> {
 
     fn resolved(self) -> Self {
         match self.data().value {
-            Value::Alias(target) => Self::new(self.document, target as usize),
-            Value::Source(_) | Value::Decoded(_) | Value::Collection(_) => self,
+            Value::Alias => Self::new(self.document, self.data().number as usize),
+            Value::Source | Value::Decoded | Value::Collection => self,
         }
     }
 

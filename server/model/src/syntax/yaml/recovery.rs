@@ -53,7 +53,7 @@ fn restore_heading(tree: &mut Tree, word: TextRange) {
     if let Some(index) = tree.nodes.windows(2).position(is_followed_by_value).filter(|_| word.len() > TextSize::of(':'))
     {
         let key = &mut tree.nodes[index];
-        (key.range, key.value, key.kind) = (word, Value::Source(word.len()), Kind::Text);
+        (key.range, key.value, key.number, key.kind) = (word, Value::Source, word.len().into(), Kind::Text);
     }
 }
 

@@ -21,8 +21,10 @@ pub struct Rendered {
     stamp: Stamp,
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Detail {
+    /// The actions, perhaps without their SQL.
+    Actions,
     /// The actions, refs and SQL, perhaps without their places.
     Outline,
     Full,
@@ -31,6 +33,7 @@ pub(crate) enum Detail {
 /// All that the renderings could depend on, in a form that is quick to compare.
 #[derive(PartialEq)]
 struct Stamp {
+    detail: Detail,
     text: u64,
     project: u64,
     includes: u64,
@@ -55,7 +58,9 @@ impl Rendered {
         detail: Detail,
         earlier: Option<Arc<Self>>,
     ) -> Arc<Self> {
+        let detail = earlier.as_ref().map_or(detail, |earlier| detail.max(earlier.stamp.detail));
         let stamp = Stamp {
+            detail,
             text: file.hash(),
             project: snapshot.layout().generation,
             includes: snapshot.includes().hash,
@@ -127,11 +132,11 @@ fn render_build(
     let injected = render::hash_of((
         (&given.module_context, &given.table_config, &given.columns, &given.variables),
         given.withholds_annotation.then(|| annotation_hash(snapshot, build)),
-        given.includes.has_framework,
+        (given.includes.has_framework, given.skips_sql),
     ));
     let render = || match detail {
         Detail::Full => render::render(file, &given, snapshot.evaluator()),
-        Detail::Outline => render::outline(file, &given, snapshot.evaluator())
+        Detail::Actions | Detail::Outline => render::outline(file, &given, snapshot.evaluator())
             .unwrap_or_else(|| render::render(file, &inputs(snapshot, build, Detail::Full), snapshot.evaluator())),
     };
     let kept = earlier.and_then(|earlier| earlier.rendering_for(injected));
@@ -144,13 +149,14 @@ fn inputs(snapshot: &Snapshot, build: &Build, detail: Detail) -> Inputs {
     let annotation = build.read_annotation(snapshot.files());
     let (annotation, withholds_annotation) = match detail {
         Detail::Full => (annotation, false),
-        Detail::Outline => (None, annotation.is_some()),
+        Detail::Actions | Detail::Outline => (None, annotation.is_some()),
     };
     Inputs {
         module_context: as_json(&build.module_context()),
         table_config: as_json(&build.table_config_without_columns(annotation)),
         columns: annotation.and_then(Annotation::descriptions).as_ref().map(as_json),
         withholds_annotation,
+        skips_sql: detail == Detail::Actions,
         variables: as_json(&build.environment.variables),
         config: snapshot.layout().config.clone(),
         includes: snapshot.includes().clone(),
