@@ -191,6 +191,15 @@ impl Files {
         true
     }
 
+    /// The same files, with a copy of one that has yet to be parsed.
+    pub(crate) fn with_unparsed(&self, path: &FilePath) -> Self {
+        let mut files = self.clone();
+        if let Some(file) = files.by_path.get_mut(path) {
+            *file = Arc::new(File::new(path.clone(), file.content.clone()));
+        }
+        files
+    }
+
     /// Tells whether that changed anything. The caller gives all names of a file their content.
     pub fn set_links(&mut self, links: Links) -> bool {
         *std::mem::replace(&mut self.links, Arc::new(links)) != *self.links

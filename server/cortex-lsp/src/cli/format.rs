@@ -72,7 +72,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
 /// Names on standard error what it leaves as it is.
 fn format_all(snapshot: &Snapshot, files: &[FilePath], counts: &mut Counts) -> Result<Change> {
     let format = |path: &FilePath| {
-        guarded(|| formatting::format(snapshot, path, None)).unwrap_or_else(|| {
+        guarded(|| formatting::format(&snapshot.scratch_for(path), path, None)).unwrap_or_else(|| {
             let reason = "cortex-lsp ran into a fault of its own; please report it".into();
             Formatted { edits: Vec::new(), skipped: vec![Skipped { offset: 0.into(), reason }] }
         })

@@ -215,7 +215,10 @@ fn statements(
         if index == last {
             unplaced.iter().for_each(|&event| placement.note(event, None));
         }
-        let Placement { refs, helper_calls, problems: found, .. } = placement;
+        let Placement { mut refs, mut helper_calls, problems: found, .. } = placement;
+        // These are kept for every definition.
+        refs.shrink_to_fit();
+        helper_calls.shrink_to_fit();
         problems.extend(found);
         RenderedSql { role, incremental, text, map: SourceMap { runs, fallback }, refs, helper_calls }
     };

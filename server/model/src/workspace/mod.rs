@@ -112,6 +112,15 @@ impl Snapshot {
         changed
     }
 
+    /// The same workspace, for work on one file that will not be needed again. All of it is freed with the result.
+    pub fn scratch_for(&self, path: &FilePath) -> Self {
+        // What all files share is worked out here, where it stays.
+        self.includes();
+        let State { root, files, shared, cache, .. } = &*self.state;
+        let cache = Arc::new(Cache::above(cache.clone()));
+        Self { state: State::new(root.clone(), files.with_unparsed(path), shared.clone(), cache), ..self.clone() }
+    }
+
     /// The definition in a file, if the build would see one there.
     pub fn definition(&self, path: &FilePath) -> Option<Arc<Definition>> {
         self.state.definitions.get(path).or_else(|| {
