@@ -118,6 +118,7 @@ def test_generates_a_product(nvim, demo):
     command = "CortexNew product acme.sap.products.orders --table"
     assert "vbak" in nvim.funcs.getcompletion(f"{command} vb", "cmdline")
     assert "vbeln,vkorg" in nvim.funcs.getcompletion(f"{command} vbak --fields vbeln,vk", "cmdline")
+    assert "matnr,vbak.vkorg" in nvim.funcs.getcompletion(f"{command} vbap --join vbak --fields matnr,vbak.", "cmdline")
 
     nvim.command(f"{command} vbak --fields vbeln,vkorg")
     wait_for(lambda: "/orders/definitions/" in nvim.current.buffer.name, lambda: messages(nvim))

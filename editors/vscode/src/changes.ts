@@ -4,7 +4,7 @@ import type { Server } from "./server";
 
 /** Calls `listener` whenever the server might answer differently: after an edit, a change on disk or a restart. */
 export function onDidChangeWorkspace(server: Server, listener: (isEdit: boolean) => unknown): vscode.Disposable {
-  const disk = vscode.workspace.createFileSystemWatcher("**/*.{js,sqlx,yaml}");
+  const disk = vscode.workspace.createFileSystemWatcher("**/*.{js,sqlx,yaml,yml}");
   return vscode.Disposable.from(
     vscode.workspace.onDidChangeTextDocument(({ document, contentChanges }) => {
       if (document.uri.scheme === "file" && contentChanges.length > 0) listener(true);

@@ -3,8 +3,9 @@ import {
   DocumentRangeFormattingRequest,
   type LanguageClient,
 } from "vscode-languageclient/node";
+import { DEFINITIONS } from "./places";
 
-const documentSelector = [{ scheme: "file", pattern: "**/definitions/**/*.{js,sqlx}" }];
+const documentSelector = [DEFINITIONS];
 
 /** Where two formatters claim a file, VS Code stops formatting it until the user picks one. */
 export function formatOnlyDefinitions(client: LanguageClient): void {

@@ -4,6 +4,22 @@ import { messageOf } from "./errors";
 import { type Lineage, type LineageRequest, otherVersion } from "./protocol";
 import type { Server } from "./server";
 import { columnBeside, type Subject, subjectAt } from "./subject";
+import { placeOf } from "./places";
+import { page } from "./webviews";
+
+const BODY = `
+  <header>
+    <button id="version" title="Switch between ECC and S/4" hidden></button>
+    <label class="filter" hidden><input type="checkbox" value="filter" checked />Filters</label>
+    <label class="join" hidden><input type="checkbox" value="join" checked />Joins</label>
+    <label class="group" hidden><input type="checkbox" value="group" checked />Groups</label>
+    <span id="problem" role="status"></span>
+  </header>
+  <main id="graph" role="img" aria-label="Lineage graph"></main>
+  <footer>
+    <span class="sap">SAP table</span> <span class="product">Product</span> <span class="unknown">Unknown</span>
+    Click a box to open it.
+  </footer>`;
 
 const VIEW_TYPE = "cortex.lineage";
 /** Lineage reads the whole workspace, so it waits for a pause in the typing. */
@@ -73,7 +89,7 @@ export class LineageView implements vscode.WebviewPanelSerializer<LineageRequest
   private adopt(panel: vscode.WebviewPanel): vscode.WebviewPanel {
     const assets = vscode.Uri.joinPath(this.extensionUri, "dist");
     panel.webview.options = { enableScripts: true, localResourceRoots: [assets] };
-    panel.webview.html = page(panel.webview, assets);
+    panel.webview.html = page(panel.webview, assets, "graph", BODY, "'unsafe-inline'");
     panel.webview.onDidReceiveMessage((message: GraphMessage) =>
       this.answer(message).catch((error) => vscode.window.showErrorMessage(messageOf(error))),
     );
@@ -123,39 +139,10 @@ export class LineageView implements vscode.WebviewPanelSerializer<LineageRequest
     const current = problem ? await this.server.execute("cortex.lineage", { ...request, target: name }) : lineage;
     const location = current?.nodes.find((node) => node.name === name)?.location;
     if (!location) return;
-    const { start, end } = location.range;
-    await vscode.window.showTextDocument(vscode.Uri.parse(location.uri), {
-      selection: new vscode.Range(start.line, start.character, end.line, end.character),
+    const { uri, range } = placeOf(location);
+    await vscode.window.showTextDocument(uri, {
+      selection: range,
       viewColumn: columnBeside(this.panel?.viewColumn, request.uri),
     });
   }
-}
-
-/** Holds none of the workspace's text: names arrive by message and are drawn on a canvas. */
-function page(webview: vscode.Webview, assets: vscode.Uri): string {
-  const asset = (name: string) => webview.asWebviewUri(vscode.Uri.joinPath(assets, name)).toString();
-  const policy = `default-src 'none'; script-src ${webview.cspSource}; style-src ${webview.cspSource} 'unsafe-inline'`;
-  return `<!doctype html>
-    <html lang="en">
-      <head>
-        <meta charset="utf-8" />
-        <meta http-equiv="Content-Security-Policy" content="${policy}" />
-        <link rel="stylesheet" href="${asset("graph.css")}" />
-      </head>
-      <body>
-        <header>
-          <button id="version" title="Switch between ECC and S/4" hidden></button>
-          <label class="filter" hidden><input type="checkbox" value="filter" checked />Filters</label>
-          <label class="join" hidden><input type="checkbox" value="join" checked />Joins</label>
-          <label class="group" hidden><input type="checkbox" value="group" checked />Groups</label>
-          <span id="problem" role="status"></span>
-        </header>
-        <main id="graph" role="img" aria-label="Lineage graph"></main>
-        <footer>
-          <span class="sap">SAP table</span> <span class="product">Product</span> <span class="unknown">Unknown</span>
-          Click a box to open it.
-        </footer>
-        <script src="${asset("graph.js")}"></script>
-      </body>
-    </html>`;
 }

@@ -2,6 +2,7 @@ import { setImmediate } from "node:timers/promises";
 import * as vscode from "vscode";
 import { onDidChangeWorkspace } from "./changes";
 import { messageOf } from "./errors";
+import { DEFINITIONS } from "./places";
 import { type CompiledSql, otherVersion, SAP_NAMES, type Variant } from "./protocol";
 import type { Server } from "./server";
 import { columnBeside, type Subject, subjectAt } from "./subject";
@@ -204,7 +205,7 @@ function previewEditor(): vscode.TextEditor | undefined {
 }
 
 function isDefinition({ document }: vscode.TextEditor): boolean {
-  return vscode.languages.match({ scheme: "file", pattern: "**/definitions/**/*.{js,sqlx}" }, document) > 0;
+  return vscode.languages.match(DEFINITIONS, document) > 0;
 }
 
 function uriOf({ document }: vscode.TextEditor): string {

@@ -2,19 +2,29 @@ import * as vscode from "vscode";
 import { messageOf } from "./errors";
 import type { Rows, RowsRequest } from "./protocol";
 import type { Server } from "./server";
+import { page } from "./webviews";
+
+const BODY = `
+  <header><label>Input <select></select></label> <output>Running…</output></header>
+  <main><table><thead></thead><tbody></tbody></table></main>`;
 
 /** What the page tells the extension. Without a test, the input is made-up rows. */
 export type PageMessage = { type: "ready" } | { type: "input"; test?: string };
 
 /** What the extension tells the page. */
-export type GridMessage = { rows?: Rows; problem?: string; offersMadeUpRows: boolean };
+export type GridMessage = { rows?: Rows; problem?: string; offersMadeUpRows: boolean; tests: string[]; test?: string };
 
 /** The panel that holds the rows of a query or a CTE, which `webview/grid.ts` draws. It runs again on each save. */
 export class RowsView implements vscode.Disposable {
   private panel?: vscode.WebviewPanel;
   private request?: RowsRequest;
   private shown?: GridMessage;
-  private readonly saves = vscode.workspace.onDidSaveTextDocument(() => this.panel?.visible && this.update());
+  /** Whether a file was saved while the panel was hidden. */
+  private isStale = false;
+  private readonly saves = vscode.workspace.onDidSaveTextDocument(() => {
+    this.isStale = true;
+    return this.panel?.visible && this.update();
+  });
 
   constructor(
     private readonly server: Server,
@@ -39,14 +49,27 @@ export class RowsView implements vscode.Disposable {
   private async update(): Promise<void> {
     const request = this.request;
     if (!request) return;
+    this.isStale = false;
     const answer = await this.server.execute("cortex.rows", request).then(
       (rows) => ({ rows }),
       (error) => ({ rows: this.shown?.rows, problem: messageOf(error) }),
     );
+    const tests = answer.rows?.tests ?? (await this.testsBeside(request));
     if (request !== this.request || !this.panel) return;
-    this.shown = { ...answer, offersMadeUpRows: !/\.ya?ml$/.test(request.uri) };
+    const test = "problem" in answer ? request.test : answer.rows.test;
+    this.shown = { ...answer, offersMadeUpRows: !/\.ya?ml$/.test(request.uri), tests, test: test ?? undefined };
     this.panel.title = answer.rows ? `Rows of ${answer.rows.title}` : "Rows";
     await this.panel.webview.postMessage(this.shown);
+  }
+
+  /** The other inputs to choose from, when the first has failed. */
+  private async testsBeside({ uri, table }: RowsRequest): Promise<string[]> {
+    const all = await this.server.execute("cortex.tests", {}).catch(() => []);
+    const own = all.filter((test) => vscode.Uri.parse(test.location.uri).path === vscode.Uri.parse(uri).path);
+    const tested = own.find((test) => test.table === table) ?? own[0];
+    return all
+      .filter((test) => test.kind === "written" && test.module === tested?.module && test.table === tested.table)
+      .map((test) => test.name);
   }
 
   private createPanel(): vscode.WebviewPanel {
@@ -57,32 +80,15 @@ export class RowsView implements vscode.Disposable {
       { viewColumn: vscode.ViewColumn.Beside, preserveFocus: true },
       { enableScripts: true, enableFindWidget: true, localResourceRoots: [assets] },
     );
-    panel.webview.html = page(panel.webview, assets);
+    panel.webview.html = page(panel.webview, assets, "grid", BODY);
     panel.webview.onDidReceiveMessage((message: PageMessage) => {
-      if (message.type === "ready") return this.shown && panel.webview.postMessage(this.shown);
+      if (message.type === "ready") {
+        return this.isStale ? this.update() : this.shown && panel.webview.postMessage(this.shown);
+      }
       this.request &&= { ...this.request, test: message.test };
       return this.update();
     });
     panel.onDidDispose(() => (this.panel = undefined));
     return panel;
   }
-}
-
-/** Holds none of the workspace's text: values arrive by message and become text nodes. */
-function page(webview: vscode.Webview, assets: vscode.Uri): string {
-  const asset = (name: string) => webview.asWebviewUri(vscode.Uri.joinPath(assets, name)).toString();
-  const policy = `default-src 'none'; script-src ${webview.cspSource}; style-src ${webview.cspSource}`;
-  return `<!doctype html>
-    <html lang="en">
-      <head>
-        <meta charset="utf-8" />
-        <meta http-equiv="Content-Security-Policy" content="${policy}" />
-        <link rel="stylesheet" href="${asset("grid.css")}" />
-      </head>
-      <body>
-        <header><label>Input <select></select></label> <output>Running…</output></header>
-        <main><table><thead></thead><tbody></tbody></table></main>
-        <script src="${asset("grid.js")}"></script>
-      </body>
-    </html>`;
 }

@@ -1,6 +1,7 @@
 import * as vscode from "vscode";
-import { type Location, State } from "vscode-languageclient";
+import { onDidChangeWorkspace } from "./changes";
 import { messageOf } from "./errors";
+import { placeOf } from "./places";
 import type { ListedTest, TestRequest, TestResult } from "./protocol";
 import type { Server } from "./server";
 
@@ -21,20 +22,12 @@ export class TestExplorer implements vscode.Disposable {
       (request, token) => this.run(request, token),
       true,
     );
-    const files = vscode.workspace.createFileSystemWatcher("**/{definitions,tests}/**");
     const refreshSoon = () => {
       clearTimeout(this.timer);
       // A server that is not running has said so already.
       this.timer = setTimeout(() => void this.refresh().catch(() => undefined), REFRESH_DELAY_MS);
     };
-    this.subscriptions = [
-      this.controller,
-      files,
-      files.onDidCreate(refreshSoon),
-      files.onDidChange(refreshSoon),
-      files.onDidDelete(refreshSoon),
-      server.onDidChangeState((state) => state === State.Running && refreshSoon()),
-    ];
+    this.subscriptions = [this.controller, onDidChangeWorkspace(server, (isEdit) => isEdit || refreshSoon())];
   }
 
   /** Runs the tests of a file, or those of them that are named, as a lens asks. */
@@ -45,8 +38,9 @@ export class TestExplorer implements vscode.Disposable {
     // A definition stands for the written tests of its tables too.
     const tables = new Set(own.filter(([, test]) => test.kind === "generated").map(([item]) => item.parent));
     const chosen = only
-      ? own.filter(([, test]) => only.some(({ name }) => name === test.name))
+      ? own.filter(([, test]) => only.some(({ name, table }) => name === test.name && table === test.table))
       : [...own, ...all.filter(([item, test]) => test.kind === "written" && tables.has(item.parent))];
+    if (chosen.length === 0) throw new Error("This file has no such test.");
     await this.run(new vscode.TestRunRequest(chosen.map(([item]) => item)));
     await vscode.commands.executeCommand("testing.showMostRecentOutput");
   }
@@ -127,11 +121,4 @@ function report(run: vscode.TestRun, item: vscode.TestItem, result: TestResult):
   const message = new vscode.TestMessage(`${result.message}\n\n${result.details ?? ""}`.trimEnd());
   message.location = result.failure ? placeOf(result.failure) : undefined;
   return result.status === "failed" ? run.failed(item, message) : run.errored(item, message);
-}
-
-function placeOf({ uri, range: { start, end } }: Location): vscode.Location {
-  return new vscode.Location(
-    vscode.Uri.parse(uri),
-    new vscode.Range(start.line, start.character, end.line, end.character),
-  );
 }

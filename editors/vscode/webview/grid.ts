@@ -8,15 +8,14 @@ const input = document.querySelector("select")!;
 const status = document.querySelector("output")!;
 const table = document.querySelector("table")!;
 
-window.addEventListener("message", ({ data: { rows, problem, offersMadeUpRows } }: MessageEvent<GridMessage>) => {
+window.addEventListener("message", ({ data }: MessageEvent<GridMessage>) => {
+  const { rows, problem, offersMadeUpRows, tests, test } = data;
   status.textContent = problem ?? (rows ? countOf(rows) : "");
   document.body.classList.toggle("failed", problem !== undefined);
   table.tHead!.replaceChildren(...(rows ? [headerOf(rows)] : []));
   table.tBodies[0]!.replaceChildren(...(rows?.rows.map((row) => rowOf(rows, row)) ?? []));
-  if (rows && problem === undefined) {
-    const tests = rows.tests.map((name) => new Option(name, name, false, name === rows.test));
-    input.replaceChildren(...(offersMadeUpRows ? [new Option("Made-up rows", "")] : []), ...tests);
-  }
+  const options = tests.map((name) => new Option(name, name, false, name === test));
+  input.replaceChildren(...(offersMadeUpRows ? [new Option("Made-up rows", "")] : []), ...options);
 });
 input.addEventListener("change", () => send({ type: "input", test: input.value || undefined }));
 send({ type: "ready" });

@@ -91,7 +91,10 @@ local function candidates(words, lead)
   elseif vim.list_contains(TABLE_OPTIONS, previous) then
     return names(server.catalog().tables)
   elseif vim.list_contains(FIELD_OPTIONS, previous) then
-    return names(server.catalog(main_table(words)).fields)
+    local joined = lead:match('([^,.]+)%.[^,]*$')
+    return vim.tbl_map(function(name)
+      return joined and joined .. '.' .. name or name
+    end, names(server.catalog(joined or main_table(words)).fields))
   elseif previous == '--increment' then
     return { 'daily', 'weekly', 'monthly' }
   elseif previous == '--sap-version' then
