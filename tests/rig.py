@@ -50,3 +50,10 @@ def run(
     )
     assert result.returncode == status, f"{command} exited with {result.returncode}\n{result.stdout}\n{result.stderr}"
     return result.stdout
+
+
+def commit_all(folder: Path) -> None:
+    """Makes the folder a git repository, if it is none, and commits all that it holds."""
+    author = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
+    for command in (["init"], ["add", "--all"], ["commit", "--message", "Everything"]):
+        run("git", *author, *command, cwd=folder)

@@ -48,8 +48,7 @@ def formatting(setup: Setup) -> Iterator[Row]:
 def diff(setup: Setup) -> Iterator[Row]:
     workspace = setup.workspaces.get(setup.large)
     root = Path(shutil.copytree(workspace.root, setup.workspaces.scratch("diff"), dirs_exist_ok=True))
-    for words in ("init", "add .", "-c user.name=Bench -c user.email=bench@example.com commit --message Start"):
-        rig.run("git", *words.split(), cwd=root)
+    rig.commit_all(root)
     edited = root / workspace.definitions[0].relative_to(workspace.root)
     edited.write_text(edited.read_text().replace("item.loekz AS", "TRIM(item.loekz) AS"))
     ours = command_seconds(setup.runs, root, rig.BINARY, "diff", "--fail-on", "refresh", statuses=(1,))

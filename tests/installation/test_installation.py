@@ -3,6 +3,7 @@
 A release build would take many minutes, so these builds use the development profile and reuse its output.
 """
 
+import os
 import re
 import shlex
 import shutil
@@ -24,7 +25,7 @@ def repository(tmp_path_factory):
         if (rig.ROOT / name).exists():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy2(rig.ROOT / name, folder / name, follow_symlinks=False)
-    commit_all(folder)
+    rig.commit_all(folder)
     return folder
 
 
@@ -55,7 +56,7 @@ def test_wheel(demo, tmp_path):
 
 
 def test_pre_commit_hook(repository, clone_target, demo, tmp_path):
-    commit_all(demo)
+    rig.commit_all(demo)
     command = [rig.tool("pre-commit"), "try-repo", repository, "cortex-check", "--all-files"]
     environment = {
         "CARGO_TARGET_DIR": str(clone_target),
@@ -63,6 +64,23 @@ def test_pre_commit_hook(repository, clone_target, demo, tmp_path):
         "PRE_COMMIT_HOME": str(tmp_path / "pre-commit"),
     }
     assert "missing-audit-column" in rig.run(*command, cwd=demo, env=environment, status=1, timeout=BUILD_SECONDS)
+
+
+def test_pre_commit_hook_for_formatting(demo):
+    hooks = {hook["id"]: hook for hook in yaml.safe_load((rig.ROOT / ".pre-commit-hooks.yaml").read_text())}
+    # The test above has installed the package, so this one runs the binary at hand.
+    hook = hooks["cortex-format"] | {"language": "system"}
+    (demo / ".pre-commit-config.yaml").write_text(yaml.safe_dump({"repos": [{"repo": "local", "hooks": [hook]}]}))
+    definition = next(demo.rglob("definitions/customers.js"))
+    formatted = definition.read_text()
+    definition.write_text(formatted.replace("SELECT", "select"))
+    rig.commit_all(demo)
+    environment = {
+        "PATH": f"{rig.BINARY.parent}{os.pathsep}{os.environ['PATH']}",
+        "PRE_COMMIT_HOME": str(demo / ".git"),
+    }
+    rig.run(rig.tool("pre-commit"), "run", "--all-files", cwd=demo, env=environment, status=1)
+    assert definition.read_text() == formatted
 
 
 def test_bash_completions():
@@ -97,9 +115,3 @@ def cargo_install(root: Path, target: Path, *source: str) -> Path:
 def assert_checks(program: Path, workspace: Path) -> None:
     findings = rig.run(program, "check", "--output-format", "concise", cwd=workspace, status=1)
     assert "missing-audit-column" in findings
-
-
-def commit_all(folder: Path) -> None:
-    author = ["-c", "user.name=Test", "-c", "user.email=test@example.invalid", "-c", "commit.gpgsign=false"]
-    for command in (["init"], ["add", "--all"], ["commit", "--message", "Everything"]):
-        rig.run("git", *author, *command, cwd=folder)

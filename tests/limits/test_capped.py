@@ -105,8 +105,7 @@ def test_hostile_baseline(demo, size):
 @pytest.mark.parametrize("old", ["while (true) {}", " " * (5 << 20)], ids=["loop", "bytes"])
 def test_a_hostile_revision_is_one_unknown_change(demo, old):
     (demo / MODULE / DEFINITION).write_text(old)
-    for words in ("init", "add .", "-c user.name=Test -c user.email=test@example.invalid commit --message Old"):
-        rig.run("git", *words.split(), cwd=demo)
+    rig.commit_all(demo)
     (demo / MODULE / DEFINITION).write_text(view("SELECT 1 AS a"))
     changes = json.JSONDecoder().raw_decode(capped(demo, "diff", "--output-format", "json", status=0))[0]
     assert [(change["table"], change["change"]) for change in changes] == [("hostile", "unknown")]

@@ -14,7 +14,7 @@ _SYNONYMS = {"NE2": "NE", "DEFAULT_JOIN_TYPE": "INNER", "kSome": "kAny", "NOT_MA
 
 def of(texts: Sequence[str]) -> list[str]:
     """Empty for a text in which our parser finds an error."""
-    program = rig.TARGET / "debug/examples/rebuild"
+    program = rig.installed(rig.TARGET / "debug/examples/rebuild")
     given = "".join(f"{text}\0" for text in texts)
     return subprocess.run(program, input=given, capture_output=True, encoding="utf-8", check=True).stdout.split("\0")[
         :-1

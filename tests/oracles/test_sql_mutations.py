@@ -129,6 +129,7 @@ def test_what_zetasql_rejects_for_syntax_or_names_is_reported_once(judged):
     repeated = [f"{mutant.change}\n  {findings}" for mutant, findings in rejected if len(findings) > 1]
     print(f"\nZetaSQL rejects {len(rejected)} for syntax or names; we miss {len(missed)}", *missed, sep="\n")
     print(f"{len(repeated)} get more than one finding", *repeated, sep="\n")
+    assert rejected
     assert len(missed) <= 0.05 * len(rejected)
     assert len(repeated) <= 0.05 * len(rejected)
 

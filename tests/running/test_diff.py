@@ -73,9 +73,7 @@ def committed(tmp_path_factory):
         project.define(name, query, KEY) if name in INCREMENTAL else project.define(name, query, type="view")
     for name in INCREMENTAL:
         project.write(f"tests/{name}.yaml", ROWS)
-    git(project, "init")
-    git(project, "add", "--all")
-    git(project, "commit", "--message", "Start")
+    rig.commit_all(project.root)
     # So the runs that follow an edit keep equal rows equal.
     assert not not_passed(project.results("--only", "generated"))
     return project, {name: full_load(project, name) for name in INCREMENTAL}
@@ -84,7 +82,7 @@ def committed(tmp_path_factory):
 @pytest.mark.parametrize(("edited", "pattern", "replacement", "altered"), EDITS)
 def test_a_refresh_is_asked_for_just_where_rows_differ(committed, edited, pattern, replacement, altered):
     project, stored = committed
-    git(project, "checkout", ".")
+    rig.run("git", "checkout", ".", cwd=project.root)
     file = next(project.root.rglob(f"definitions/{edited}.js"))
     text, count = re.subn(pattern, replacement, file.read_text())
     assert count
@@ -101,8 +99,3 @@ def full_load(project: Project, table: str) -> list[str]:
     rows = json.loads(project.run("run", file, "--test", "rows", "--format", "json"))
     assert rows
     return sorted(json.dumps(row, sort_keys=True) for row in rows)
-
-
-def git(project: Project, *words: str) -> None:
-    settings = ["-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "commit.gpgsign=false"]
-    rig.run("git", *settings, *words, cwd=project.root)

@@ -193,6 +193,7 @@ def test_a_saved_failure_fails_until_it_is_mended(faulty):
     project.define("no_item_in_key", FAULTS["no_item_in_key"][0], ITEM_KEY)
     for table in ["unfiltered_header", "no_item_in_key"]:
         assert not_passed(project.results(definitions / f"{table}.js")) == ""
+    project.results("--save", "--only", "generated", "--filter", "no_key")
     assert len(project.results("--save", "--filter", "no_key")) == len(project.results("--filter", "no_key")) == 2
 
 
@@ -208,12 +209,15 @@ def test_what_was_not_tried_has_not_passed(tmp_path):
     project.define("filtered", "SELECT vbeln FROM sap.vbak WHERE LENGTH(bstnk) = 19")
     project.define("parsed", "SELECT PARSE_DATE('%d.%m.%Y', z.day) AS day FROM sap.zdocs AS z")
     project.define("scripted", "SELECT 1 AS one", calls=".preOps('CALL tools.prepare()')")
+    archiving = '.postOps("DELETE FROM archive.shop.archived WHERE TRUE")'
+    project.define("archived", "SELECT 1 AS one", calls=archiving, database="live", schema="shop")
     project.write("definitions/broken.js", "publish(nope(")
     reasons = {it["table"]: it["message"] for it in project.results() if it["status"] == "not-run"}
     assert "does not compile" in reasons["broken"]
     assert "none of the made-up rows" in reasons["filtered"]
     assert "a field of unknown format" in reasons["parsed"]
     assert "cannot run `CALL" in reasons["scripted"]
+    assert "archived" in reasons
 
 
 def test_the_clean_workspace_and_all_that_the_generators_write_pass(tmp_path):

@@ -312,3 +312,11 @@ def test_only_what_changed_needs_the_engine(project, tmp_path_factory, monkeypat
     advice = project.refusal("test")
     assert "neither uv nor pip is installed" in advice and "set CORTEX_ZETASQL_WASM" in advice
     project.run("check", "--exit-zero")
+
+
+def test_fields_without_names_keep_their_values(project):
+    file = project.define("pairs", "SELECT STRUCT(1, 2) AS pair, [(3, 4)] AS pairs")
+    [row] = json.loads(project.run("run", file, "--format", "json"))
+    assert row == {"pair": {"_field_1": 1, "_field_2": 2}, "pairs": [{"_field_1": 3, "_field_2": 4}]}
+    project.run("new", "test", "pairs")
+    assert not_passed(project.results("--only", "written")) == ""

@@ -10,6 +10,7 @@ mod graph;
 mod guard;
 mod lsp;
 mod sandbox;
+mod subprocess;
 mod testing;
 mod threads;
 

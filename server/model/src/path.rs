@@ -64,6 +64,10 @@ impl FilePath {
         self.file_name().rsplit_once('.').map_or("", |(_, extension)| extension)
     }
 
+    pub fn is_yaml(&self) -> bool {
+        matches!(self.extension(), "yaml" | "yml")
+    }
+
     pub fn with_extension(&self, extension: &str) -> Self {
         self.join(&format!("../{}.{extension}", self.stem()))
     }
@@ -72,6 +76,14 @@ impl FilePath {
     pub fn relative_to(&self, folder: &Self) -> Option<&str> {
         let rest = self.0.strip_prefix(folder.0.trim_end_matches('/'))?;
         if rest.is_empty() { Some(rest) } else { rest.strip_prefix('/') }
+    }
+
+    /// The way here from `folder`, which may first lead up. There is none from another drive.
+    pub fn path_from(&self, folder: &Self) -> Option<String> {
+        folder
+            .ancestors()
+            .enumerate()
+            .find_map(|(levels, above)| Some("../".repeat(levels) + self.relative_to(&above)?))
     }
 
     pub fn is_within(&self, folder: &Self) -> bool {
@@ -125,6 +137,11 @@ mod tests {
         assert_eq!(FilePath::new("/ws/a/b.js").relative_to(&FilePath::new("/ws")), Some("a/b.js"));
         assert!(!FilePath::new("/ws2/a.js").is_within(&FilePath::new("/ws")));
         assert!(FilePath::new("/ws").is_within(&FilePath::new("/")));
+    }
+
+    #[test]
+    fn a_way_may_lead_up_first() {
+        assert_eq!(FilePath::new("/repo/acme/a.js").path_from(&FilePath::new("/repo/ws")).unwrap(), "../acme/a.js");
     }
 
     #[test]

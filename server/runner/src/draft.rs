@@ -128,7 +128,8 @@ fn entries(columns: &[Column], values: &[Value]) -> Vec<String> {
     columns
         .iter()
         .zip(values)
-        .map(|(it, value)| format!("{}: {}", scalar(&it.name, false), flow(value, &it.of)))
+        .enumerate()
+        .map(|(position, (it, value))| format!("{}: {}", scalar(&it.label(position), false), flow(value, &it.of)))
         .collect()
 }
 

@@ -13,9 +13,9 @@ use crate::fault::Fault;
 use crate::generated::Trial;
 use crate::plan::{Edit, Needs, Plan, PlannedStatement};
 use crate::relation::RowSet;
-use crate::run::{USUAL_DAY, Warehouse};
+use crate::run::{USUAL_DAY, Warehouse, first_run_on};
 use crate::sample::{self, Sampler, source_rows};
-use crate::written::{self, first_run_on};
+use crate::written;
 
 pub struct Preview<'a> {
     pub snapshot: &'a Snapshot,

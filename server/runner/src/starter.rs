@@ -10,9 +10,9 @@ use crate::engine::Engine;
 use crate::fault::Fault;
 use crate::generated::unsteady_columns;
 use crate::plan::{Needs, Plan};
-use crate::run::{USUAL_DAY, Warehouse};
+use crate::run::{USUAL_DAY, Warehouse, first_run_on};
 use crate::sample::{self, Flavour, Sampler, source_rows};
-use crate::written::{GivenRows, SourceState, first_run_on};
+use crate::written::{GivenRows, SourceState};
 
 const COPIES_OF_EACH_TABLE: usize = 8;
 const MOST_EXPECTED_ROWS: usize = 400;

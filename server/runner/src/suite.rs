@@ -33,6 +33,17 @@ pub enum Status {
     NotRun,
 }
 
+impl Status {
+    /// What starts a test's line in a report.
+    pub fn word(self) -> &'static str {
+        match self {
+            Self::Passed => "passed",
+            Self::Failed => "FAILED",
+            Self::NotRun => "not run",
+        }
+    }
+}
+
 pub struct Case<'a> {
     pub name: String,
     /// As it is published.

@@ -69,10 +69,13 @@ impl Baseline {
     /// Of findings that cannot be told apart, as many are accepted as were recorded, and the last ones are new.
     pub fn sort(&self, file: &File, findings: Vec<Finding>) -> Sorted {
         let Some(entries) = self.files.get(&file.path) else { return Sorted { new: findings, accepted: Vec::new() } };
-        let mut left: BTreeMap<_, _> = entries.iter().map(|(identity, entry)| (identity, entry.count)).collect();
+        let mut left: BTreeMap<_, _> =
+            entries.iter().map(|(identity, it)| (identity, (it.count, it.others()))).collect();
         let (accepted, new) = findings.into_iter().partition(|finding| {
-            let count = left.get_mut(&Entry::new(file, finding).identity()).filter(|count| **count > 0);
-            count.map(|count| *count -= 1).is_some()
+            let found = Entry::new(file, finding);
+            let room =
+                left.get_mut(&found.identity()).filter(|(count, others)| *count > 0 && found.others() <= *others);
+            room.map(|(count, _)| *count -= 1).is_some()
         });
         Sorted { new, accepted }
     }
@@ -121,7 +124,11 @@ impl Baseline {
 
     fn insert(&mut self, path: &FilePath, entry: Entry) {
         let same = self.files.entry(path.clone()).or_default().entry(entry.identity());
-        same.and_modify(|same| same.count = same.count.saturating_add(entry.count)).or_insert(entry);
+        let same = same.or_insert_with(|| Entry { count: 0, ..entry.clone() });
+        same.count = same.count.saturating_add(entry.count);
+        if entry.others() > same.others() {
+            same.message = entry.message;
+        }
     }
 }
 
@@ -133,6 +140,11 @@ impl Entry {
             message: identity::statement(&finding.message),
             count: 1,
         }
+    }
+
+    /// How many further mistakes its finding stands for. Mending one of them leaves the finding accepted.
+    fn others(&self) -> usize {
+        identity::without_others(&self.message).1
     }
 
     fn identity(&self) -> Identity {
@@ -168,6 +180,5 @@ fn json(file: &File) -> &[u8] {
 
 /// A namespace may lie outside the root.
 fn relative(path: &FilePath, root: &FilePath) -> String {
-    let from_ancestor = |(levels, folder): (usize, FilePath)| Some("../".repeat(levels) + path.relative_to(&folder)?);
-    root.ancestors().enumerate().find_map(from_ancestor).unwrap_or_else(|| path.to_string())
+    path.path_from(root).unwrap_or_else(|| path.to_string())
 }

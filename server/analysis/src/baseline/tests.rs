@@ -40,6 +40,14 @@ fn the_first_format_opens() {
 }
 
 #[test]
+fn a_finding_about_several_amounts_may_lose_one_but_not_gain_one() {
+    let query = |amounts: &str| format!("//- a.sql view\nSELECT {amounts} FROM ${{source('vbap')}} AS vbap");
+    let is_new = |before, after| new_findings(&query(before), &query(after)).contains("not shifted");
+    assert!(!is_new("netwr, wavwr, netpr", "netwr, wavwr") && !is_new("netwr, wavwr", "netwr"));
+    assert!(is_new("netwr, wavwr", "netwr, wavwr, netpr") && is_new("netwr", "netwr, wavwr"));
+}
+
+#[test]
 fn moved_and_reformatted_findings_stay_accepted() {
     let before = "//- a.sql view\nselect x.bukrs as a, y.waers as b from ${source('t001')} AS t001";
     let after =

@@ -85,7 +85,7 @@ fn compare_faulty(pair: Pair, upstream: &Effects) -> Option<Vec<Difference>> {
         failure(*table).or_else(|| table.queries().find_map(in_sql))
     };
     let all_tokens = |table: TableView| {
-        let texts = table.queries().map(|view| Fingerprints::new(view, upstream).text(whole(view)).hash);
+        let texts = table.queries().map(|view| Fingerprints::new(view, upstream).spelling(whole(view)).hash);
         texts.collect_vec()
     };
     Some(match (fault(pair.old), fault(pair.new)) {

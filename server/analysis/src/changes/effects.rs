@@ -12,6 +12,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 pub(super) struct Effect {
     /// Whether anything at all changes, so that the table has to be built again before its readers are.
     pub is_altered: bool,
+    /// Whether its change is breaking, or that of a table behind it.
+    pub is_breaking: bool,
     pub has_other_rows: bool,
     /// The columns whose values change, or that are gone.
     pub columns: FxHashSet<Name>,
@@ -48,7 +50,15 @@ impl Effects {
 
     /// Whether a table reads one that has changed.
     pub fn reach(&self, reader: TableView) -> bool {
-        products(reader).any(|product| self.on(product, reader.build.version).next().is_some())
+        self.on_sources_of(reader).next().is_some()
+    }
+
+    pub fn break_a_source_of(&self, reader: TableView) -> bool {
+        self.on_sources_of(reader).any(|effect| effect.is_breaking)
+    }
+
+    fn on_sources_of(&self, reader: TableView) -> impl Iterator<Item = &Effect> {
+        products(reader).flat_map(move |product| self.on(product, reader.build.version))
     }
 }
 

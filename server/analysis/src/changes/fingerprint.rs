@@ -5,12 +5,13 @@
 
 use std::borrow::Cow;
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Range;
 
 use cortex_model::conventions::StoredTable;
-use cortex_model::text::{Name, TextRange, fold_case};
+use cortex_model::text::{Name, TextRange, TextSize, fold_case};
 use cortex_model::workspace::QueryView;
 use cortex_sql::format::with_upper_keywords;
-use cortex_sql::resolve::{Binding, ColumnId, Origin, RelationKind};
+use cortex_sql::resolve::{Binding, ColumnId, Origin, Referent, RelationKind};
 use cortex_sql::syntax::{
     Body, ExprId, ExprKind, Form, HOLE_PREFIX, ItemKind, Literal, Operator, QueryId, RowForm, SelectId, SetOperator,
     SubqueryKind, TableId, TableSource, Token, TokenKind,
@@ -31,6 +32,8 @@ pub(super) struct Fingerprints<'a> {
     view: QueryView<'a>,
     upstream: &'a Effects,
     tokens: Vec<(Token, Cow<'a, str>)>,
+    /// The aliases and the names of CTEs, by their starts.
+    local_names: FxHashMap<TextSize, Referent>,
     recursive: FxHashSet<QueryId>,
     columns: FxHashMap<ColumnId, Fingerprint>,
     queries: FxHashMap<QueryId, Fingerprint>,
@@ -63,7 +66,10 @@ impl<'a> Fingerprints<'a> {
         let mut tokens: Vec<_> = with_upper_keywords(view.tree).collect();
         tokens.retain(|(token, _)| token.kind != TokenKind::Comment);
         let (columns, queries, relations) = Default::default();
-        let mut all = Self { view, upstream, tokens, recursive, columns, queries, relations };
+        let local_names = view.query.occurrences(|_| true).into_iter();
+        let local_names = local_names.filter(|it| matches!(it.referent, Referent::Alias(_) | Referent::Cte(_)));
+        let local_names = local_names.map(|it| (it.ident.range.start(), it.referent)).collect();
+        let mut all = Self { view, upstream, tokens, local_names, recursive, columns, queries, relations };
         // Left to the last of them, a long chain of CTEs would overflow the stack.
         for cte in &view.tree.ctes {
             all.rows(cte.query);
@@ -105,6 +111,7 @@ impl<'a> Fingerprints<'a> {
         self.columns.insert(id, Fingerprint::default());
         let query = self.view.query;
         let values = match &query[id].origin {
+            Origin::Stored(table) if query.is_element(*table, &query[id].name) => Fingerprint::default(),
             Origin::Stored(table) => self.stored_column(*table, fold_case(&query[id].name)),
             Origin::Item { expr, .. } | Origin::Field { expr, .. } => self.expr(*expr),
             Origin::Star { table, column, .. } => self.read(*table, *column),
@@ -174,10 +181,8 @@ impl<'a> Fingerprints<'a> {
             rows = rows.and(output.columns.iter().filter(|_| !is_followed).map(|column| self.column(*column)));
         }
         for named in &select.windows {
-            let keys =
-                named.window.partition_by.iter().copied().chain(named.window.order_by.iter().map(|key| key.expr));
             rows = rows.and([Fingerprint::of(named.name.key()), self.text(named.window.range)]);
-            rows = rows.and(keys.map(|key| self.expr(key)));
+            rows = rows.and(named.window.keys().map(|key| self.expr(key)));
         }
         rows.and(select.group_by.iter().filter(|group_by| group_by.has_sets).map(|group_by| self.text(group_by.range)))
     }
@@ -197,6 +202,11 @@ impl<'a> Fingerprints<'a> {
         match (&self.view.tree[id].source, self.view.query.inner_query(id)) {
             (_, Some(inner)) => self.rows(inner),
             (TableSource::Unnest { array }, _) => self.expr(*array),
+            (TableSource::Path { parts, range }, _) if matches!(self.view.query.kind(id), RelationKind::Array(_)) => {
+                let query = self.view.query;
+                let owner = query.relation(id).and_then(|it| query.table_in_scope(it.select, &parts[0].name));
+                self.text(*range).and(owner.map(|owner| self.whole_row(owner)))
+            }
             (TableSource::Function(call), _) => {
                 let input = call.input.map(|input| self.rows(input).and([self.columns_of(input)]));
                 input.unwrap_or_default().and(call.arguments.iter().map(|(_, argument)| self.expr(*argument)))
@@ -257,7 +267,12 @@ impl<'a> Fingerprints<'a> {
                     whole = whole.and([self.text(TextRange::new(done, range.start().max(done))), self.expr(operand)]);
                     done = range.end().max(done);
                 }
-                let whole = whole.and([self.text(TextRange::new(done, expr.range.end().max(done)))]);
+                let mut whole = whole.and([self.text(TextRange::new(done, expr.range.end().max(done)))]);
+                if let ExprKind::Struct(fields) = kind {
+                    let unaliased = expr.operands.iter().zip(&fields.aliases).filter(|(_, alias)| alias.is_none());
+                    whole =
+                        whole.and(unaliased.map(|(it, _)| Fingerprint::of(tree.implicit_name(*it).map(|it| &it.name))));
+                }
                 // A name that is not resolved may be any column of any table.
                 let is_unresolved = matches!(kind, ExprKind::Path(_) | ExprKind::Unknown | ExprKind::Resource(_));
                 let select = query.place(id).map(|place| place.select).filter(|_| is_unresolved);
@@ -312,7 +327,7 @@ impl<'a> Fingerprints<'a> {
         match &self.view.tree[table].source {
             TableSource::Path { parts, range } if !self.view.query.is_own(table) => {
                 match parts.iter().any(|it| it.is_unknown()) {
-                    true => self.text(*range).hash,
+                    true => self.spelling(*range).hash,
                     false => Fingerprint::of(parts.iter().map(|part| &part.name).collect_vec()).hash,
                 }
             }
@@ -329,18 +344,39 @@ impl<'a> Fingerprints<'a> {
         product.into_iter().flatten()
     }
 
-    /// A hole counts as the JavaScript that it stands for.
-    pub fn text(&self, range: TextRange) -> Fingerprint {
-        let first = self.tokens.partition_point(|(token, _)| token.range.start() < range.start());
-        let mut hasher = DefaultHasher::new();
-        for (token, text) in self.tokens[first..].iter().take_while(|(token, _)| token.range.end() <= range.end()) {
-            if text.contains(HOLE_PREFIX) {
-                let typed = &self.view.file.text()[self.view.source(token.range)];
-                typed.split_whitespace().collect::<String>().hash(&mut hasher);
-            } else {
-                text.hash(&mut hasher);
-            }
+    /// The tokens in a range, with each alias and each name of a CTE as what it stands for.
+    fn text(&mut self, range: TextRange) -> Fingerprint {
+        let mut text = Fingerprint::default();
+        for position in self.positions_in(range) {
+            let token = match self.local_names.get(&self.tokens[position].0.range.start()).copied() {
+                Some(Referent::Alias(table)) => Fingerprint::of(self.relation(table)),
+                Some(Referent::Cte(cte)) => {
+                    let query = self.view.tree[cte].query;
+                    self.rows(query).and([self.columns_of(query)])
+                }
+                _ => self.token(position),
+            };
+            text = text.and([token]);
         }
-        Fingerprint { hash: hasher.finish(), reads_change: false }
+        text
+    }
+
+    /// The tokens in a range, as they are spelt.
+    pub fn spelling(&self, range: TextRange) -> Fingerprint {
+        Fingerprint::default().and(self.positions_in(range).map(|position| self.token(position)))
+    }
+
+    fn positions_in(&self, range: TextRange) -> Range<usize> {
+        let first = self.tokens.partition_point(|(token, _)| token.range.start() < range.start());
+        first..self.tokens.partition_point(|(token, _)| token.range.end() <= range.end())
+    }
+
+    /// A hole counts as the JavaScript that it stands for.
+    fn token(&self, position: usize) -> Fingerprint {
+        let (token, text) = &self.tokens[position];
+        match text.contains(HOLE_PREFIX) {
+            true => Fingerprint::of(self.view.file.text()[self.view.source(token.range)].split_whitespace().join("")),
+            false => Fingerprint::of(text),
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 mod columns;
 mod effects;
+mod failures;
 mod fingerprint;
 mod options;
 mod refresh;
@@ -126,6 +127,16 @@ fn compare_table(pair: Pair, upstream: &Effects) -> (Vec<Difference>, Effect) {
     let mut differences = options::compare(pair, &mut effect);
     if !pair.has_same_sql() || upstream.reach(pair.new) || pair.old.table.summary != pair.new.table.summary {
         differences.extend(columns::compare(pair, upstream, &mut effect));
+    }
+    // What is called breaking already needs no second entry for each error that follows from it.
+    effect.is_breaking =
+        differences.iter().any(|it| it.impact == Impact::Breaking) || upstream.break_a_source_of(pair.new);
+    if !effect.is_breaking
+        && (!differences.is_empty() || upstream.reach(pair.new))
+        && let Some(failure) = failures::new_failure(pair)
+    {
+        differences.push(failure);
+        effect.is_breaking = true;
     }
     if differences.is_empty() && pair.old.action.options_text != pair.new.action.options_text {
         differences.push(Difference::new(ChangeKind::Options, Impact::Safe, "its options or descriptions change"));

@@ -231,6 +231,36 @@ fn what_runs_beside_the_query_counts_if_it_can_change_rows() {
 
 /// Each edit changes the stored rows, in a way that a shallow comparison would miss.
 #[test]
+fn a_new_column_is_breaking_if_a_query_no_longer_runs() {
+    let tables = "//- a.sql view\nSELECT 1 AS id\n//- b.sql view\nSELECT 1 AS id, 2 AS day\n//- reader.sql view\n";
+    for reader in [
+        "SELECT * FROM ${product('a')} UNION ALL SELECT id FROM ${product('b')}",
+        "SELECT id, day FROM ${product('a')} JOIN ${product('b')} USING (id)",
+        "SELECT a.*, b.day FROM ${product('a')} AS a JOIN ${product('b')} AS b USING (id)",
+    ] {
+        let fixture = format!("{tables}{reader}");
+        let found = shown(&fixture, &fixture.replacen("1 AS id", "1 AS id, 3 AS day", 1));
+        assert!(found.contains("breaking Unknown reader: its next run fails"), "{reader}\n{found}");
+    }
+    let grouped = "//- a.sql view\nSELECT x FROM (SELECT 1 AS x, 2 AS y) GROUP BY x";
+    assert!(shown(grouped, &edited(grouped, &[("SELECT x", "SELECT x, y")])).contains("its next run fails"));
+}
+
+#[test]
+fn an_alias_or_a_cte_may_take_another_name_in_any_form() {
+    for query in [
+        "SELECT old.* FROM other.unknown AS old",
+        "SELECT SUM(x) OVER w AS v FROM t AS old WINDOW w AS (PARTITION BY old.y)",
+        "SELECT old.x FROM t AS old GROUP BY ROLLUP(old.x)",
+        ", old AS (SELECT x, y FROM t) SELECT * FROM old PIVOT (SUM(x) FOR y IN (1 AS a))",
+        "SELECT e FROM (SELECT [x, y] AS list FROM t) AS old, old.list AS e",
+    ] {
+        let fixture = format!("//- a.sql incremental\nWITH t AS (SELECT 1 AS x, 2 AS y)\n{query}");
+        assert_eq!(shown(&fixture, &edited(&fixture, &[("old", "newer")])), "", "{query}");
+    }
+}
+
+#[test]
 fn no_change_of_meaning_is_missed() {
     for (query, old, new) in [
         ("SELECT a.x FROM t a JOIN t b ON a.x = b.y", "SELECT a.x", "SELECT b.x"),
@@ -250,7 +280,11 @@ fn no_change_of_meaning_is_missed() {
         ("SELECT SUM(x) OVER (ORDER BY y ROWS 1 PRECEDING) AS v FROM t", "ROWS 1", "ROWS 2"),
         ("SELECT s.a AS v FROM (SELECT STRUCT(x AS a, y AS b) AS s FROM t)", "s.a", "s.b"),
         ("SELECT e FROM (SELECT [x, y] AS list FROM t) u, u.list AS e", "[x, y]", "[x]"),
+        ("SELECT (SELECT SUM(e) FROM u.list AS e) AS v FROM (SELECT [x, y] AS list FROM t) u", "[x, y]", "[x]"),
         ("SELECT e FROM t, UNNEST([x, y]) AS e", "[x, y]", "[x]"),
+        ("SELECT e FROM UNNEST([5, 6]) AS e WITH OFFSET o", "e WITH OFFSET o", "o WITH OFFSET e"),
+        ("SELECT TO_JSON_STRING(STRUCT(doc)) AS v FROM (SELECT x AS doc FROM t)", "doc", "id"),
+        ("SELECT p.* FROM other.unknown p JOIN other.unknown q ON p.x = q.y", "p.*", "q.*"),
         ("SELECT * EXCEPT (a) FROM other.unknown", "(a)", "(b)"),
         ("SELECT * FROM t PIVOT (SUM(x) FOR y IN (1 AS a))", "1 AS a", "2 AS a"),
         ("FROM t |> EXTEND x + 1 AS z |> WHERE z > 1 |> SELECT x", "x + 1", "x + 2"),

@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use cortex_model::path::FilePath;
 use cortex_model::project::config::{Config, ModuleEntry, PRODUCT_LISTS};
 use cortex_model::project::manifest::Dependency;
 use cortex_model::project::{Dataset, Instance, Module, Project, namespace_of};
@@ -142,7 +141,7 @@ fn add_namespaces<'a>(
     for name in names {
         let namespace = project.namespace(name)?;
         if !namespace.is_listed && config.data("namespaces").is_some() {
-            let path = path_from(&config.file.path.parent()?, namespace.folder.as_ref()?)?;
+            let path = namespace.folder.as_ref()?.path_from(&config.file.path.parent()?)?;
             entries.push((usize::MAX, New::map([("name", New::text(name)), ("path", New::text(path))])));
         }
     }
@@ -151,8 +150,4 @@ fn add_namespaces<'a>(
     } else {
         editor.add_items(editor.root(), &["data", "namespaces"], entries)
     }
-}
-
-fn path_from(base: &FilePath, target: &FilePath) -> Option<String> {
-    base.ancestors().enumerate().find_map(|(levels, above)| Some("../".repeat(levels) + target.relative_to(&above)?))
 }

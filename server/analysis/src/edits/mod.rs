@@ -16,9 +16,11 @@ pub mod sap;
 pub mod script;
 pub mod sql;
 pub mod table_settings;
+mod text_diff;
 mod verify;
 pub mod yaml;
 
-pub use change::{Change, Refusal, unified_diff};
+pub use change::{Change, Refusal};
 pub use draft::Draft;
+pub use text_diff::unified_diff;
 pub use verify::is_harmless;

@@ -17,7 +17,7 @@ pub fn is_harmless(snapshot: &Snapshot, change: &Change) -> bool {
 /// Counts of faults, the gravest kind first: mending one of a graver kind may bring lesser ones to light.
 fn faults(snapshot: &Snapshot, path: &FilePath) -> [usize; 4] {
     let Some(definition) = snapshot.definition(path) else {
-        let yaml = snapshot.files().get(path).filter(|_| path.extension() == "yaml");
+        let yaml = snapshot.files().get(path).filter(|_| path.is_yaml());
         return [yaml.map_or(0, |file| file.yaml().errors.len()), 0, 0, 0];
     };
     let queries = || definition.queries();

@@ -15,7 +15,7 @@ use itertools::Itertools;
 
 use super::module::{free_folder, register};
 use super::table::publisher;
-use super::{Generated, product_module, shown};
+use super::{Generated, product_module};
 use crate::edits::rename::{rename_spelt_table, rename_table};
 use crate::edits::sql::free_name;
 use crate::edits::yaml::{Editor, New};
@@ -109,11 +109,11 @@ fn copy(snapshot: &Snapshot, source: &Module, folder: &FilePath) -> Result<Chang
     let mut change = Change::default();
     for file in snapshot.files().below(&source.folder) {
         if let Content::Unreadable(cause) = &file.content {
-            return Err(Refusal(format!("{} cannot be copied: {cause}.", shown(snapshot, &file.path))));
+            return Err(Refusal(format!("{} cannot be copied: {cause}.", snapshot.shown(&file.path))));
         }
         let is_own = snapshot.project().module_at(&file.path).is_some_and(|module| module.folder == source.folder);
         if let Some(relative) = file.path.relative_to(&source.folder).filter(|_| is_own) {
-            let not_text = |_| Refusal(format!("{} cannot be copied: it is not UTF-8.", shown(snapshot, &file.path)));
+            let not_text = |_| Refusal(format!("{} cannot be copied: it is not UTF-8.", snapshot.shown(&file.path)));
             change.create(&folder.join(relative), str::from_utf8(file.bytes()).map_err(not_text)?);
         }
     }

@@ -9,7 +9,7 @@ use cortex_model::workspace::Snapshot;
 use itertools::Itertools;
 
 use super::table::reference;
-use super::{shown, unknown};
+use super::unknown;
 use crate::edits::Refusal;
 
 pub(super) struct Foundation<'a> {
@@ -72,7 +72,7 @@ impl<'a> Foundation<'a> {
             ));
         }
         if let Some(other) = self.complete_dataset().and_then(|dataset| dataset.foundation_tables().next()) {
-            let settings = shown(self.snapshot, &other.location.path);
+            let settings = self.snapshot.shown(&other.location.path);
             return Err(Refusal(format!("The foundation does not build `{name}`. List it in {settings} first.")));
         }
         let versions = sap.only_in.map_or(SapVersion::ALL.into(), |version| vec![version]);

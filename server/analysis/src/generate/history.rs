@@ -211,11 +211,7 @@ fn field_as_date(field: &Field, column: &NewColumn) -> Result<Option<String>, Re
     match (field.kind, field.bigquery_type.clone()) {
         (Kind::ValidFrom | Kind::ValidTo, _) => as_date(Some(Type::Timestamp), column),
         (Kind::Date | Kind::PrimaryDate, Some(Type::String)) => Ok(Some(patterns::date_from_text(&column.sql))),
-        // Exchange rates store 99999999 minus their date, so that the newest sorts first.
-        (_, Some(Type::String)) if field.name == "gdatu" => Ok(Some(patterns::date_from_text(&format!(
-            "CAST(99999999 - SAFE_CAST({} AS INT64) AS STRING)",
-            column.sql
-        )))),
+        (Kind::InvertedDate, Some(Type::String)) => Ok(Some(patterns::date_from_inverted(&column.sql))),
         (_, known_type) => as_date(known_type, column),
     }
 }

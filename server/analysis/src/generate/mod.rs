@@ -26,7 +26,6 @@ use cortex_model::path::FilePath;
 use cortex_model::project::manifest::BDC_BUILDER;
 use cortex_model::project::{Instance, Module, Project};
 use cortex_model::text::nearest;
-use cortex_model::workspace::Snapshot;
 use cortex_sql::keywords;
 use jiff::civil::Date;
 
@@ -99,11 +98,6 @@ fn parse_date(option: &str, text: &str) -> Result<Date, Refusal> {
     date.filter(|date| has_full_year && date.year() > 0).ok_or_else(|| {
         Refusal(format!("`{text}` is no date. Give {option} as 1997.01.31 or 1997-01-31, in the years 1 to 9999."))
     })
-}
-
-/// A path as a message gives it.
-fn shown<'a>(snapshot: &Snapshot, path: &'a FilePath) -> &'a str {
-    path.relative_to(snapshot.root()).unwrap_or(path.as_str())
 }
 
 /// A refusal of a name that is none of `candidates`, with the nearest of them.

@@ -10,8 +10,8 @@ use cortex_model::workspace::Snapshot;
 use heck::{ToLowerCamelCase, ToTitleCase};
 use itertools::Itertools;
 
+use super::check_name;
 use super::foundation::Foundation;
-use super::{check_name, shown};
 use crate::edits::config::{self, CannotRegister};
 use crate::edits::sql::free_name;
 use crate::edits::yaml::{self, Editor, New};
@@ -81,7 +81,7 @@ pub(super) fn free_folder(snapshot: &Snapshot, module_path: &str) -> Result<File
     }
     match snapshot.files().below(&folder).next() {
         Some(file) => {
-            Err(Refusal(format!("The module's folder is not empty: it holds {}.", shown(snapshot, &file.path))))
+            Err(Refusal(format!("The module's folder is not empty: it holds {}.", snapshot.shown(&file.path))))
         }
         None => Ok(folder),
     }

@@ -13,7 +13,7 @@ use cortex_model::workspace::Snapshot;
 use itertools::Itertools;
 
 use super::definition::NewDefinition;
-use super::{Generated, check_name, shown};
+use super::{Generated, check_name};
 use crate::edits::annotation::{self, NewField};
 use crate::edits::patterns::{self, NewColumn, script_string};
 use crate::edits::yaml::New;
@@ -154,7 +154,7 @@ pub(super) fn own_settings_notes(snapshot: &Snapshot, module_path: &str) -> Vec<
     let paths = snapshot.project().instances_of(module_path).filter_map(|instance| instance.settings_path.as_ref());
     let note =
         |path| format!("The module is configured with {path}, so copy the new entry of the default settings there.");
-    paths.unique().map(|path| note(shown(snapshot, path))).collect()
+    paths.unique().map(|path| note(snapshot.shown(path))).collect()
 }
 
 /// Holds that a module can take a new table of this name for `versions`, or without any, for some version.
@@ -178,7 +178,7 @@ pub(super) fn check_table_name(
     let own_files = snapshot.files().below(&module.folder).map(|file| &file.path);
     let taken = own_files.filter(is_namesake).find(is_in_the_way).or(publisher(snapshot, module, name, versions));
     if let Some(path) = taken {
-        return Err(Refusal(format!("The name `{name}` is taken by {}. Choose another.", shown(snapshot, path))));
+        return Err(Refusal(format!("The name `{name}` is taken by {}. Choose another.", snapshot.shown(path))));
     }
     let settings = snapshot.files().get(&module.default_settings_path());
     let mut entries = settings.into_iter().flat_map(|file| table_entries(file.yaml().root()));

@@ -92,7 +92,7 @@ impl<'a> Names<'a> {
             Home::Module(folder) => {
                 let path = self.snapshot.project().module_at(folder).map_or("", |module| module.path.as_str());
                 let endings = path.rmatch_indices('.').map(|(dot, _)| &path[dot + 1..]);
-                let folder = folder.relative_to(self.snapshot.root()).unwrap_or(folder.as_str());
+                let folder = self.snapshot.shown(folder);
                 endings.chain([path, folder]).map(str::to_owned).collect()
             }
         }

@@ -50,7 +50,7 @@ pub(super) fn conditions(view: QueryView) -> Vec<(EdgeKind, Input)> {
         let filters =
             clauses.into_iter().flatten().flat_map(|clause| with_named_windows(view, select, clause.condition));
         let filters = filters.map(|expr| (EdgeKind::Filter, expr));
-        let groups = group_keys(view, select).into_iter().map(|key| (EdgeKind::Group, key));
+        let groups = view.tree.group_keys(select).into_iter().map(|key| (EdgeKind::Group, key));
         for (kind, expr) in filters.chain(joins).chain(groups) {
             let inputs = stored(view, Vec::new(), &[expr], view.source(view.tree[expr].range));
             found.extend(inputs.into_iter().map(|input| (kind, input)));
@@ -71,17 +71,10 @@ fn with_named_windows(view: QueryView, select: SelectId, condition: ExprId) -> V
     for NamedWindow { name, window } in view.tree[select].windows.iter().rev() {
         if used.iter().any(|used| used.is(&name.name)) {
             used.extend(&window.base);
-            exprs.extend(window.partition_by.iter().copied().chain(window.order_by.iter().map(|key| key.expr)));
+            exprs.extend(window.keys());
         }
     }
     exprs
-}
-
-fn group_keys(view: QueryView, select: SelectId) -> Vec<ExprId> {
-    let Some(group_by) = &view.tree[select].group_by else { return Vec::new() };
-    let is_key = |expr: &ExprId| group_by.all && !view.tree.descendants(*expr).any(|it| view.tree.is_aggregate(it));
-    let items = view.tree[select].items.iter().flat_map(|item| item.exprs()).filter(is_key);
-    group_by.keys.iter().copied().chain(items).collect()
 }
 
 /// Both sides of each column in a `USING` list.

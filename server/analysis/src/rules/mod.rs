@@ -54,6 +54,15 @@ pub fn by_name(name: &str) -> Option<&'static Rule> {
     ALL.iter().copied().find(|rule| rule.name == name)
 }
 
+/// The rules whose errors make BigQuery refuse a table's statements.
+pub fn on_failing_runs() -> Vec<&'static Rule> {
+    sql::RULES
+        .iter()
+        .copied()
+        .chain(["unknown-key-column", "early-self-read"].into_iter().filter_map(by_name))
+        .collect()
+}
+
 fn checks() -> impl Iterator<Item = (&'static Rule, &'static Check)> {
     ALL.iter().flat_map(|rule| rule.checks.iter().map(|check| (*rule, check)))
 }

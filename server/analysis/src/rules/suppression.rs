@@ -61,7 +61,7 @@ impl Checker {
         let file = snapshot.files().get(path)?;
         let start = finding.location.range.start();
         let (line, indentation) = (layout::line_at(file, start), layout::indentation(file, start));
-        let markers: &[&str] = if path.extension() == "yaml" { &["#"] } else { &["--", "//"] };
+        let markers: &[&str] = if path.is_yaml() { &["#"] } else { &["--", "//"] };
         let mut candidates = markers.iter().map(|marker| {
             let (rule, line_break) = (finding.rule.name, layout::line_break(file.text()));
             Change::of(
@@ -100,7 +100,7 @@ fn suppressions(file: &File, definition: Option<&Definition>) -> Vec<Suppression
 
 fn comments(file: &File, definition: Option<&Definition>) -> Vec<TextRange> {
     let Some(definition) = definition else {
-        return if file.path.extension() == "yaml" { file.yaml().comments().to_vec() } else { Vec::new() };
+        return if file.path.is_yaml() { file.yaml().comments().to_vec() } else { Vec::new() };
     };
     let in_sql = definition.queries().flat_map(|query| {
         let comments = query.tree.tokens.iter().filter(|token| token.kind == TokenKind::Comment);

@@ -6,7 +6,7 @@ use cortex_analysis::rules::{self, Rule};
 use cortex_model::path::FilePath;
 use cortex_model::workspace::Snapshot;
 
-use super::shown;
+use super::output::shown;
 
 /// The files and rules that one run of `check` answers for. Entries for others are neither judged nor dropped.
 pub struct BaselineScope<'a> {

@@ -1,6 +1,6 @@
 //! `cortex-lsp check`.
 
-use std::io::{self, IsTerminal};
+use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::Arc;
@@ -17,14 +17,14 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::baseline::{self, BaselineScope};
-use super::patch::diff;
+use super::output::{print, print_styled, write_to};
+use super::patch;
 use super::report::{self, Format, ListedFinding, Tally};
-use super::{FOUND_FAULTS, check_settings, complain, existing, open_all, print, print_styled, rule, write_to};
-use crate::disk::{self, Roots, Watcher};
+use super::workspaces::{check_settings, existing, may_rewrite, open_all, watch};
+use super::{FOUND_FAULTS, rule};
+use crate::disk::{self, Roots};
 use crate::git::Repository;
 use crate::guard;
-
-pub(super) const CLEAR_SCREEN: &str = "\x1b[2J\x1b[H";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -84,7 +84,7 @@ struct Subject {
     snapshot: Snapshot,
     files: Vec<FilePath>,
     baseline: Baseline,
-    /// The files and folders in Google's namespaces that were asked for by name.
+    /// The files and folders that were asked for by name.
     named: Vec<FilePath>,
 }
 
@@ -98,22 +98,10 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let roots = open_all(&paths)?;
     let checker = Checker::selecting(&arguments.select);
     if arguments.watch {
-        return watch(arguments, &checker, roots, &paths);
+        return watch(roots, |roots| check(arguments, &checker, roots, &paths));
     }
     let has_faults = check(arguments, &checker, roots, &paths)?;
     Ok(if has_faults && !arguments.exit_zero { ExitCode::from(FOUND_FAULTS) } else { ExitCode::SUCCESS })
-}
-
-fn watch(arguments: &Arguments, checker: &Checker, roots: &mut Roots, paths: &[FilePath]) -> Result<ExitCode> {
-    let mut watcher = Watcher::new();
-    loop {
-        if io::stdout().is_terminal() {
-            print(CLEAR_SCREEN)?;
-        }
-        check(arguments, checker, roots, paths).map_or_else(|error| complain(&error), drop);
-        write_to(io::stderr(), "Watching for changes.\n")?;
-        while !roots.refresh(&watcher.wait(roots.places())) {}
-    }
 }
 
 /// Tells whether a finding remains that fails the check.
@@ -123,7 +111,7 @@ fn check(arguments: &Arguments, checker: &Checker, roots: &mut Roots, paths: &[F
         // Workspaces can share files, so each sees what was written for those before it.
         for position in 0..roots.snapshots().count() {
             let subjects = subjects(arguments, checker, roots, paths)?;
-            let Some(subject) = subjects.get(position..=position) else { break };
+            let Some(subject) = subjects.get(position) else { break };
             let written = fix(arguments, subject, &mut summary)?;
             roots.refresh_after_writing(&written);
         }
@@ -181,9 +169,7 @@ fn subjects(arguments: &Arguments, checker: &Checker, roots: &Roots, paths: &[Fi
                 }
                 _ => baseline::load(&snapshot)?,
             };
-            let is_named =
-                |path: &&FilePath| !arguments.paths.is_empty() && snapshot.project().is_in_google_namespace(path);
-            let named = paths.iter().filter(is_named).cloned().collect();
+            let named = if arguments.paths.is_empty() { Vec::new() } else { paths.to_vec() };
             subjects.push(Subject { checker: checker.clone(), snapshot, files, baseline, named });
         }
     }
@@ -192,36 +178,33 @@ fn subjects(arguments: &Arguments, checker: &Checker, roots: &Roots, paths: &[Fi
 }
 
 /// Prints or writes the fixes, and returns the files that were written.
-fn fix(arguments: &Arguments, subjects: &[Subject], summary: &mut Tally) -> Result<Vec<FilePath>> {
-    let is_wanted = |_: &Snapshot, finding: &Finding| arguments.reports(finding) && arguments.takes_fix_of(finding);
-    let mut written = Vec::new();
-    for subject in subjects {
-        subject.checker.prepare_all(&subject.snapshot, &subject.files);
-        let accepted = subject.wholly_accepted(arguments);
-        let is_wanted = |snapshot: &Snapshot, finding: &Finding| {
-            let file = snapshot.files().get(&finding.location.path);
-            is_wanted(snapshot, finding) && file.is_none_or(|file| !accepted.has_entry_for(file, finding))
-        };
-        let files = subject.files.iter().filter(|path| subject.may_fix(path)).cloned().collect_vec();
-        let project = subject.snapshot.project();
-        // The fix for a file that was named may reach its annotation or manifest.
-        let modules: FxHashSet<_> = files.iter().filter_map(|path| Some(&project.module_at(path)?.folder)).collect();
-        let may_change = |path: &FilePath| {
-            subject.may_fix(path) || project.module_at(path).is_some_and(|it| modules.contains(&it.folder))
-        };
-        let change = subject.checker.fix_within(&subject.snapshot, &files, is_wanted, &may_change);
-        let change = keep_formatted(&subject.snapshot, change);
-        let count = change.paths().count() + change.renamed.len();
-        if arguments.diff {
-            print(&diff(&change, subject.snapshot.files())?)?;
-            *summary.files_to_fix.get_or_insert(0) += count;
-        } else {
-            disk::write(&change, subject.snapshot.files())?;
-            *summary.fixed_files.get_or_insert(0) += count;
-            written.extend(change.paths().cloned());
-        }
+fn fix(arguments: &Arguments, subject: &Subject, summary: &mut Tally) -> Result<Vec<FilePath>> {
+    subject.checker.prepare_all(&subject.snapshot, &subject.files);
+    let accepted = subject.wholly_accepted(arguments);
+    let is_wanted = |snapshot: &Snapshot, finding: &Finding| {
+        let file = snapshot.files().get(&finding.location.path);
+        arguments.reports(finding)
+            && arguments.takes_fix_of(finding)
+            && file.is_none_or(|file| !accepted.has_entry_for(file, finding))
+    };
+    let files = subject.files.iter().filter(|path| subject.may_fix(path)).cloned().collect_vec();
+    let project = subject.snapshot.project();
+    // The fix for a file that was named may reach its annotation or manifest.
+    let modules: FxHashSet<_> = files.iter().filter_map(|path| Some(&project.module_at(path)?.folder)).collect();
+    let may_change = |path: &FilePath| {
+        subject.may_fix(path) || project.module_at(path).is_some_and(|it| modules.contains(&it.folder))
+    };
+    let change = subject.checker.fix_within(&subject.snapshot, &files, is_wanted, &may_change);
+    let change = keep_formatted(&subject.snapshot, change);
+    let count = change.paths().count() + change.renamed.len();
+    if arguments.diff {
+        patch::print(&change, &subject.snapshot)?;
+        *summary.files_to_fix.get_or_insert(0) += count;
+        return Ok(Vec::new());
     }
-    Ok(written)
+    disk::write(&change, subject.snapshot.files())?;
+    *summary.fixed_files.get_or_insert(0) += count;
+    Ok(change.paths().cloned().collect())
 }
 
 /// The findings that the baseline does not hold, once it is renewed if that was asked for.
@@ -256,11 +239,8 @@ fn new_entries(
 }
 
 impl Subject {
-    /// Each release replaces Google's files, so fixes leave them alone unless the user has taken them on.
     fn may_fix(&self, path: &FilePath) -> bool {
-        !self.snapshot.project().is_in_google_namespace(path)
-            || self.snapshot.settings().is_overridden(path)
-            || self.named.iter().any(|named| path.is_within(named))
+        may_rewrite(&self.snapshot, &self.named, path)
     }
 
     fn unchecked_files(&self) -> usize {

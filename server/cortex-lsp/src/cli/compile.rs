@@ -7,7 +7,8 @@ use anyhow::{Result, bail};
 use cortex_analysis::ide;
 use cortex_model::project::SapVersion;
 
-use super::{existing, open, print, remark, shown};
+use super::output::{print, remark, shown};
+use super::workspaces::{existing, open};
 use crate::generators::version_parser;
 
 #[derive(clap::Args)]

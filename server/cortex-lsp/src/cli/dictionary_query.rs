@@ -5,7 +5,8 @@ use std::path::Path;
 use anyhow::Result;
 use cortex_analysis::generate::{dictionary_query, raw_dataset};
 
-use super::{open, print, remark};
+use super::output::{print, remark};
+use super::workspaces::open;
 
 const PLACEHOLDER: &str = "PROJECT.RAW_DATASET";
 

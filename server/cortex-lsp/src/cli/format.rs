@@ -13,9 +13,11 @@ use cortex_model::workspace::Snapshot;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::patch::diff;
+use super::FOUND_FAULTS;
+use super::output::{print, remark, shown, write_to};
+use super::patch;
 use super::report::place;
-use super::{FOUND_FAULTS, check_settings, existing, open_all, print, remark, shown, write_to};
+use super::workspaces::{check_settings, existing, may_rewrite, open_all};
 use crate::disk;
 use crate::guard::guarded;
 
@@ -38,6 +40,7 @@ struct Counts {
     unchanged: usize,
     /// The files with SQL that was left as it is.
     skipped: usize,
+    googles: usize,
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
@@ -50,9 +53,10 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         files.retain(|file| {
             formatting::is_formattable(&snapshot, file) && paths.iter().any(|path| file.is_within(path))
         });
+        counts.googles += files.extract_if(.., |file| !may_rewrite(&snapshot, &paths, file)).count();
         let change = format_all(&snapshot, &files, &mut counts)?;
         if arguments.diff {
-            print(&diff(&change, snapshot.files())?)?;
+            patch::print(&change, &snapshot)?;
         } else if arguments.check {
             print(&change.paths().map(|path| format!("Would format {}\n", shown(path))).collect::<String>())?;
         } else {
@@ -100,6 +104,10 @@ impl Counts {
             0 => String::new(),
             count => format!(", and {count} with SQL that cannot be formatted"),
         };
-        format!("{verb} {}; {} already formatted{skipped}.\n", counted(self.changed, "file"), self.unchanged)
+        let googles = match self.googles {
+            0 => String::new(),
+            count => format!(" The {count} in Google's namespaces count only if you name their folder."),
+        };
+        format!("{verb} {}; {} already formatted{skipped}.{googles}\n", counted(self.changed, "file"), self.unchanged)
     }
 }

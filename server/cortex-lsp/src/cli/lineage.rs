@@ -12,8 +12,9 @@ use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde_json::json;
 
+use super::output::{print, shown};
 use super::report::place;
-use super::{open, print, shown};
+use super::workspaces::open;
 use crate::generators::version_parser;
 use crate::graph;
 

@@ -6,8 +6,9 @@ use anyhow::Result;
 use clap::Args;
 use cortex_analysis::generate::Generated;
 
-use super::patch::diff;
-use super::{open, print, remark, shown};
+use super::output::{print, remark, shown};
+use super::patch;
+use super::workspaces::open;
 use crate::disk;
 use crate::generators::Generator;
 
@@ -24,7 +25,7 @@ pub fn run(arguments: Arguments) -> Result<()> {
     let snapshot = open(Path::new("."))?;
     let Generated { change, notes, .. } = arguments.generator.generate(&snapshot, &disk::absolute(Path::new("."))?)?;
     if arguments.diff {
-        print(&diff(&change, snapshot.files())?)?;
+        patch::print(&change, &snapshot)?;
     } else {
         disk::write(&change, snapshot.files())?;
         let created = change.created.keys().map(|path| format!("created {}\n", shown(path)));

@@ -5,7 +5,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use cortex_analysis::rules::{self, Group, Rule};
 use itertools::Itertools;
 
-use super::print;
+use super::output::print;
 
 #[derive(clap::Args)]
 pub struct Arguments {

@@ -10,7 +10,9 @@ use cortex_model::value::Value;
 use cortex_runner::{Column, Preview, RowSet, grid};
 use itertools::Itertools;
 
-use super::{FOUND_FAULTS, complain, existing, open, print, shown};
+use super::FOUND_FAULTS;
+use super::output::{complain, print, shown};
+use super::workspaces::{existing, open};
 use crate::engine::Engines;
 use crate::generators::version_parser;
 use crate::testing::{self, SubjectRequest, TestSubject};

@@ -6,19 +6,13 @@ use std::{fs, io, process, thread};
 
 use anyhow::{Context, Result, anyhow};
 use cortex_runner::engine::{self, Host, WasmEngine};
-use cpu_time::ProcessTime;
-use parking_lot::Mutex;
 
-use crate::sandbox::protocol::{self, OUT_OF_TIME};
+use crate::subprocess::{self, Watchdog};
 
-/// For one statement, in processor time, which a loaded machine does not stretch.
+/// For one statement.
 pub const TIME_LIMIT: Duration = Duration::from_secs(15);
 pub const MEMORY_LIMIT: usize = 1 << 30;
 pub const OUT_OF_MEMORY: i32 = 4;
-const CHECK_INTERVAL: Duration = Duration::from_millis(50);
-
-/// When the running call began.
-static STARTED: Mutex<Option<ProcessTime>> = Mutex::new(None);
 
 #[derive(clap::Subcommand)]
 pub enum Task {
@@ -33,10 +27,7 @@ pub fn run(task: Task) -> Result<()> {
         Task::Compile { module, compiled } => compile(&module, &compiled),
         Task::Serve { compiled } => {
             let server = thread::Builder::new().stack_size(engine::STACK_SIZE).spawn(move || serve(&compiled))?;
-            match server.join().map_err(|_| anyhow!("the engine's host panicked"))? {
-                Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => Err(error.into()),
-                _ => Ok(()),
-            }
+            Ok(subprocess::unless_input_closed(server.join().map_err(|_| anyhow!("the engine's host panicked"))?)?)
         }
     }
 }
@@ -58,29 +49,16 @@ fn serve(compiled: &Path) -> io::Result<()> {
     let (mut input, mut output) = (io::stdin().lock(), io::stdout().lock());
     // SAFETY: the parent names only the file that it had compiled, in the user's own cache.
     let loaded = unsafe { WasmEngine::load(compiled) };
-    protocol::send(&mut output, &loaded.as_ref().map(drop))?;
+    subprocess::send(&mut output, &loaded.as_ref().map(drop))?;
     let Ok(mut engine) = loaded else { return Ok(()) };
     let memory_in_use = engine.memory_gauge();
-    let watchdog = thread::spawn(move || watch(memory_in_use)).thread().clone();
-    loop {
-        let call = protocol::receive(&mut input)?;
-        *STARTED.lock() = Some(ProcessTime::try_now()?);
-        watchdog.unpark();
-        let answer = engine.call(&call);
-        *STARTED.lock() = None;
-        protocol::send(&mut output, &answer)?;
-    }
-}
-
-fn watch(memory_in_use: impl Fn() -> usize) {
-    loop {
-        thread::sleep(CHECK_INTERVAL);
-        let started = *STARTED.lock();
-        match started {
-            Some(started) if started.elapsed() > TIME_LIMIT => process::exit(OUT_OF_TIME),
-            Some(_) if memory_in_use() > MEMORY_LIMIT => process::exit(OUT_OF_MEMORY),
-            Some(_) => {}
-            None => thread::park(),
+    let watchdog = Watchdog::start(TIME_LIMIT, move || {
+        if memory_in_use() > MEMORY_LIMIT {
+            process::exit(OUT_OF_MEMORY)
         }
+    });
+    loop {
+        let call = subprocess::receive(&mut input)?;
+        subprocess::send(&mut output, &watchdog.watch(|| engine.call(&call))?)?;
     }
 }

@@ -10,7 +10,7 @@ use etcetera::BaseStrategy;
 use sha2::{Digest, Sha256};
 
 use super::SUBCOMMAND;
-use crate::sandbox;
+use crate::subprocess;
 
 /// The package has one maintainer, so both its version and the module in it are pinned.
 const PACKAGE: &str = "zetasql==0.1.5";
@@ -159,7 +159,7 @@ fn check_hash(module: &Path) -> Result<()> {
 
 /// In a process of its own, which gives the memory back.
 fn compile(module: &Path, compiled: &Path) -> Result<()> {
-    let mut command = sandbox::own_program()?;
+    let mut command = subprocess::own_program()?;
     command.args([SUBCOMMAND, "compile"]).args([module, compiled]);
     let mut process = command.stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::piped()).spawn()?;
     let _lifeline = process.stdin.take();

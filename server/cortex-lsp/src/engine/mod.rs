@@ -4,11 +4,9 @@ mod child;
 mod install;
 mod progress;
 
-use std::fs;
-use std::io::{self, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::{self, ChildStdin, ChildStdout, Stdio};
 use std::sync::{Arc, OnceLock};
+use std::{fs, io};
 
 use cortex_runner::engine::{Engine, Host, HostFailure, ServiceCall};
 use parking_lot::Mutex;
@@ -16,8 +14,7 @@ use parking_lot::Mutex;
 use self::child::{MEMORY_LIMIT, OUT_OF_MEMORY, TIME_LIMIT};
 pub use self::child::{Task, run};
 pub use self::install::{Stage, cache_folder};
-use crate::sandbox;
-use crate::sandbox::protocol::{self, OUT_OF_TIME};
+use crate::subprocess::{OUT_OF_TIME, Subprocess, own_program};
 
 /// The hidden subcommand that calls `run`.
 pub const SUBCOMMAND: &str = "engine";
@@ -89,7 +86,7 @@ impl Host for ChildHost {
     fn call(&mut self, call: &ServiceCall) -> Result<Vec<u8>, HostFailure> {
         let child = self.child.take().map_or_else(|| self.installation.start_child(), Ok);
         let mut child = child.map_err(HostFailure::Unavailable)?;
-        let answer = protocol::send(&mut child.input, call).and_then(|()| protocol::receive(&mut child.output));
+        let answer = child.process.ask(call);
         let answer = answer.unwrap_or_else(|error| Err(HostFailure::Ended(child.cause_of_end(&error))));
         if !matches!(answer, Err(HostFailure::Ended(_))) {
             self.child = Some(child);
@@ -99,9 +96,7 @@ impl Host for ChildHost {
 }
 
 struct Child {
-    process: process::Child,
-    input: ChildStdin,
-    output: BufReader<ChildStdout>,
+    process: Subprocess,
 }
 
 impl Child {
@@ -110,21 +105,17 @@ impl Child {
     }
 
     fn spawn(compiled: &Path) -> io::Result<Self> {
-        let mut command = sandbox::own_program()?;
-        command.args([SUBCOMMAND, "serve"]).arg(compiled);
-        let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
-        let (input, output) = process.stdin.take().zip(process.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
-        Ok(Self { process, input, output: BufReader::new(output) })
+        Ok(Self { process: Subprocess::spawn(own_program()?.args([SUBCOMMAND, "serve"]).arg(compiled))? })
     }
 
     /// The inner error says why the process could not load the engine.
     fn loaded(mut self) -> io::Result<Result<Self, String>> {
-        let loaded: Result<(), String> = protocol::receive(&mut self.output)?;
+        let loaded: Result<(), String> = self.process.receive()?;
         Ok(loaded.map(|()| self))
     }
 
     fn cause_of_end(&mut self, error: &io::Error) -> String {
-        match (error.kind() == io::ErrorKind::UnexpectedEof).then(|| self.process.wait().ok()).flatten() {
+        match self.process.end_behind(error) {
             Some(status) if status.code() == Some(OUT_OF_TIME) => {
                 format!("the statement did not end within the limit of {} seconds", TIME_LIMIT.as_secs())
             }
@@ -134,13 +125,5 @@ impl Child {
             Some(status) => format!("the engine's process ended with {status}"),
             None => format!("the engine's process failed: {error}"),
         }
-    }
-}
-
-impl Drop for Child {
-    fn drop(&mut self) {
-        // Both fail only if it has ended already.
-        let _ = self.process.kill();
-        let _ = self.process.wait();
     }
 }

@@ -1,59 +1,45 @@
 //! The sandbox process. It cannot outlive its parent for long: when idle it sees its input close, and when busy it
 //! runs out of time.
 
+use std::io;
 use std::sync::Arc;
 use std::time::Duration;
-use std::{io, process, thread};
 
 use anyhow::anyhow;
 use cortex_model::render::{Evaluator, InProcess, Includes, InjectedConfig, Job};
-use cpu_time::ProcessTime;
-use parking_lot::Mutex;
+use serde::{Deserialize, Serialize};
 
-use super::protocol::{self, OUT_OF_TIME, Request};
+use crate::subprocess::{self, Watchdog};
 use crate::threads;
 
-/// Processor time, which a loaded machine does not stretch. An ordinary definition takes a thousandth of it.
+/// An ordinary definition takes a thousandth of it.
 const TIME_LIMIT: Duration = Duration::from_millis(600);
-const CHECK_INTERVAL: Duration = Duration::from_millis(50);
 
-/// When the running job began.
-static STARTED: Mutex<Option<ProcessTime>> = Mutex::new(None);
-
-pub fn serve() -> anyhow::Result<()> {
-    let watchdog = thread::spawn(watch).thread().clone();
-    let answered = threads::spawn("evaluate", move || answer_requests(&watchdog)).join();
-    match answered.map_err(|_| anyhow!("the evaluation panicked"))? {
-        Err(error) if error.kind() != io::ErrorKind::UnexpectedEof => Err(error.into()),
-        _ => Ok(()),
-    }
+/// Generic, so that the sender can borrow what the receiver owns. The answer is a `Result<Trace, Failure>`.
+#[derive(Serialize, Deserialize)]
+pub struct Request<Job, Config, Includes> {
+    pub job: Job,
+    /// Sent only when it has changed, as are the includes.
+    pub config: Option<Config>,
+    pub includes: Option<Includes>,
 }
 
-fn answer_requests(watchdog: &thread::Thread) -> io::Result<()> {
+pub fn serve() -> anyhow::Result<()> {
+    let watchdog = Watchdog::start(TIME_LIMIT, || {});
+    let answered = threads::spawn("evaluate", move || answer_requests(&watchdog)).join();
+    Ok(subprocess::unless_input_closed(answered.map_err(|_| anyhow!("the evaluation panicked"))?)?)
+}
+
+fn answer_requests(watchdog: &Watchdog) -> io::Result<()> {
     let (mut input, mut output) = (io::stdin().lock(), io::stdout().lock());
     let (mut config, mut includes) = (Arc::default(), Arc::default());
     loop {
         InProcess.prepare();
-        let request: Request<Job, InjectedConfig, Includes> = protocol::receive(&mut input)?;
+        let request: Request<Job, InjectedConfig, Includes> = subprocess::receive(&mut input)?;
         config = request.config.map_or(config, Arc::new);
         includes = request.includes.map_or(includes, Arc::new);
 
-        *STARTED.lock() = Some(ProcessTime::try_now()?);
-        watchdog.unpark();
-        let result = InProcess.evaluate(&request.job, &config, &includes);
-        *STARTED.lock() = None;
-        protocol::send(&mut output, &result)?;
-    }
-}
-
-fn watch() {
-    loop {
-        thread::sleep(CHECK_INTERVAL);
-        let started = *STARTED.lock();
-        match started {
-            Some(started) if started.elapsed() > TIME_LIMIT => process::exit(OUT_OF_TIME),
-            Some(_) => {}
-            None => thread::park(),
-        }
+        let result = watchdog.watch(|| InProcess.evaluate(&request.job, &config, &includes))?;
+        subprocess::send(&mut output, &result)?;
     }
 }

@@ -4,17 +4,16 @@
 //! stuck in one ends itself, and the next job gets a new child.
 
 mod child;
-pub mod protocol;
 
-use std::io::{self, BufReader};
-use std::process::{self, ChildStdin, ChildStdout, Command, Stdio};
+use std::io;
 use std::sync::Arc;
 
 pub use child::serve;
 use cortex_model::render::{Evaluator, Failure, Includes, InjectedConfig, Job, Trace};
 use parking_lot::{Condvar, Mutex};
 
-use self::protocol::{OUT_OF_TIME, Request};
+use self::child::Request;
+use crate::subprocess::{OUT_OF_TIME, Subprocess, own_program};
 
 /// The hidden first argument that calls `serve`.
 pub const SUBCOMMAND: &str = "sandbox";
@@ -83,28 +82,16 @@ fn evaluate_in(
             *slot = Some(child);
             result
         }
-        Err(error) if error.kind() == io::ErrorKind::UnexpectedEof => match child.process.wait().map_err(crash)? {
-            status if status.code() == Some(OUT_OF_TIME) => Err(Failure::Time(None)),
-            status => Err(Failure::Crash(format!("the sandbox process ended with {status}"))),
+        Err(error) => match child.process.end_behind(&error) {
+            Some(status) if status.code() == Some(OUT_OF_TIME) => Err(Failure::Time(None)),
+            Some(status) => Err(Failure::Crash(format!("the sandbox process ended with {status}"))),
+            None => Err(crash(error)),
         },
-        Err(error) => Err(crash(error)),
     }
 }
 
-/// This program, without the user's environment.
-pub fn own_program() -> io::Result<Command> {
-    // Once an upgrade has replaced the running program's file, Linux has only this other name for it.
-    let program = std::env::current_exe()?;
-    let mut command = Command::new(if program.exists() { program } else { "/proc/self/exe".into() });
-    // Dataform compiles in UTC. Windows cannot start a process without its own folder.
-    command.env_clear().env("TZ", "UTC").envs(std::env::var_os("SystemRoot").map(|root| ("SystemRoot", root)));
-    Ok(command)
-}
-
 struct Child {
-    process: process::Child,
-    input: ChildStdin,
-    output: BufReader<ChildStdout>,
+    process: Subprocess,
     /// The hashes of what it already has.
     config: Option<u64>,
     includes: Option<u64>,
@@ -113,11 +100,8 @@ struct Child {
 
 impl Child {
     fn start() -> io::Result<Self> {
-        let mut command = own_program()?;
-        command.arg(SUBCOMMAND).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
-        let mut process = command.spawn()?;
-        let (input, output) = process.stdin.take().zip(process.stdout.take()).ok_or(io::ErrorKind::BrokenPipe)?;
-        Ok(Self { process, input, output: BufReader::new(output), config: None, includes: None, jobs: 0 })
+        let process = Subprocess::spawn(own_program()?.arg(SUBCOMMAND))?;
+        Ok(Self { process, config: None, includes: None, jobs: 0 })
     }
 
     fn exchange(
@@ -132,15 +116,6 @@ impl Child {
             includes: (self.includes.replace(includes.hash) != Some(includes.hash)).then_some(includes),
         };
         self.jobs += 1;
-        protocol::send(&mut self.input, &request)?;
-        protocol::receive(&mut self.output)
-    }
-}
-
-impl Drop for Child {
-    fn drop(&mut self) {
-        // Both fail only if it has ended already.
-        let _ = self.process.kill();
-        let _ = self.process.wait();
+        self.process.ask(&request)
     }
 }

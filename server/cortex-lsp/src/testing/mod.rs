@@ -108,7 +108,7 @@ impl<'a> TestSubject<'a> {
     }
 }
 
-fn tests_of<'a>(snapshot: &'a Snapshot, table: &TableHandle) -> Vec<TestFile<'a>> {
+pub fn tests_of<'a>(snapshot: &'a Snapshot, table: &TableHandle) -> Vec<TestFile<'a>> {
     let folder = &table.view(snapshot).build.module.folder;
     let files = snapshot
         .test_files()

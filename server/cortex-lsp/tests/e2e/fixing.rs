@@ -35,6 +35,27 @@ fn a_diff_writes_nothing() {
 }
 
 #[test]
+fn a_diff_that_leaves_the_current_folder_starts_at_the_root() {
+    let folder = with_two_mistakes();
+    let output = Output::of(folder.command(&["check", "--diff", ".."]).current_dir(folder.path("config")));
+    assert_contains(&output.stderr, "apply it in");
+    folder.write("fix.patch", output.stdout);
+    folder.git(&["apply", "fix.patch"]);
+    assert_eq!(folder.findings(&[]), ["unknown-alias"]);
+}
+
+#[test]
+fn a_comment_silences_a_finding_in_a_test_file_of_either_extension() {
+    for extension in ["yaml", "yml"] {
+        let (folder, file) = (Folder::workspace(), format!("{SALES}/tests/orders.{extension}"));
+        folder.write(&file, "tests: [{ given: { vbax: [] }, expect: [] }]\n");
+        assert!(!folder.findings(&[]).is_empty());
+        folder.write(&file, "# cortex: file-ignore[invalid-test]\ntests: [{ given: { vbax: [] }, expect: [] }]\n");
+        assert_eq!(folder.findings(&[]), [""; 0]);
+    }
+}
+
+#[test]
 fn rules_that_are_left_out_are_not_fixed() {
     let folder = with_two_mistakes();
     folder.run(&["check", "--fix", "--unsafe-fixes", "--select", "unknown-alias"]);

@@ -38,6 +38,19 @@ fn check_and_diff_write_nothing() {
 }
 
 #[test]
+fn googles_files_are_formatted_only_if_they_are_named() {
+    const MODULE: &str = "src/data_modules/cortex/sap/products/shipped";
+    let (folder, file) = (Folder::workspace(), format!("{MODULE}/definitions/codes.js"));
+    folder.write(format!("{MODULE}/manifest.yaml"), folder.read(MANIFEST));
+    folder.write(&file, "publish('codes').query(`select 1 as one`);\n");
+    let output = folder.run(&["format", "--check"]);
+    assert_eq!(output.code, 0);
+    assert_contains(&output.stdout, "The 1 in Google's namespaces count only if");
+    folder.run(&["format", MODULE]);
+    assert_contains(&folder.read(&file), "SELECT");
+}
+
+#[test]
 fn broken_sql_is_left_and_named() {
     let folder = untidy();
     folder.replace(TOTALS, "GROUP BY 1, 2", "group by 1 2");

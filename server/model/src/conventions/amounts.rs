@@ -116,7 +116,9 @@ impl Amounts {
     fn add_column(&mut self, query: &SapQuery, column: ColumnId) {
         let flows = match &query[column].origin {
             Origin::Stored(table) => match query.tree[*table].source {
-                TableSource::Unnest { array } if is_element(query, *table, column) => self.follow(query, array),
+                TableSource::Unnest { array } if query.is_element(*table, &query[column].name) => {
+                    self.follow(query, array)
+                }
                 _ => stored_flow(query, column).into_iter().collect(),
             },
             Origin::Star { column, .. } | Origin::Unpacked { column, .. } => self.flows(*column).to_vec(),
@@ -270,11 +272,6 @@ impl Amounts {
 fn without_raw_twins(flows: &[Flow]) -> Vec<Flow> {
     let has_shifted_twin = |flow: &Flow| flows.iter().any(|it| it.origin == flow.origin && it.shifts > flow.shifts);
     flows.iter().filter(|flow| !has_shifted_twin(flow)).copied().collect()
-}
-
-/// Whether a column of an unnested array is its element, and not its offset.
-fn is_element(query: &SapQuery, array: TableId, column: ColumnId) -> bool {
-    query[column].name.eq_ignore_ascii_case(query.alias(array))
 }
 
 fn stored_flow(query: &SapQuery, origin: ColumnId) -> Option<Flow> {

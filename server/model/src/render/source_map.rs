@@ -117,6 +117,17 @@ impl SourceMap {
         found
     }
 
+    /// Each `${…}` that is typed within `source`, as often as it was printed.
+    pub fn interpolations_in(&self, source: TextRange) -> Vec<TextRange> {
+        let mut found = Vec::new();
+        visit(&self.runs, &mut |piece| {
+            if matches!(piece.kind, PieceKind::Interpolation(_)) && source.contains_range(piece.source) {
+                found.push(piece.source);
+            }
+        });
+        found
+    }
+
     /// The runs that hold all of `sql`, outermost first.
     fn runs_around(&self, sql: TextRange) -> impl Iterator<Item = &Run> {
         std::iter::successors(run_around(&self.runs, sql), move |run| {

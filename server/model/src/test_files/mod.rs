@@ -98,7 +98,7 @@ impl Snapshot {
     }
 
     pub fn may_hold_tests(&self, path: &FilePath) -> bool {
-        matches!(path.extension(), "yaml" | "yml")
+        path.is_yaml()
             && self.project().module_at(path).is_some_and(|module| path.is_within(&module.folder.join(TESTS)))
     }
 }

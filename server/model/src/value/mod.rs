@@ -63,7 +63,8 @@ impl Value {
             (Self::List(values), Type::Struct(fields)) => fields
                 .iter()
                 .zip(values)
-                .map(|(field, value)| (field.name.as_str(), value.to_json(&field.of)))
+                .enumerate()
+                .map(|(position, (field, value))| (field.label(position).to_string(), value.to_json(&field.of)))
                 .collect(),
             (Self::List(values), Type::Array(element) | Type::Range(element)) => {
                 values.iter().map(|value| value.to_json(element)).collect()

@@ -33,7 +33,7 @@ impl WrittenValue {
             (Self::Map(entries), Type::Struct(fields)) => {
                 let mut values = vec![Value::Null; fields.len()];
                 for (name, written) in entries {
-                    let position = fields.iter().position(|field| field.name.eq_ignore_ascii_case(name));
+                    let position = (0..fields.len()).find(|at| fields[*at].label(*at).eq_ignore_ascii_case(name));
                     let position = position.ok_or_else(|| format!("{of} has no field `{name}`"))?;
                     values[position] = written.read(&fields[position].of)?;
                 }

@@ -88,6 +88,11 @@ impl Snapshot {
         &self.state.root
     }
 
+    /// A path as a message gives it.
+    pub fn shown<'a>(&self, path: &'a FilePath) -> &'a str {
+        path.relative_to(self.root()).unwrap_or(path.as_str())
+    }
+
     pub fn files(&self) -> &Files {
         &self.state.files
     }

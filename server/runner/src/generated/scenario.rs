@@ -10,9 +10,8 @@ use jiff::civil::DateTime;
 use rustc_hash::FxHashSet;
 
 use crate::plan::{Plan, SourceField};
-use crate::run::{SourceRows, USUAL_DAY};
+use crate::run::{SourceRows, USUAL_DAY, first_run_on};
 use crate::sample::{Flavour, QueryShape, SampleRow, Sampler, blank, converted, source_rows};
-use crate::written::first_run_on;
 
 /// What real data holds beside the ordinary.
 const FLAVOURS: [Flavour; 5] =

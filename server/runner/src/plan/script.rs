@@ -281,10 +281,7 @@ impl Script<'_> {
 
     /// The key of the action's own table, or of a temporary one.
     fn writable(&self, parts: &[Ident]) -> Option<Name> {
-        let own = &self.table.action.target;
-        let is_own = |named: Target| {
-            named.name == own.name && own.dataset.as_ref().is_none_or(|it| Some(it) == named.dataset.as_ref())
-        };
+        let is_own = |named: Target| self.table.action.target.is_named_by(&named);
         self.temporary_table(parts)
             .or_else(|| Target::from_path(parts).is_some_and(is_own).then(|| own_key(self.table)))
     }

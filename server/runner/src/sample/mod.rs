@@ -1,6 +1,6 @@
 //! Makes a few rows for a plan's sources, from the dictionary and from the query's own joins and filters.
 //!
-//! A *family* is one row for each slot of a [`Shape`], with values that make them join. Each has a [`Flavour`], and a
+//! A *family* is one row for each slot of a [`QueryShape`], with values that make them join. Each has a [`Flavour`], and a
 //! *variation* of one has another value in a key, as a second item has.
 
 mod conditions;

@@ -1,4 +1,4 @@
-//! Walks a plan's queries down to its sources, to find their [`Shape`].
+//! Walks a plan's queries down to its sources, to find their [`QueryShape`].
 
 use std::sync::Arc;
 
@@ -272,17 +272,12 @@ impl<'a> Walk<'a> {
         let Frame { query, select, position, .. } = &self.frames[frame];
         let (tree, node) = (&query.tree, &query.tree[*select]);
         let late = [node.having, node.qualify].into_iter().flatten().map(|clause| clause.condition);
-        let mut exprs =
-            query.terms(*select).chain(late).chain(node.group_by.iter().flat_map(|it| it.keys.clone())).collect_vec();
+        let mut exprs = query.terms(*select).chain(late).chain(tree.group_keys(*select)).collect_vec();
         let calls = tree
             .late_exprs(*select)
             .filter_map(|it| if let ExprKind::Call(call) = &tree[it].kind { Some(call) } else { None });
         for window in calls.filter_map(|call| call.window.as_ref()).chain(node.windows.iter().map(|it| &it.window)) {
-            exprs.extend(window.partition_by.iter().copied().chain(window.order_by.iter().map(|key| key.expr)));
-        }
-        if node.group_by.as_ref().is_some_and(|group_by| group_by.all) {
-            let is_key = |expr: &ExprId| !tree.descendants(*expr).any(|part| tree.is_aggregate(part));
-            exprs.extend(node.items.iter().flat_map(|item| item.exprs()).filter(is_key));
+            exprs.extend(window.keys());
         }
         let using = query.tables_of(*select).iter().flat_map(|table| query.equal_by_join(*table));
         let steps =

@@ -18,7 +18,7 @@ use crate::grid::Cells;
 use crate::plan::{Needs, Plan};
 use crate::relation::RowSet;
 use crate::results::Results;
-use crate::run::{SourceRows, USUAL_DAY, Warehouse};
+use crate::run::{SourceRows, USUAL_DAY, Warehouse, first_run_on};
 use crate::sample;
 
 /// On every build that the test is for. The first fault ends it.
@@ -93,10 +93,6 @@ fn clock(step: &Step, last: Option<DateTime>) -> DateTime {
         (today, Some(last)) if today.is_none_or(|today| today == last.date()) => last.saturating_add(1.hour()),
         (today, _) => first_run_on(today.unwrap_or(USUAL_DAY)),
     }
-}
-
-pub fn first_run_on(day: jiff::civil::Date) -> DateTime {
-    day.at(8, 0, 0, 0)
 }
 
 fn run_steps(

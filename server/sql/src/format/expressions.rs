@@ -5,7 +5,7 @@ use std::ops::Range;
 use rustc_hash::FxHashSet;
 
 use super::plan::{Gap, Plan};
-use crate::syntax::{Expr, ExprId, ExprKind, Operator, Tree};
+use crate::syntax::{Expr, ExprId, ExprKind, Form, Operator, Tree};
 
 /// Operators that bind equally tightly, and so break together.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -73,6 +73,20 @@ pub(super) fn mark(plan: &mut Plan, tree: &Tree) {
             ExprKind::Case { .. } => mark_case(plan, tree, expr),
             _ => {}
         }
+    }
+    tree.selects.iter().for_each(|select| mark_pivot(plan, tree, &select.form));
+}
+
+/// `FOR` applies to all that precedes it, so it breaks with that list.
+fn mark_pivot(plan: &mut Plan, tree: &Tree, form: &Form) {
+    let key = match form {
+        Form::Pivot(pivot) => tree[pivot.key].range,
+        Form::Unpivot(unpivot) => unpivot.label.range,
+        _ => return,
+    };
+    let keyword = plan.words.at(key.start()).saturating_sub(1);
+    if plan.words[keyword].is("FOR") {
+        plan.gaps[keyword] = Gap::Line;
     }
 }
 

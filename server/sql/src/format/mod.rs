@@ -59,7 +59,9 @@ pub fn format(source: &Source) -> Result<String, Unformatted> {
 
 fn settles(source: &Source) -> bool {
     let again = |sql: &str| Some(lay_out(&Source { sql, typed: &|token| &sql[token], ..*source }).ok()?.0);
-    again(source.sql).is_some_and(|once| is_same_sql(source.sql, &once) && again(&once) == Some(once))
+    // Indented SQL stands on lines of its own, and only a line break makes its first blanks an indentation.
+    let placed = |once: &str| if source.indentation > 0 { format!("\n{once}") } else { once.to_owned() };
+    again(source.sql).is_some_and(|once| is_same_sql(source.sql, &once) && again(&placed(&once)) == Some(once))
 }
 
 fn lay_out(source: &Source) -> Result<(String, Option<SyntaxError>), Unformatted> {

@@ -401,3 +401,16 @@ fn words_that_would_be_read_as_one_are_not_joined() {
     assert!(matches!(formatted("SELECT 0xFF. 0XFF"), Err(Unformatted::Invalid(_))));
     assert!(formatted("SELECT t. a FROM t").unwrap().contains("t.a"));
 }
+
+#[test]
+fn the_for_of_a_pivot_breaks_with_its_list() {
+    check_unchanged("SELECT *\nFROM t\n  PIVOT (\n    MAX(a) AS a,\n    COUNT(*) AS n\n    FOR b IN (1, 2)\n  )");
+    check_unchanged("SELECT *\nFROM t PIVOT (MAX(a) FOR b IN (1, 2))");
+}
+
+#[test]
+fn statements_of_several_lines_settle_in_an_indented_block() {
+    let sql = "\n  DELETE FROM t WHERE a = 1;\n  delete FROM t\n    WHERE a = 2";
+    let source = Source { sql, typed: &|token| &sql[token], is_directive: |_| false, indentation: 2, line_break: "\n" };
+    assert_eq!(format(&source).unwrap(), sql[1..].replace("delete", "DELETE"));
+}

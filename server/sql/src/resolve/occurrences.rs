@@ -145,10 +145,9 @@ impl<'a, F: Fn(&Ident) -> bool> Collector<'a, F> {
     fn path(&mut self, expr: ExprId) {
         let query = self.query;
         let ExprKind::Path(parts) = &query.tree[expr].kind else { return };
-        let is_element = |table| matches!(query.kind(table), RelationKind::Array(_)) && parts[0].is(query.alias(table));
         let (qualifier, column) = match query.binding(expr) {
             Binding::Row(table) => (Some(table), None),
-            Binding::Column { table, .. } if is_element(table) => (Some(table), None),
+            Binding::Column { table, .. } if query.is_element(table, &parts[0].name) => (Some(table), None),
             Binding::Column { table, column, part } => ((part > 0).then_some(table), Some(column)),
             Binding::Alias(column) => (None, Some(column)),
             Binding::None => return,

@@ -1,6 +1,6 @@
 //! What is in scope at a place in the SQL.
 
-use super::{ResolvedSql, Scope};
+use super::{RelationKind, ResolvedSql, Scope};
 use crate::syntax::{Body, CteId, ExprId, PipeKind, SelectId, TableId, TableSource};
 use crate::text::TextSize;
 
@@ -60,6 +60,11 @@ impl ResolvedSql {
     /// The name that qualifies a table's columns, which is empty if it has none.
     pub fn alias(&self, table: TableId) -> &str {
         self.relation(table).map_or("", |relation| &relation.alias)
+    }
+
+    /// Whether a name stands for the element of an unnested array, and not for its offset or a field.
+    pub fn is_element(&self, table: TableId, name: &str) -> bool {
+        matches!(self.kind(table), RelationKind::Array(_)) && name.eq_ignore_ascii_case(self.alias(table))
     }
 
     /// The CTEs that a select may read, from the nearest `WITH` outward.

@@ -65,6 +65,20 @@ impl Tree {
         self[select].group_by.is_some() || *self[select].has_aggregate.get_or_init(has_aggregate)
     }
 
+    /// The operand whose run-time errors an expression catches, if it is a call of `IFERROR` or its kin.
+    pub fn caught_by(&self, expr: ExprId) -> Option<ExprId> {
+        let (call, arguments) = self.builtin_call(expr)?;
+        arguments.first().copied().filter(|_| ["IFERROR", "ISERROR", "NULLIFERROR"].iter().any(|it| call.name.is(it)))
+    }
+
+    /// The keys of `GROUP BY` as written, or the items that `GROUP BY ALL` stands for.
+    pub fn group_keys(&self, select: SelectId) -> Vec<ExprId> {
+        let Some(group_by) = &self[select].group_by else { return Vec::new() };
+        let is_key = |expr: &ExprId| group_by.all && !self.descendants(*expr).any(|part| self.is_aggregate(part));
+        let items = self[select].items.iter().flat_map(|item| item.exprs()).filter(is_key);
+        group_by.keys.iter().copied().chain(items).collect()
+    }
+
     /// Whether a syntax error leaves doubt about what a select was meant to say.
     pub fn is_broken(&self, select: SelectId) -> bool {
         self[select].incomplete && !self.errors.is_empty()

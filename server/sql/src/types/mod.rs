@@ -50,6 +50,13 @@ pub struct StructField {
     pub of: Type,
 }
 
+impl StructField {
+    /// Its name, or the one that BigQuery gives a nameless field at this position.
+    pub fn label(&self, position: usize) -> Name {
+        if self.name.is_empty() { format!("_field_{}", position + 1).into() } else { self.name.clone() }
+    }
+}
+
 /// What a place may need of a type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Property {

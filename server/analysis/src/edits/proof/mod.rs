@@ -19,7 +19,7 @@ use rayon::prelude::*;
 
 pub use self::ctes::is_removable;
 pub use self::requires::is_inert;
-use super::change::apply;
+use super::text_diff::apply;
 use super::{Change, is_harmless};
 use crate::mentions::Unseen;
 
@@ -37,7 +37,7 @@ pub fn is_safe(snapshot: &Snapshot, change: &Change) -> bool {
 /// Whether each YAML alias still stands for what it did, so that an edit changes only the place where it is made.
 pub fn spares_aliases(snapshot: &Snapshot, change: &Change) -> bool {
     let values = |document: &Document| document.aliases().map(|alias| alias.to_json()).collect_vec();
-    change.edits.iter().filter(|(path, _)| path.extension() == "yaml").all(|(path, edits)| {
+    change.edits.iter().filter(|(path, _)| path.is_yaml()).all(|(path, edits)| {
         let Some(file) = snapshot.files().get(path).filter(|file| file.text().contains('*')) else { return true };
         let mut before = values(file.yaml()).into_iter();
         let after = apply(file.text(), edits).map(|text| values(&yaml::parse(text.into())));

@@ -2,9 +2,10 @@
 
 use std::sync::Arc;
 
+use cortex_model::files::File;
 use cortex_model::path::FilePath;
 use cortex_model::project::Build;
-use cortex_model::render::{Side, Target};
+use cortex_model::render::{Action, Side, Target};
 use cortex_model::syntax::script::{Node, Script};
 use cortex_model::text::{Name, TextEdit};
 use cortex_model::workspace::{Definition, QueryView, Resolution, Snapshot, VariantView};
@@ -33,12 +34,31 @@ pub fn rename_table(snapshot: &Snapshot, definition: &FilePath, name: &str) -> R
 /// Gives a table whose definition spells out its name another one. The file keeps its own.
 pub fn rename_spelt_table(snapshot: &Snapshot, table: &Product, name: &str) -> Change {
     let files = table.with_siblings(snapshot).into_iter().filter_map(|table| snapshot.files().get(&table.path));
-    let spellings = files.map(|file| {
-        let literals = file.script().literals.iter().map(|literal| literal.content_range());
-        let names = literals.filter(|range| file.text()[*range] == table.name);
-        Change::of(&file.path, names.map(|range| TextEdit::replace(range, name)))
-    });
+    let spellings = files.map(|file| Change::of(&file.path, naming_edits(snapshot, file, &table.name, name)));
     spellings.chain([in_readers(snapshot, table, name), in_dependency_lists(snapshot, table, name)]).collect()
+}
+
+/// Other literals may spell the name too, as a tag or a value. Trying each tells which of them name the table.
+fn naming_edits(snapshot: &Snapshot, file: &File, old: &str, new: &str) -> Vec<TextEdit> {
+    let outcome = |edits: &[TextEdit]| {
+        let outline = Change::of(&file.path, edits.to_vec()).applied_to(snapshot)?.outline(&file.path)?;
+        let actions = outline.renderings().flat_map(|rendering| &rendering.actions);
+        let queries = |action: &Action| action.queries.iter().map(|sql| sql.text.replace(new, old)).collect_vec();
+        Some(actions.map(|action| (action.target.name.clone(), queries(action))).collect_vec())
+    };
+    let mut wanted = outcome(&[]);
+    wanted.iter_mut().flatten().filter(|(name, _)| name == old).for_each(|(name, _)| *name = new.into());
+
+    let literals = file.script().literals.iter().map(|literal| literal.content_range());
+    let mut edits =
+        literals.filter(|range| file.text()[*range] == *old).map(|it| TextEdit::replace(it, new)).collect_vec();
+    for position in (0..edits.len()).rev() {
+        let edit = edits.remove(position);
+        if outcome(&edits) != wanted {
+            edits.insert(position, edit);
+        }
+    }
+    if outcome(&edits) == wanted { edits } else { Vec::new() }
 }
 
 /// Whether a file is a definition that gets another table's name, as opposed to one that is moved or put aside.
@@ -107,9 +127,7 @@ fn check_free(snapshot: &Snapshot, definitions: &[Arc<Definition>], old: &str, n
     for table in tables.filter(|table| table.name() == old) {
         let wanted = Target { name: new.clone(), ..table.action.target.clone() };
         let owner = match snapshot.resolve(&wanted, table.build.version) {
-            Resolution::Published(other) => {
-                other.path.relative_to(snapshot.root()).unwrap_or("A definition").to_owned()
-            }
+            Resolution::Published(other) => snapshot.shown(&other.path).to_owned(),
             Resolution::Foundation(_) => "A foundation".to_owned(),
             _ => continue,
         };

@@ -11,7 +11,7 @@ use rayon::prelude::*;
 
 use super::spelling::sql_edits;
 use super::{NewNames, unseen};
-use crate::edits::change::apply;
+use crate::edits::text_diff::apply;
 use crate::edits::{Change, Refusal};
 use crate::mentions::{Search, Subject};
 

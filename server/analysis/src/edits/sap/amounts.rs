@@ -3,6 +3,7 @@
 use cortex_model::conventions::{Flow, SapField};
 use cortex_model::sap::{CurrencyKey, Listing, has_suffix};
 use cortex_model::text::{Name, TextRange};
+use cortex_sql::keywords::identifier;
 use cortex_sql::syntax::{ExprId, SelectId, TableId};
 use itertools::Itertools;
 
@@ -36,7 +37,12 @@ impl Extension<'_> {
         self.replace_path(path, &fragment).or_else(|| {
             // A string that is given to a helper cannot hold a call.
             let by_hand = patterns::shifted_by_hand(&self.column(read.table, name)?, &self.factors(read.table, name)?);
-            self.edits.push(sql::replace(self.view, self.view.tree[path].range, &by_hand)?);
+            let (tree, range) = (self.view.tree, self.view.tree[path].range);
+            let text = match tree.end_of_item_named_by(&tree[query.place(path)?.select], path) {
+                Some(end) => (end == range.end()).then(|| format!("{by_hand} AS {}", identifier(name)))?,
+                None => by_hand,
+            };
+            self.edits.push(sql::replace(self.view, range, &text)?);
             Some(())
         })
     }

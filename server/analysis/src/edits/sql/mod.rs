@@ -13,6 +13,7 @@ mod star;
 use cortex_model::render::{Editable, Side};
 use cortex_model::text::{TextEdit, TextRange, TextSize};
 use cortex_model::workspace::QueryView;
+use itertools::Itertools;
 
 pub use self::clauses::{add_clause, add_conditions, add_cte, add_join, append_clause};
 pub use self::conditions::{add_filter_condition, remove_condition};
@@ -27,13 +28,32 @@ use super::layout;
 /// Replaces part of the SQL with text that is taken as it is.
 pub fn replace(view: QueryView, sql: TextRange, text: &str) -> Option<TextEdit> {
     let Editable { range, quoting } = view.query.sql.map.editable(sql)?;
+    (text.is_empty() || keeps_javascript(view, range, "")).then_some(())?;
     Some(TextEdit::replace(range, quoting.escape(text)))
 }
 
 /// Replaces part of the SQL with a fragment.
 pub fn replace_with_fragment(view: QueryView, sql: TextRange, fragment: &str) -> Option<TextEdit> {
+    overwrite(view, sql, fragment).filter(|edit| keeps_javascript(view, edit.range, fragment))
+}
+
+/// The same, where the JavaScript in that part is meant to go, or is written again elsewhere.
+pub fn overwrite(view: QueryView, sql: TextRange, fragment: &str) -> Option<TextEdit> {
     let place = view.query.sql.map.editables(sql).filter(|place| accepts(place.quoting, fragment)).last()?;
     Some(write(view, place, fragment, layout::indentation(view.file, place.range.start())))
+}
+
+/// A `${…}` may print something else in the next turn of a loop, or with other settings, so its value cannot stand for
+/// it. It must be in the new text too, unless it is a helper's call that ran once.
+fn keeps_javascript(view: QueryView, replaced: TextRange, new: &str) -> bool {
+    let (text, sql) = (view.file.text(), &view.query.sql);
+    if !text[replaced].contains("${") {
+        return true;
+    }
+    sql.map.interpolations_in(replaced).into_iter().counts().into_iter().all(|(hole, printings)| {
+        let code = text[hole].trim_start_matches("${").trim_end_matches('}').trim();
+        new.contains(&text[hole]) || printings == 1 && sql.helper_calls.iter().any(|call| &text[call.range] == code)
+    })
 }
 
 /// Inserts a fragment, staying next to the text on that side.

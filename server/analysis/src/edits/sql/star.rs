@@ -10,7 +10,7 @@ use cortex_sql::syntax::{ItemKind, SelectId, Star, TableId};
 use itertools::Itertools;
 
 use super::places::starts_line;
-use super::{indented, insert_items, replace_with_fragment, source_text, token_after, token_before};
+use super::{indented, insert_items, overwrite, source_text, token_after, token_before};
 use crate::edits::{Change, is_harmless};
 
 /// More columns than this get a line each.
@@ -106,9 +106,9 @@ fn replace(view: QueryView, select: SelectId, position: usize, items: &[String])
     let is_alone = list.len() == 1 && view.sql()[padded].trim() == &view.sql()[star];
     if is_alone && items.len() > MOST_ON_ONE_LINE && !starts_line(view, star.start()) {
         let lines = format!("\n{}{}", indented(view, &items.join(",\n")), if after.is_some() { "\n" } else { "" });
-        return Some(vec![replace_with_fragment(view, padded, &lines)?]);
+        return Some(vec![overwrite(view, padded, &lines)?]);
     }
-    let mut edits = vec![replace_with_fragment(view, star, first)?];
+    let mut edits = vec![overwrite(view, star, first)?];
     if !rest.is_empty() {
         edits.extend(insert_items(view, select, position + 1, rest)?);
     }

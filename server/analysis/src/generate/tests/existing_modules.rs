@@ -15,7 +15,7 @@ fn copy(source: &str, target: &str) -> ProductClone {
 
 /// The files that are made, the lines that change in the others, and the notes.
 fn outline(fixture: &Fixture, generated: &Generated) -> String {
-    let created = generated.change.created.keys().map(|path| format!("new {}\n", shown(&fixture.snapshot, path)));
+    let created = generated.change.created.keys().map(|path| format!("new {}\n", fixture.snapshot.shown(path)));
     let edits = fixture.diff(&Change { created: Default::default(), ..generated.change.clone() });
     created.chain([edits]).chain(generated.notes.iter().map(|note| format!("note: {note}\n"))).collect()
 }
@@ -150,6 +150,18 @@ fn a_table_that_is_read_by_its_name_alone_gets_another_in_the_clone() {
         note: No module reads the original.
     "#]]
     .assert_eq(&outline(&fixture, &generated));
+}
+
+#[test]
+fn a_clone_renames_a_table_and_no_value_that_is_spelt_alike() {
+    let extra = r#"const name = "kinds";
+const column = { "kinds": "kind" }[name];
+publish(name, { tags: ["kinds"] }).query(`SELECT '${"kinds"}' AS ${column}`);"#;
+    let reader = "//- days.sql view\nSELECT kind FROM ${ctx.ref('kinds')}";
+    let fixture = Fixture::new(&format!("{PRICES}//- definitions/extra.js\n{extra}\n{reader}"));
+    let created = copy(SHOP, "north.sap.products.shop").generate(&fixture.snapshot).unwrap().change.created;
+    let (_, copied) = created.iter().find(|(path, _)| path.file_name() == "extra.js").unwrap();
+    assert_eq!(copied.trim_end(), extra.replacen("kinds", "north_kinds", 2));
 }
 
 #[test]

@@ -12,7 +12,6 @@ use minijinja::{AutoEscape, Environment, Error, ErrorKind, OutputSpan, OutputSpa
 use parking_lot::Mutex;
 
 use super::variables::{self, Meaning, Setting, Values};
-use crate::generate::shown;
 
 /// Jinja's steps for one rendering. It counts 64 bytes of data as a step too, so this bounds both time and memory.
 const MOST_STEPS: u64 = 200_000;
@@ -109,7 +108,7 @@ impl<'a> Template<'a> {
 
     fn line(&self, name: &str, line: usize) -> String {
         let sources = self.sources.lock();
-        format!("{}:{line}", shown(self.snapshot, sources.get(name).map_or(&self.path, |(path, _)| path)))
+        format!("{}:{line}", self.snapshot.shown(sources.get(name).map_or(&self.path, |(path, _)| path)))
     }
 
     fn explain(&self, error: &Error) -> String {

@@ -13,7 +13,6 @@ use super::translate::Translation;
 use super::variables::Values;
 use crate::edits::{Change, Draft, Refusal, annotation, columns, layout, manifest, table_settings};
 use crate::generate::definition::NewDefinition;
-use crate::generate::shown;
 use crate::generate::table::{check_table_name, definition_path, publisher, settings_entry, unfit};
 
 type Translated<'a> = (&'a Flavour<'a>, Translation);
@@ -82,13 +81,13 @@ fn check_free(
 ) -> Result<(), Refusal> {
     let mut pairs = flavours.iter().map(|(flavour, _)| *flavour).array_combinations();
     if let Some([one, other]) = pairs.find(|[one, other]| one.version == other.version || one.name != other.name) {
-        let [one, other] = [one, other].map(|flavour| shown(snapshot, &flavour.template.path));
+        let [one, other] = [one, other].map(|flavour| snapshot.shown(&flavour.template.path));
         return Err(Refusal(format!("{one} and {other} would both be the table `{stem}`.")));
     }
     check_table_name(snapshot, module, stem, versions)?;
     let name = &flavours[0].0.name;
     match publisher(snapshot, module, name, versions) {
-        Some(path) => Err(Refusal(format!("The name `{name}` is taken by {}.", shown(snapshot, path)))),
+        Some(path) => Err(Refusal(format!("The name `{name}` is taken by {}.", snapshot.shown(path)))),
         None => Ok(()),
     }
 }

@@ -124,7 +124,7 @@ fn exports(snapshot: &Snapshot, include: &Include) -> String {
 
 fn origin(snapshot: &Snapshot, include: &Include) -> String {
     match &include.path {
-        Some(path) => format!("From {}.", markdown::code(path.relative_to(snapshot.root()).unwrap_or(path.as_str()))),
+        Some(path) => format!("From {}.", markdown::code(snapshot.shown(path))),
         None => "The framework is not at hand, so a built-in version of this include stands in. Cortex's own SQL is worded differently.".to_owned(),
     }
 }

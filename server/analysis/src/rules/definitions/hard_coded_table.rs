@@ -60,7 +60,7 @@ fn change(view: QueryView, range: TextRange, target: &Target, is_own: bool) -> O
         let table = view.snapshot.resolve(target, view.build.version).target(&target.name)?;
         script::reference(view, &DatasetId { project: table.project?, name: table.dataset? }, &table.name)?
     };
-    let replacement = sql::replace_with_fragment(view, range, &format!("${{{}}}", code.text))?;
+    let replacement = sql::overwrite(view, range, &format!("${{{}}}", code.text))?;
     Some(Change::of(view.path(), code.edits.into_iter().chain([replacement])))
 }
 

@@ -2,6 +2,7 @@
 
 mod deprecated_helper;
 mod duplicate_table;
+mod early_self_read;
 mod evaluation_failed;
 mod hard_coded_table;
 mod invalid_option;
@@ -45,6 +46,7 @@ pub(super) static RULES: &[&Rule] = &[
     &leftover_jinja::RULE,
     &invalid_option::RULE,
     &unresolved_ref::RULE,
+    &early_self_read::RULE,
     &undeclared_table::RULE,
     &hard_coded_table::RULE,
     &duplicate_table::RULE,

@@ -39,7 +39,7 @@ fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
         let (own, other) = if is_googles(kept) { (lost, kept) } else { (kept, lost) };
         if *own == file.path && !is_googles(own) && hash(own) != hash(other) {
             let relation = if own == kept { "overwrites" } else { "is overwritten by" };
-            let other = other.relative_to(snapshot.root()).unwrap_or(other.as_str());
+            let other = snapshot.shown(other);
             findings
                 .report(first_line(), format!("in the build, this file {relation} `{other}`; give it another name"));
         }
@@ -49,7 +49,7 @@ fn check(findings: &mut Findings, snapshot: &Snapshot, file: &File) {
 /// For a finding that follows from an overwritten include: why it is gone, and what to do.
 pub(in crate::rules) fn explanation(snapshot: &Snapshot, lost: &FilePath) -> Option<String> {
     let Overwritten { kept, .. } = snapshot.project().includes.replacement_of(lost)?;
-    let [lost, kept] = [lost, kept].map(|path| path.relative_to(snapshot.root()).unwrap_or(path.as_str()));
+    let [lost, kept] = [lost, kept].map(|path| snapshot.shown(path));
     snapshot
         .project()
         .is_on_7_0()

@@ -1,5 +1,6 @@
 use cortex_model::render::Side;
-use cortex_model::text::TextEdit;
+use cortex_model::syntax::script::Node;
+use cortex_model::text::{TextEdit, TextRange};
 use cortex_model::workspace::QueryView;
 use cortex_sql::facts::UndoneJoin;
 use cortex_sql::syntax::{ExprId, ExprKind, Join, JoinKind, JoinSpelling, Operator, Select, SelectId};
@@ -70,6 +71,9 @@ fn keywords(kind: JoinKind) -> &'static str {
 }
 
 fn offer_fix(report: &mut Report, view: QueryView, select: SelectId, join: &Join, undone: &[&UndoneJoin]) {
+    if undone.iter().any(|undone| may_be_left_out(view, undone.term, join)) {
+        return;
+    }
     if let Some(edits) = undone.iter().exactly_one().ok().and_then(|undone| move_to_join(view, select, join, undone)) {
         report.unsafe_change("Move the condition to `ON`", Change::of(view.path(), edits));
         return;
@@ -84,6 +88,17 @@ fn offer_fix(report: &mut Report, view: QueryView, select: SelectId, join: &Join
     if let Some(edit) = sql::replace_with_fragment(view, join.keywords, effective).filter(|_| is_plain) {
         report.unsafe_change(format!("Change to `{effective}`"), Change::of(view.path(), [edit]));
     }
+}
+
+/// Whether JavaScript chooses to print a condition, so that the join may stand without it under other settings.
+fn may_be_left_out(view: QueryView, term: ExprId, join: &Join) -> bool {
+    let start = view.query.sql.map.to_source(TextRange::at(view.tree[term].range.start(), 1.into()));
+    let around = view.file.script().covering(start.range).into_iter().flat_map(Node::ancestors);
+    let mut around = around.take_while(|node| !node.range().contains_range(view.source(join.keywords)));
+    let chooses = |node: Node| {
+        matches!(node.kind(), "ternary_expression" | "binary_expression" | "if_statement") || node.calls(&["when"])
+    };
+    !start.exact || around.any(chooses)
 }
 
 fn move_to_join(view: QueryView, select: SelectId, join: &Join, undone: &UndoneJoin) -> Option<Vec<TextEdit>> {
@@ -269,5 +284,16 @@ mod tests {
         let fixture = Fixture::new(&filtered("LEFT", &format!("{second}\nWHERE i.matkl = m.matkl")));
         let diff = fixture.diff(&fixture.fix_all(|finding| finding.rule == &RULE));
         assert!(diff.matches("+INNER JOIN").count() == 2 && !diff.contains("WHERE"), "{diff}");
+    }
+
+    #[test]
+    fn a_condition_that_a_setting_may_leave_out_has_no_fix() {
+        for clause in [
+            "${sql_helper.buildDynamicWhere([tableConfig.all ? '' : `i.werks = '1000'`])}",
+            "${ctx.when(!tableConfig.all, `WHERE i.werks = '1000'`)}",
+        ] {
+            let findings = Fixture::new(&filtered("LEFT", clause)).findings(&RULE);
+            assert!(findings.len() == 1 && findings[0].fix.is_none(), "{clause}");
+        }
     }
 }

@@ -6,6 +6,7 @@ use cortex_model::text::TextRange;
 use cortex_model::workspace::QueryView;
 use cortex_sql::resolve::Origin;
 use cortex_sql::syntax::{ExprId, ExprKind, Operator, Tree};
+use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::edits::{Change, sql};
@@ -17,8 +18,8 @@ pub(super) static RULE: Rule = Rule {
     summary: "A division by a SAP amount, quantity or price unit that may be zero.",
     explanation: "
         SAP stores zero, never NULL, in a number that nobody has filled, and one such row fails the whole query. `NULLIF` guards
-        the divisor, and so does an `IF`, a `CASE` or a filter that tests it. `IFNULL` does not. The fix uses `SAFE_DIVIDE`,
-        which gives NULL.",
+        the divisor, and so does an `IF`, a `CASE` or a filter that tests it, and `IFERROR`. `IFNULL` does not. The fix uses
+        `SAFE_DIVIDE`, which gives NULL.",
     wrong: "
         SELECT vbap.wavwr / vbap.netwr AS cost_share
         FROM ${source('vbap')} AS vbap",
@@ -41,6 +42,9 @@ fn check(findings: &mut Findings, view: QueryView) {
         let mut is_guarded = |field: &SapField| {
             let tests_it = |condition: ExprId| query.field_names_in(condition).any(|name| name == field.name);
             tree[place.select].incomplete
+                || ancestors(&parents, division)
+                    .tuple_windows()
+                    .any(|(inner, outer)| tree.caught_by(outer) == Some(inner))
                 || conditions_around(tree, &parents, division).any(tests_it)
                 || filtered
                     .entry(place.select)
@@ -97,10 +101,14 @@ fn parents(tree: &Tree) -> FxHashMap<ExprId, ExprId> {
     tree.all_exprs().flat_map(|(parent, expr)| expr.operands.iter().map(move |operand| (*operand, parent))).collect()
 }
 
+/// An expression, and then each one around it.
+fn ancestors(parents: &FxHashMap<ExprId, ExprId>, expr: ExprId) -> impl Iterator<Item = ExprId> {
+    std::iter::successors(Some(expr), |expr| parents.get(expr).copied())
+}
+
 /// The tests that come before an expression in each `IF`, `CASE`, `AND` and `OR` around it.
 fn conditions_around(tree: &Tree, parents: &FxHashMap<ExprId, ExprId>, expr: ExprId) -> impl Iterator<Item = ExprId> {
-    let ancestors = std::iter::successors(Some(expr), |expr| parents.get(expr).copied());
-    let earlier = ancestors.filter_map(|child| {
+    let earlier = ancestors(parents, expr).filter_map(|child| {
         let parent = &tree[*parents.get(&child)?];
         let chooses = match &parent.kind {
             ExprKind::Call(call) => call.name.is("if"),
@@ -157,6 +165,7 @@ mod tests {
             FROM ${source('vbap')} AS vbap LEFT JOIN f ON vbap.waerk = f.currkey";
         for query in [
             select("netpr / kpein", ""),
+            select("IFERROR(netpr, netpr / kpein)", ""),
             select("VBAP.NETPR / VBAP.KPEIN", ""),
             select("SUM(netwr) / SUM(kwmeng)", ""),
             select("netwr / IFNULL(kwmeng, 1)", ""),
@@ -188,6 +197,7 @@ mod tests {
     fn any_guard_will_do() {
         for query in [
             select("wavwr / NULLIF(netwr, 0)", ""),
+            select("IFERROR(100 * (wavwr / netwr), 0)", ""),
             select("IF(netwr = 0, NULL, wavwr / netwr)", ""),
             select("CASE WHEN kwmeng > 0 AND netwr <> 0 THEN ROUND(wavwr / netwr, 2) END", ""),
             select("CASE kpein WHEN 0 THEN netpr ELSE netpr / kpein END", ""),

@@ -19,6 +19,7 @@ mod unknown_alias;
 mod unknown_column;
 mod unknown_function;
 mod unnamed_column;
+mod unsupported_sql;
 mod unused_cte;
 mod wrong_arguments;
 
@@ -48,6 +49,7 @@ pub(super) static RULES: &[&Rule] = &[
     &wrong_arguments::RULE,
     &misplaced_aggregate::RULE,
     &invalid_literal::RULE,
+    &unsupported_sql::RULE,
     &unused_cte::RULE,
     &filtered_aggregate::RULE,
 ];

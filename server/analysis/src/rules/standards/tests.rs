@@ -298,3 +298,31 @@ fn daily_exchange_rates() {
           PARTITION BY spans.mandt, spans.kurst, spans.fcurr, spans.tcurr, day ORDER BY factors.start_date DESC) = 1",
     );
 }
+
+#[test]
+fn no_fix_puts_one_value_in_the_place_of_the_javascript_that_chose_it() {
+    for (columns, table, code) in [
+        ("${['hsl', 'wsl'].map((a) => `${a} AS amount_${a}`).join(', ')}", "acdoca", "${a} AS"),
+        ("${['netwr', 'kwmeng'].map((f, i) => `SUM(${f}) AS total_${i}`).join(', ')}", "vbap", "SUM(${f})"),
+        ("${tableConfig.isGroup ? 'ksl' : 'hsl'} AS amount_hsl", "acdoca", "isGroup ? 'ksl' :"),
+        (
+            "${['EN', 'DE'].map((l) => `MAX(IF(spras = '${l}', maktx, NULL)) AS text_${l}`).join(', ')}",
+            "makt",
+            "'${l}'",
+        ),
+        ("spras = '${tableConfig.language ?? 'EN'}' AS is_wanted", "makt", "tableConfig.language ??"),
+        ("${['bk_valid_from', 'bk_valid_to'].map((f) => `${f} AS bank_${f}`).join(', ')}", "but0bk", "${f} AS"),
+    ] {
+        let fixture = Fixture::new(&format!("SELECT {columns} FROM ${{source('{table}')}} AS t"));
+        let fixed = fixture.changed(&fixture.fix_all(|_| true));
+        let text = fixed.snapshot.files().get(&Fixture::path("definitions/example.js")).unwrap().text();
+        assert!(text.contains(code), "{text}");
+    }
+}
+
+#[test]
+fn an_amount_in_a_list_of_columns_keeps_its_name_when_it_is_shifted() {
+    let fixture = Fixture::new("SELECT ${['vbeln', 'netwr', 'waerk'].join(', ')} FROM ${source('vbak')} AS vbak");
+    let diff = fixture.diff(&fixture.fix_all(|finding| finding.rule.name == "unshifted-amount"));
+    assert!(diff.contains(" AS netwr', 'waerk']"), "{diff}");
+}

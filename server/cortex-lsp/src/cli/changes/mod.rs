@@ -9,7 +9,9 @@ use std::process::ExitCode;
 use anyhow::{Context, Result};
 use cortex_analysis::changes::{self, Comparison, Impact};
 
-use super::{FOUND_FAULTS, check_settings, existing, open_all, print, shown, write_to};
+use super::FOUND_FAULTS;
+use super::output::{print, shown, write_to};
+use super::workspaces::{check_settings, existing, open_all};
 use crate::git;
 
 #[derive(clap::Args)]

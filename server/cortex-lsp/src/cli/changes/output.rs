@@ -8,8 +8,8 @@ use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::Compared;
+use crate::cli::output::shown;
 use crate::cli::report::{annotation, place};
-use crate::cli::shown;
 
 /// The JSON has them all.
 const MAX_READERS: usize = 6;

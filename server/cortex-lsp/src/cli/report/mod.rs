@@ -20,7 +20,7 @@ pub use self::brief::brief;
 pub use self::ci::annotation;
 pub use self::summary::Tally;
 pub use self::terminal::excerpt;
-use super::shown;
+use super::output::shown;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {

@@ -3,7 +3,7 @@
 mod junit;
 mod report;
 
-use std::io::{self, IsTerminal};
+use std::io;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -16,9 +16,10 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use self::report::{Format, TestEntry};
-use super::check::CLEAR_SCREEN;
-use super::{FOUND_FAULTS, check_settings, complain, existing, open_all, print, print_styled, remark, shown, write_to};
-use crate::disk::{self, Roots, Watcher};
+use super::FOUND_FAULTS;
+use super::output::{print, print_styled, remark, shown, write_to};
+use super::workspaces::{check_settings, existing, open_all, watch};
+use crate::disk::{self, Roots};
 use crate::engine::Engines;
 use crate::testing::{self, ResultCache};
 
@@ -55,19 +56,11 @@ enum Kind {
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
     let paths: Vec<_> = arguments.paths.iter().map(|path| existing(path)).try_collect()?;
     let (engines, roots) = (Engines::reporting_on_terminal().warmed_up(), open_all(&paths)?);
-    if !arguments.watch {
-        let has_failed = test(arguments, &engines, roots, &paths)?;
-        return Ok(if has_failed { ExitCode::from(FOUND_FAULTS) } else { ExitCode::SUCCESS });
+    if arguments.watch {
+        return watch(roots, |roots| test(arguments, &engines, roots, &paths));
     }
-    let mut watcher = Watcher::new();
-    loop {
-        if io::stdout().is_terminal() {
-            print(CLEAR_SCREEN)?;
-        }
-        test(arguments, &engines, roots, &paths).map_or_else(|error| complain(&error), drop);
-        write_to(io::stderr(), "Watching for changes.\n")?;
-        while !roots.refresh(&watcher.wait(roots.places())) {}
-    }
+    let has_failed = test(arguments, &engines, roots, &paths)?;
+    Ok(if has_failed { ExitCode::from(FOUND_FAULTS) } else { ExitCode::SUCCESS })
 }
 
 /// Tells whether the command fails.
@@ -146,9 +139,8 @@ fn save(entries: &[TestEntry]) -> Result<()> {
     });
     for (_, drafts) in by_file.into_iter().sorted_by(|(left, _), (right, _)| left.cmp(right)) {
         let (snapshot, table, _) = drafts[0];
-        let is_saved = |name: &str| {
-            entries.iter().any(|it| it.kind == TestKind::Written && it.table == *table.name() && it.name == name)
-        };
+        let saved = testing::tests_of(snapshot, table);
+        let is_saved = |name: &str| saved.iter().flat_map(|file| &file.tests).any(|test| test.name == name);
         let drafts =
             drafts.iter().map(|(.., draft)| (*draft).clone()).filter(|draft| !is_saved(&draft.name)).collect_vec();
         if !drafts.is_empty() {

@@ -1,5 +1,6 @@
 //! The results of tests, as `test` prints them.
 
+use annotate_snippets::renderer::{AnsiColor, Style};
 use annotate_snippets::{Level, Renderer};
 use cortex_model::text::{Name, counted};
 use cortex_model::workspace::Snapshot;
@@ -7,8 +8,8 @@ use cortex_runner::{Case, Fault, Outcome, Status, TestKind};
 use itertools::Itertools;
 use serde::Serialize;
 
+use crate::cli::output::shown;
 use crate::cli::report::excerpt;
-use crate::cli::shown;
 use crate::testing;
 
 #[derive(Clone, Copy, PartialEq, Eq, clap::ValueEnum)]
@@ -72,11 +73,12 @@ impl TestEntry {
 /// A line for each test, and then each failure in full.
 pub fn full(entries: &[TestEntry], suggests_saving: bool) -> String {
     let lines = entries.iter().map(|entry| {
-        let (colour, word) = match entry.status {
-            Status::Passed => (32, "passed "),
-            Status::Failed => (31, "FAILED "),
-            Status::NotRun => (33, "not run"),
+        let colour = match entry.status {
+            Status::Passed => AnsiColor::Green,
+            Status::Failed => AnsiColor::Red,
+            Status::NotRun => AnsiColor::Yellow,
         };
+        let (coloured, dimmed) = (colour.on_default(), Style::new().dimmed());
         let note = match &entry.outcome.result {
             Ok(summary) => summary.clone(),
             Err(_) if entry.fails_command() => String::new(),
@@ -84,8 +86,8 @@ pub fn full(entries: &[TestEntry], suggests_saving: bool) -> String {
                 testing::placed(&entry.snapshot, fault, |path| path.file_name().into()).replace(char::is_control, " ")
             }
         };
-        let note = if note.is_empty() { note } else { format!(" \x1b[2m({note})\x1b[0m") };
-        format!("\x1b[{colour}m{word}\x1b[0m {}{note}\n", entry.title())
+        let note = if note.is_empty() { note } else { format!(" {dimmed}({note}){dimmed:#}") };
+        format!("{coloured}{:7}{coloured:#} {}{note}\n", entry.status.word(), entry.title())
     });
     let failures =
         entries.iter().filter(|entry| entry.fails_command()).filter_map(|entry| Some(failure(entry, entry.fault()?)));
@@ -112,8 +114,9 @@ pub fn summary(entries: &[TestEntry]) -> String {
         return "There is no test to run.\n".to_owned();
     }
     let counts = entries.iter().counts_by(|entry| entry.status);
-    let statuses = [(Status::Passed, "passed"), (Status::Failed, "failed"), (Status::NotRun, "not run")];
-    let parts = statuses.into_iter().filter_map(|(status, word)| Some(format!("{} {word}", counts.get(&status)?)));
+    let parts = [Status::Passed, Status::Failed, Status::NotRun]
+        .into_iter()
+        .filter_map(|status| Some(format!("{} {}", counts.get(&status)?, status.word().to_lowercase())));
     let googles = match entries.iter().filter(|entry| entry.status == Status::Failed && !entry.counts).count() {
         0 => String::new(),
         count => format!(" The {count} in Google's namespaces count only if you name their folder."),

@@ -5,7 +5,7 @@ use cortex_model::path::FilePath;
 use cortex_model::project::SapVersion;
 use cortex_model::text::counted;
 use cortex_model::value::Value;
-use cortex_runner::{Case, Fault, FaultKind, Preview, RowSet, Status, TestKind, grid};
+use cortex_runner::{Case, Fault, FaultKind, Preview, RowSet, TestKind, grid};
 use itertools::Itertools;
 use parking_lot::Mutex;
 use serde::Deserialize;
@@ -86,12 +86,7 @@ fn run_tests(
         let outcome = engines.with(|engine| case.run(engine, &cache.results, snapshot));
         let mut result = describe(view, case);
         result["status"] = json!(outcome.status());
-        let word = match outcome.status() {
-            Status::Passed => "passed",
-            Status::Failed => "FAILED",
-            Status::NotRun => "not run",
-        };
-        text += &format!("{word} {}: {}\n", case.table, case.name);
+        text += &format!("{} {}: {}\n", outcome.status().word(), case.table, case.name);
         match &outcome.result {
             Ok(summary) => result["message"] = json!(summary),
             Err(fault) if fault.kind == FaultKind::NoEngine => return Err(refusal(view, fault)),
@@ -99,7 +94,7 @@ fn run_tests(
                 result["message"] = json!(fault.message);
                 result["details"] = json!(fault.details);
                 result["failure"] = json!(view.location(&fault.location));
-                text += &format!("\n{}\n\n", testing::explained(snapshot, fault, |it| shown(view, it)));
+                text += &format!("\n{}\n\n", testing::explained(snapshot, fault, |it| view.snapshot.shown(it).into()));
             }
         }
         results.push(result);
@@ -177,9 +172,5 @@ fn describe(view: &View, case: &Case) -> Json {
 }
 
 fn refusal(view: &View, fault: &Fault) -> Refusal {
-    Refusal(testing::placed(&view.snapshot, fault, |path| shown(view, path)))
-}
-
-fn shown(view: &View, path: &FilePath) -> String {
-    path.relative_to(view.snapshot.root()).unwrap_or(path.as_str()).to_owned()
+    Refusal(testing::placed(&view.snapshot, fault, |path| view.snapshot.shown(path).into()))
 }

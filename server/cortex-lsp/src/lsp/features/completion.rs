@@ -27,9 +27,9 @@ pub fn completion(source: &ViewedFile, offset: TextSize, trigger: Option<&str>) 
 fn invites_completion(source: &ViewedFile, offset: TextSize) -> bool {
     let (_, before) = source.file.lines().before(source.file.text(), offset);
     let word = before.split_whitespace().next_back().unwrap_or_default();
-    match source.path().extension() {
-        "yaml" => word.ends_with([':', '-']),
-        _ => ["AS", "ON"].iter().any(|keyword| word.eq_ignore_ascii_case(keyword)),
+    match source.path().is_yaml() {
+        true => word.ends_with([':', '-']),
+        false => ["AS", "ON"].iter().any(|keyword| word.eq_ignore_ascii_case(keyword)),
     }
 }
 

@@ -104,9 +104,12 @@ fn resolve_texts(
         None => Arc::new(syntax::parse(&sql.text)),
     };
     let trees: Vec<_> = texts.iter().map(tree_of).collect();
-    let scripts = texts.iter().zip(&trees).filter(|(sql, _)| sql.role != Role::Query);
-    surroundings.scripts = scripts.map(|(_, tree)| tree.clone()).collect();
-    let resolve = |position: usize, surroundings: &Surroundings| {
+    let resolve = |position: usize, surroundings: &mut Surroundings| {
+        // A full run knows nothing of what only an incremental one declares.
+        let is_in_run =
+            |sql: &RenderedSql| sql.role != Role::Query && (texts[position].incremental || !sql.incremental);
+        let scripts = texts.iter().zip(&trees).filter(|(sql, _)| is_in_run(sql));
+        surroundings.scripts = scripts.map(|(_, tree)| tree.clone()).collect();
         Arc::new(surroundings.resolve(texts[position].clone(), trees[position].clone()))
     };
 

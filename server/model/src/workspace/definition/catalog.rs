@@ -49,10 +49,7 @@ impl<'a> Surroundings<'a> {
 
     fn stored_table(&self, path: &[Ident]) -> Option<StoredTable> {
         let table = Target::from_path(path)?;
-        if table.name == self.target.name
-            && self.target.dataset.as_ref().is_none_or(|own| Some(own) == table.dataset.as_ref())
-            && self.target.project.as_ref().zip(table.project.as_ref()).is_none_or(|(own, named)| own == named)
-        {
+        if self.target.is_named_by(&table) {
             return Some(StoredTable::Own(self.own.clone()));
         }
         let Reads(reads) = &mut *self.reads.borrow_mut();
@@ -97,6 +94,13 @@ impl Target {
         let [project @ .., dataset, name] = path else { return None };
         let project = (!project.is_empty()).then(|| project.iter().map(|part| &part.name).join(".").into());
         Some(Self { project, dataset: Some(dataset.name.clone()), name: name.name.clone() })
+    }
+
+    /// Whether a name in SQL means this table. A part that is not known here may be any.
+    pub fn is_named_by(&self, named: &Self) -> bool {
+        named.name == self.name
+            && self.dataset.as_ref().is_none_or(|own| Some(own) == named.dataset.as_ref())
+            && self.project.as_ref().zip(named.project.as_ref()).is_none_or(|(own, named)| own == named)
     }
 }
 

@@ -14,9 +14,8 @@ const NORMAL_FORMS: &[&str] = &["NFC", "NFKC", "NFD", "NFKD"];
 
 /// Drops the errors that `IFERROR` and its kin catch, once such a call has been read.
 pub(super) fn forgive_caught(query: &mut ResolvedSql, expr: ExprId) {
-    let Some((call, [guarded, ..])) = query.tree.builtin_call(expr) else { return };
-    if ["IFERROR", "ISERROR", "NULLIFERROR"].iter().any(|name| call.name.is(name)) {
-        let guarded = query.tree[*guarded].range;
+    if let Some(guarded) = query.tree.caught_by(expr) {
+        let guarded = query.tree[guarded].range;
         query.type_errors.retain(|error| {
             !(guarded.contains_range(error.range)
                 && matches!(&error.fault, TypingFault::Literal(fault) if fault.fails_late))

@@ -348,6 +348,13 @@ pub struct Window {
     pub frame: Option<WindowFrame>,
 }
 
+impl Window {
+    /// What it partitions and orders by itself.
+    pub fn keys(&self) -> impl Iterator<Item = ExprId> {
+        self.partition_by.iter().copied().chain(self.order_by.iter().map(|key| key.expr))
+    }
+}
+
 #[derive(Clone, Copy, Debug)]
 pub struct WindowFrame {
     pub range: TextRange,
