@@ -3,12 +3,14 @@
 A window is slow to start, so most tests share one. Each has a workspace of its own inside that window's folder.
 """
 
+import contextlib
 import json
 import shutil
 import tempfile
 from pathlib import Path
 
 import pytest
+from playwright.sync_api import TimeoutError as PageTimeout
 
 import code_server
 import rig
@@ -388,10 +390,7 @@ def test_a_column_in_the_middle_of_a_list_brings_its_comma(window, workspace):
         ("vbak.erdat", "erdat with breakdown", "_erdat,"),
     ]:
         type_in_output_list(window, workspace, typed)
-        # Only the list for the whole word is sure to stay.
-        window.page.keyboard.press("Escape")
-        window.page.keyboard.press("Control+Space")
-        window.find(".suggest-widget .monaco-list-row", label).click()
+        suggestion(window, label).click()
         window.find(".view-line", line_end).wait_for()
         window.save_all()
         rig.run(rig.BINARY, "check", "--select", "sql-syntax,js-syntax,unknown-alias", scenario.MODULE, cwd=workspace)
@@ -496,6 +495,21 @@ def type_in_output_list(window, workspace, text):
     go_to(window, workspace, scenario.FIRST_COLUMN + ",")
     window.page.keyboard.press("Control+Enter")
     window.page.keyboard.type(text, delay=30)
+
+
+def suggestion(window, label):
+    """Asks again until it shows, as only the list for the whole word is sure to stay."""
+    row = window.find(".suggest-widget .monaco-list-row", label)
+
+    def is_offered():
+        window.page.keyboard.press("Escape")
+        window.page.keyboard.press("Control+Space")
+        with contextlib.suppress(PageTimeout):
+            row.wait_for(timeout=5000)
+        return row.is_visible()
+
+    wait_for(is_offered)
+    return row
 
 
 def files_in(workspace):

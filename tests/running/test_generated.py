@@ -217,7 +217,8 @@ def test_what_was_not_tried_has_not_passed(tmp_path):
     assert "none of the made-up rows" in reasons["filtered"]
     assert "a field of unknown format" in reasons["parsed"]
     assert "cannot run `CALL" in reasons["scripted"]
-    assert "archived" in reasons
+    # Its DELETE is for another project, and leaves its own row alone.
+    assert "archived" not in reasons
 
 
 def test_the_clean_workspace_and_all_that_the_generators_write_pass(tmp_path):

@@ -23,7 +23,7 @@ pub fn findings(checker: &Checker, snapshot: &Snapshot, path: &FilePath, reach: 
 pub fn unreadable(path: &FilePath, message: String) -> Finding {
     let rule = rules::by_name("unreadable-file").expect("the rule exists");
     let location = Location::new(path, TextRange::default());
-    Finding { rule, severity: rule.severity, lowered: false, message, location, fix: None }
+    Finding { rule, severity: rule.severity, lowered: false, message, others: Vec::new(), location, fix: None }
 }
 
 #[cfg(test)]

@@ -18,20 +18,20 @@ pub(super) struct Identity {
 impl Identity {
     pub(super) fn new(rule: &str, code: &str, message: &str) -> Self {
         let is_subject = |word: &&str| !word.contains(char::is_lowercase);
-        let message = without_others(message).0;
+        let message = without_count(message);
         let parts = message.split('`').enumerate();
         let subjects = parts.flat_map(|(index, part)| words(part).filter(move |it| index % 2 == 1 || is_subject(it)));
         Self { rule: rule.to_owned(), code: code.to_owned(), subjects: { subjects }.join(" ").to_lowercase() }
     }
 }
 
-/// A message without the number in `and 2 more`, and that number.
-pub(super) fn without_others(message: &str) -> (String, usize) {
+/// A message without its `and 2 more`, which an entry's `others` stand for.
+fn without_count(message: &str) -> String {
     let counted = message.split_once(" more ").and_then(|(before, after)| {
         let (before, number) = before.rsplit_once(" and ")?;
-        Some((format!("{before} {after}"), number.parse().ok()?))
+        number.parse::<usize>().ok().map(|_| format!("{before} {after}"))
     });
-    counted.unwrap_or_else(|| (message.to_owned(), 0))
+    counted.unwrap_or_else(|| message.to_owned())
 }
 
 /// The words that a finding marks, with enough around them to tell two uses of one name apart.

@@ -4,12 +4,12 @@ mod identity;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use cortex_model::files::{Content, File};
 use cortex_model::path::FilePath;
 use cortex_model::project::layout;
-use cortex_model::text::BYTE_ORDER_MARK;
+use cortex_model::text::{BYTE_ORDER_MARK, Name};
 use cortex_model::workspace::Snapshot;
 use serde::{Deserialize, Serialize};
 
@@ -42,6 +42,8 @@ struct Entry {
     rule: String,
     code: String,
     message: String,
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    others: BTreeSet<Name>,
     count: usize,
 }
 
@@ -70,12 +72,12 @@ impl Baseline {
     pub fn sort(&self, file: &File, findings: Vec<Finding>) -> Sorted {
         let Some(entries) = self.files.get(&file.path) else { return Sorted { new: findings, accepted: Vec::new() } };
         let mut left: BTreeMap<_, _> =
-            entries.iter().map(|(identity, it)| (identity, (it.count, it.others()))).collect();
+            entries.iter().map(|(identity, entry)| (identity, (entry, entry.count))).collect();
         let (accepted, new) = findings.into_iter().partition(|finding| {
             let found = Entry::new(file, finding);
             let room =
-                left.get_mut(&found.identity()).filter(|(count, others)| *count > 0 && found.others() <= *others);
-            room.map(|(count, _)| *count -= 1).is_some()
+                left.get_mut(&found.identity()).filter(|(entry, count)| *count > 0 && entry.covers_others_of(&found));
+            room.map(|(_, count)| *count -= 1).is_some()
         });
         Sorted { new, accepted }
     }
@@ -126,9 +128,7 @@ impl Baseline {
         let same = self.files.entry(path.clone()).or_default().entry(entry.identity());
         let same = same.or_insert_with(|| Entry { count: 0, ..entry.clone() });
         same.count = same.count.saturating_add(entry.count);
-        if entry.others() > same.others() {
-            same.message = entry.message;
-        }
+        same.others.extend(entry.others);
     }
 }
 
@@ -138,13 +138,14 @@ impl Entry {
             rule: finding.rule.name.to_owned(),
             code: identity::code(file, finding.location.range),
             message: identity::statement(&finding.message),
+            others: finding.others.iter().cloned().collect(),
             count: 1,
         }
     }
 
-    /// How many further mistakes its finding stands for. Mending one of them leaves the finding accepted.
-    fn others(&self) -> usize {
-        identity::without_others(&self.message).1
+    /// Mending one of them leaves a finding accepted. An entry that lists none holds as many as its message counts.
+    fn covers_others_of(&self, found: &Self) -> bool {
+        found.others.is_subset(&self.others) || self.others.is_empty() && self.message == found.message
     }
 
     fn identity(&self) -> Identity {

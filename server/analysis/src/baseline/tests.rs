@@ -45,6 +45,13 @@ fn a_finding_about_several_amounts_may_lose_one_but_not_gain_one() {
     let is_new = |before, after| new_findings(&query(before), &query(after)).contains("not shifted");
     assert!(!is_new("netwr, wavwr, netpr", "netwr, wavwr") && !is_new("netwr, wavwr", "netwr"));
     assert!(is_new("netwr, wavwr", "netwr, wavwr, netpr") && is_new("netwr", "netwr, wavwr"));
+    assert!(is_new("netwr, wavwr", "netwr, netpr"));
+
+    let fixture = Fixture::new(&query("netwr, wavwr"));
+    let unlisted = stored(&query("netwr, wavwr")).replace("\"others\"", "\"unread\"");
+    let file = fixture.snapshot.files().get(&Fixture::path("definitions/a.js")).unwrap();
+    let findings = fixture.findings(crate::rules::by_name("unshifted-amount").unwrap());
+    assert_eq!(with_baseline(&fixture, &unlisted).unwrap().sort(file, findings).accepted.len(), 1);
 }
 
 #[test]

@@ -23,6 +23,7 @@ use rustc_hash::FxHashMap;
 use serde::Serialize;
 
 use self::effects::{Effect, Effects};
+use self::failures::Failures;
 pub use self::refresh::{Refresh, RefreshedTable};
 use self::tables::{Pair, Pairing};
 use crate::lineage::Readers;
@@ -99,10 +100,11 @@ pub fn compare(old: &Snapshot, new: &Snapshot) -> Comparison {
     let pairings = tables::pair(&tables::of(old, &old_definitions), &tables::of(new, &new_definitions));
 
     let (mut effects, mut plan, mut found) = (Effects::default(), refresh::Plan::default(), Vec::new());
+    let mut failures = Failures::default();
     for pairing in &pairings {
         let differences = match *pairing {
             Pairing::Kept(pair) => {
-                let (differences, effect) = compare_table(pair, &effects);
+                let (differences, effect) = compare_table(pair, &effects, &mut failures);
                 plan.add(pair, &differences, &effect);
                 effects.insert(pair.new, effect);
                 differences
@@ -122,7 +124,7 @@ pub fn compare(old: &Snapshot, new: &Snapshot) -> Comparison {
     Comparison { changes: merged(found, &pairings, old, new), refresh: plan.finish(new) }
 }
 
-fn compare_table(pair: Pair, upstream: &Effects) -> (Vec<Difference>, Effect) {
+fn compare_table(pair: Pair, upstream: &Effects, failures: &mut Failures) -> (Vec<Difference>, Effect) {
     let mut effect = Effect::default();
     let mut differences = options::compare(pair, &mut effect);
     if !pair.has_same_sql() || upstream.reach(pair.new) || pair.old.table.summary != pair.new.table.summary {
@@ -132,8 +134,8 @@ fn compare_table(pair: Pair, upstream: &Effects) -> (Vec<Difference>, Effect) {
     effect.is_breaking =
         differences.iter().any(|it| it.impact == Impact::Breaking) || upstream.break_a_source_of(pair.new);
     if !effect.is_breaking
-        && (!differences.is_empty() || upstream.reach(pair.new))
-        && let Some(failure) = failures::new_failure(pair)
+        && (!differences.is_empty() || !pair.has_same_sql() || upstream.reach(pair.new))
+        && let Some(failure) = failures.of(pair)
     {
         differences.push(failure);
         effect.is_breaking = true;

@@ -244,6 +244,7 @@ fn a_new_column_is_breaking_if_a_query_no_longer_runs() {
     }
     let grouped = "//- a.sql view\nSELECT x FROM (SELECT 1 AS x, 2 AS y) GROUP BY x";
     assert!(shown(grouped, &edited(grouped, &[("SELECT x", "SELECT x, y")])).contains("its next run fails"));
+    assert!(shown(grouped, &edited(grouped, &[("2 AS y", "nope AS y")])).contains("its next run fails"));
 }
 
 #[test]

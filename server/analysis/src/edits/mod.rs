@@ -10,6 +10,7 @@ pub mod keys;
 pub mod layout;
 pub mod manifest;
 pub mod patterns;
+mod printings;
 pub mod proof;
 pub mod rename;
 pub mod sap;
@@ -22,5 +23,6 @@ pub mod yaml;
 
 pub use change::{Change, Refusal};
 pub use draft::Draft;
+pub use printings::printings;
 pub use text_diff::unified_diff;
 pub use verify::is_harmless;

@@ -23,7 +23,7 @@ mod wording;
 use std::sync::LazyLock;
 
 use cortex_model::files::File;
-use cortex_model::text::Location;
+use cortex_model::text::{Location, Name};
 use cortex_model::workspace::{QueryView, Snapshot, TableView, VariantView};
 #[cfg(test)]
 pub(crate) use documentation::example_files;
@@ -56,11 +56,7 @@ pub fn by_name(name: &str) -> Option<&'static Rule> {
 
 /// The rules whose errors make BigQuery refuse a table's statements.
 pub fn on_failing_runs() -> Vec<&'static Rule> {
-    sql::RULES
-        .iter()
-        .copied()
-        .chain(["unknown-key-column", "early-self-read"].into_iter().filter_map(by_name))
-        .collect()
+    sql::RULES.iter().copied().chain(by_name("unknown-key-column")).collect()
 }
 
 fn checks() -> impl Iterator<Item = (&'static Rule, &'static Check)> {
@@ -113,6 +109,8 @@ pub struct Finding {
     /// Whether it would be a warning outside Google's namespaces.
     pub lowered: bool,
     pub message: String,
+    /// What else it stands for, which its message only counts.
+    pub others: Vec<Name>,
     pub location: Location,
     pub fix: Option<Fix>,
 }

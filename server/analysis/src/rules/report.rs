@@ -1,11 +1,12 @@
 //! What a check hands in: a place, a message, and the name of a fix.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use cortex_model::path::FilePath;
 use cortex_model::text::{Name, TextRange};
 use cortex_model::workspace::Snapshot;
+use itertools::Itertools;
 
 use super::{Checker, Rule, Severity};
 use crate::edits::columns::{Respelling, respell};
@@ -29,6 +30,7 @@ pub(crate) struct Report {
     pub(super) range: TextRange,
     pub(super) message: String,
     pub(super) fix: Option<Fix>,
+    pub(super) others: Vec<Name>,
     /// Whether it leaves nothing else to say about its file.
     pub(super) is_sole: bool,
     /// Whether it falls away if the column that it points at gets back a name that it has lost.
@@ -44,6 +46,15 @@ pub struct Fix {
     /// Whether it changes no table's rows or columns. It is applied only where `proof` shows that.
     pub safe: bool,
     pub(super) edits: Arc<Edits>,
+    /// Present for a fix in a definition.
+    pub(super) peers: Option<Arc<Peers>>,
+}
+
+/// The fixes that one rule offers for one place of a definition, one for each time that a run prints that place.
+pub(super) struct Peers {
+    path: FilePath,
+    fixes: Vec<Arc<Edits>>,
+    agree: OnceLock<bool>,
 }
 
 pub(super) enum Edits {
@@ -77,6 +88,7 @@ impl Findings<'_> {
             range,
             message,
             fix: None,
+            others: Vec::new(),
             is_sole: false,
             rests_on_name: false,
             is_unchecked: false,
@@ -88,6 +100,11 @@ impl Report {
     /// Two reports that agree in this are one.
     pub(super) fn identity(&self) -> (&'static str, TextRange, String) {
         (self.rule.name, self.range, self.message.clone())
+    }
+
+    pub(super) fn also_about(&mut self, others: &[Name]) -> &mut Self {
+        self.others = others.to_vec();
+        self
     }
 
     pub(super) fn sole(&mut self) -> &mut Self {
@@ -146,7 +163,7 @@ impl Report {
     }
 
     fn offer(&mut self, title: String, safe: bool, edits: Edits) -> &mut Self {
-        self.fix = Some(Fix { title, safe, edits: Arc::new(edits) });
+        self.fix = Some(Fix { title, safe, edits: Arc::new(edits), peers: None });
         self
     }
 }
@@ -166,18 +183,11 @@ impl Fix {
     }
 
     pub(super) fn unverified_change(&self, snapshot: &Snapshot) -> Option<Change> {
-        let change = match &*self.edits {
-            Edits::Ready(change) => change.clone(),
-            Edits::Deferred(compute) => compute(snapshot)?,
-            Edits::Rename(ColumnRename { table, old, new, .. }) => {
-                rename_columns(snapshot, table, [(old, new)]).ok()?
-            }
-            Edits::Respell(path, respelling) => respell(snapshot, path, &[respelling])?,
-            Edits::Register(manifest) => {
-                register_module(snapshot.project(), snapshot.project().module_at(manifest)?).ok()?
-            }
-        };
-        (!change.is_empty()).then_some(change)
+        let change = self.edits.change(snapshot)?;
+        // A safe fix and a rename have proofs of their own.
+        let needs_peers = !self.safe && matches!(*self.edits, Edits::Ready(_) | Edits::Deferred(_));
+        let peers = self.peers.as_ref().filter(|_| needs_peers);
+        peers.is_none_or(|peers| peers.support(snapshot, &change)).then_some(change)
     }
 
     /// Whether working out the edits takes long, as it does for a column that many definitions may read.
@@ -193,6 +203,37 @@ impl Fix {
 
     pub(super) fn as_respelling(&self) -> Option<&Respelling> {
         if let Edits::Respell(_, respelling) = &*self.edits { Some(respelling) } else { None }
+    }
+}
+
+impl Edits {
+    fn change(&self, snapshot: &Snapshot) -> Option<Change> {
+        let change = match self {
+            Self::Ready(change) => change.clone(),
+            Self::Deferred(compute) => compute(snapshot)?,
+            Self::Rename(ColumnRename { table, old, new, .. }) => rename_columns(snapshot, table, [(old, new)]).ok()?,
+            Self::Respell(path, respelling) => respell(snapshot, path, &[respelling])?,
+            Self::Register(manifest) => {
+                register_module(snapshot.project(), snapshot.project().module_at(manifest)?).ok()?
+            }
+        };
+        (!change.is_empty()).then_some(change)
+    }
+}
+
+impl Peers {
+    pub(super) fn new(path: &FilePath, fixes: Vec<Arc<Edits>>) -> Self {
+        Self { path: path.clone(), fixes, agree: OnceLock::new() }
+    }
+
+    /// An edit reaches every printing of its text, so each of them must have asked for it.
+    fn support(&self, snapshot: &Snapshot, change: &Change) -> bool {
+        let Some((definition, own)) = snapshot.definition(&self.path).zip(change.edits.get(&self.path)) else {
+            return true;
+        };
+        let printings = own.iter().map(|edit| edits::printings(&definition, edit.range.start())).max().unwrap_or(0);
+        let agree = || self.fixes.iter().map(|fix| fix.change(snapshot)?.edits.remove(&self.path)).all_equal();
+        printings <= 1 || printings <= self.fixes.len() && *self.agree.get_or_init(agree)
     }
 }
 

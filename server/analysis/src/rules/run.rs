@@ -133,7 +133,7 @@ impl Checker {
 
     fn with_settings(&self, snapshot: &Snapshot, path: &FilePath, report: Report) -> Option<Finding> {
         let severity = self.severity(snapshot, path, &report)?;
-        let Report { rule, range, message, fix, .. } = report;
+        let Report { rule, range, message, fix, others, .. } = report;
         // Infos go down with the warnings, or they would outrank them.
         let is_lowered = matches!(severity, Severity::Warning | Severity::Info)
             && snapshot.settings().override_level(rule.name, path).is_none()
@@ -141,7 +141,7 @@ impl Checker {
         let lowered = is_lowered && severity == Severity::Warning;
         let severity = if is_lowered { Severity::Hint } else { severity };
         let fix = fix.map(|fix| fix.into_offer(snapshot));
-        Some(Finding { rule, severity, lowered, message, location: Location::new(path, range), fix })
+        Some(Finding { rule, severity, lowered, message, others, location: Location::new(path, range), fix })
     }
 
     /// Nothing where the settings turn the rule off.

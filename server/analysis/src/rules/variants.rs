@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use cortex_model::path::FilePath;
 use cortex_model::project::Build;
 use cortex_model::render::{RenderProblemKind, Role};
 use cortex_model::settings::Environment;
@@ -9,8 +10,9 @@ use cortex_model::text::TextRange;
 use cortex_model::workspace::{Definition, QueryView, Snapshot, TableView};
 use indexmap::IndexMap;
 use itertools::Itertools;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
+use super::report::{Edits, Peers};
 use super::{Check, Checker, Report, checks};
 
 /// Where a report holds: in which builds, by position, and in which kinds of run.
@@ -21,18 +23,45 @@ struct Extent {
     in_incremental_runs: bool,
 }
 
+/// A rule, and the place of its report.
+type Subject = (&'static str, TextRange);
+
 #[derive(Default)]
-struct Merged(IndexMap<(&'static str, TextRange, String), (Report, Extent), FxBuildHasher>);
+struct Merged {
+    reports: IndexMap<(&'static str, TextRange, String), (Report, Extent), FxBuildHasher>,
+    /// For each build, by position, and for its full and its incremental run.
+    fixes: IndexMap<(Subject, usize, bool), Vec<Arc<Edits>>, FxBuildHasher>,
+}
 
 impl Merged {
     fn add(&mut self, reports: &[Report], variant: usize, (full, incremental): (bool, bool)) {
         for report in reports {
-            let (kept, extent) = self.0.entry(report.identity()).or_insert_with(|| (report.clone(), Extent::default()));
+            let (kept, extent) =
+                self.reports.entry(report.identity()).or_insert_with(|| (report.clone(), Extent::default()));
             kept.severity = kept.severity.max(report.severity);
             extent.variants.push(variant);
             extent.in_full_runs |= full;
             extent.in_incremental_runs |= incremental;
+            let runs = [full.then_some(false), incremental.then_some(true)].into_iter().flatten();
+            for (fix, is_incremental) in report.fix.iter().cartesian_product(runs) {
+                let key = ((report.rule.name, report.range), variant, is_incremental);
+                self.fixes.entry(key).or_default().push(fix.edits.clone());
+            }
         }
+    }
+
+    /// Gives each fix its peers, from the run that has the most.
+    fn finish(self, path: &FilePath) -> impl Iterator<Item = (Report, Extent)> {
+        let by_subject = self.fixes.into_iter().map(|((subject, ..), fixes)| (subject, fixes)).into_grouping_map();
+        let most = by_subject.max_by_key(|_, fixes| fixes.len()).into_iter();
+        let peers: FxHashMap<_, _> =
+            most.map(|(subject, fixes)| (subject, Arc::new(Peers::new(path, fixes)))).collect();
+        self.reports.into_values().map(move |(mut report, extent)| {
+            if let Some(fix) = &mut report.fix {
+                fix.peers = peers.get(&(report.rule.name, report.range)).cloned();
+            }
+            (report, extent)
+        })
     }
 }
 
@@ -75,7 +104,7 @@ fn check_variants(checker: &Checker, snapshot: &Snapshot, definition: &Definitio
         }
         report
     };
-    merged.0.into_values().map(named).collect()
+    merged.finish(&definition.file.path).map(named).collect()
 }
 
 fn check_query(checker: &Checker, view: QueryView) -> Vec<Report> {

@@ -5,7 +5,7 @@ use cortex_model::text::{TextEdit, TextRange, TextSize};
 use cortex_model::workspace::QueryView;
 use cortex_sql::syntax::{Clause, ExprId, ExprKind, JoinKind, Operator, TableId};
 
-use super::{add_clause, add_conditions, has_comment, replace, source_after, token_before};
+use super::{add_clause, add_conditions, has_comment, replace, token_before, unprinted_after};
 use crate::edits::layout;
 
 /// Filters the rows of a table: in its `ON` if it is left-joined, and else in the `WHERE` of its select.
@@ -21,7 +21,7 @@ pub fn add_filter_condition(view: QueryView, table: TableId, condition: &str) ->
     }
     let from = select.from.as_ref()?.range;
     // A `${…}` that is empty here may be a `WHERE` in another run.
-    let may_have_clause = source_after(view, from.end()).is_some_and(|gap| view.file.text()[gap].contains("${"));
+    let may_have_clause = unprinted_after(view, from.end()).is_some();
     let edit = add_clause(view, from.end(), from.start(), &format!("WHERE {condition}"))?;
     (!may_have_clause).then(|| vec![edit])
 }

@@ -21,7 +21,7 @@ use self::fragment::{accepts, write};
 pub use self::fragment::{in_keyword_case, indented, is_lower_case};
 pub use self::lists::{insert_into_list, insert_items, remove_from_list, remove_item};
 use self::places::point;
-pub use self::places::{has_comment, source_after, token_after, token_before};
+pub use self::places::{has_comment, may_be_left_out, source_after, token_after, token_before, unprinted_after};
 pub use self::star::{Columns, expand_star, is_expandable, qualifier, stars};
 use super::layout;
 

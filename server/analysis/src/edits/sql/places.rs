@@ -1,6 +1,7 @@
 //! What stands around a place in the SQL, both there and in the source.
 
 use cortex_model::render::{Editable, Side};
+use cortex_model::syntax::script::Node;
 use cortex_model::text::{TextRange, TextSize};
 use cortex_model::workspace::QueryView;
 use cortex_sql::syntax::{Token, TokenKind};
@@ -28,6 +29,22 @@ pub fn source_after(view: QueryView, sql: TextSize) -> Option<TextRange> {
     let start = view.query.sql.map.insertion_point(sql, Side::Left)?;
     let end = view.query.sql.map.insertion_point(next_token_start(view, sql), Side::Right)?;
     Some(start.range.cover(end.range))
+}
+
+/// That source, if it has such a `${…}`, which may print something in another run or under other settings.
+pub fn unprinted_after<'a>(view: QueryView<'a>, sql: TextSize) -> Option<&'a str> {
+    Some(&view.file.text()[source_after(view, sql)?]).filter(|gap| gap.contains("${"))
+}
+
+/// Whether JavaScript chooses to print `part`, so that under other settings `beside` may stand without it.
+pub fn may_be_left_out(view: QueryView, part: TextRange, beside: TextRange) -> bool {
+    let start = view.query.sql.map.to_source(TextRange::at(part.start(), 1.into()));
+    let around = view.file.script().covering(start.range).into_iter().flat_map(Node::ancestors);
+    let mut around = around.take_while(|node| !node.range().contains_range(view.source(beside)));
+    let chooses = |node: Node| {
+        matches!(node.kind(), "ternary_expression" | "binary_expression" | "if_statement") || node.calls(&["when"])
+    };
+    !start.exact || around.any(chooses)
 }
 
 pub(super) fn next_token_start(view: QueryView, sql: TextSize) -> TextSize {

@@ -10,7 +10,7 @@ pub(super) static RULE: Rule = Rule {
     summary: "A query or a pre-operation that uses its own table before the first run has made it.",
     explanation: "
         Only an incremental run finds the table there, so put such SQL under `ctx.when(ctx.incremental(), …)`. Nothing is
-        reported if a pre-operation might create the table, or test for it.",
+        reported if a pre-operation or one of its `dependencies` might create the table, or if it is tested for.",
     wrong: "
         //- orders.sql incremental order_vbeln
         SELECT vbak.vbeln AS order_vbeln
@@ -29,7 +29,8 @@ fn check(findings: &mut Findings, table: TableView) {
         |view: &QueryView| !view.query.sql.incremental && matches!(view.query.sql.role, Role::PreOp | Role::Query);
     let early = || table.queries().filter(is_early);
     let is_plain = |view: QueryView| view.tree.errors.is_empty() && view.tree.statements.iter().all(makes_no_table);
-    if !table.action.kind.is_dataset() || !table.action.has_known_options || !early().all(is_plain) {
+    let may_exist = !table.action.dependencies.is_empty() || !early().all(is_plain);
+    if !table.action.kind.is_dataset() || !table.action.has_known_options || may_exist {
         return;
     }
     for view in early() {

@@ -1,6 +1,5 @@
 use cortex_model::render::Side;
-use cortex_model::syntax::script::Node;
-use cortex_model::text::{TextEdit, TextRange};
+use cortex_model::text::TextEdit;
 use cortex_model::workspace::QueryView;
 use cortex_sql::facts::UndoneJoin;
 use cortex_sql::syntax::{ExprId, ExprKind, Join, JoinKind, JoinSpelling, Operator, Select, SelectId};
@@ -71,7 +70,7 @@ fn keywords(kind: JoinKind) -> &'static str {
 }
 
 fn offer_fix(report: &mut Report, view: QueryView, select: SelectId, join: &Join, undone: &[&UndoneJoin]) {
-    if undone.iter().any(|undone| may_be_left_out(view, undone.term, join)) {
+    if undone.iter().any(|undone| sql::may_be_left_out(view, view.tree[undone.term].range, join.keywords)) {
         return;
     }
     if let Some(edits) = undone.iter().exactly_one().ok().and_then(|undone| move_to_join(view, select, join, undone)) {
@@ -88,17 +87,6 @@ fn offer_fix(report: &mut Report, view: QueryView, select: SelectId, join: &Join
     if let Some(edit) = sql::replace_with_fragment(view, join.keywords, effective).filter(|_| is_plain) {
         report.unsafe_change(format!("Change to `{effective}`"), Change::of(view.path(), [edit]));
     }
-}
-
-/// Whether JavaScript chooses to print a condition, so that the join may stand without it under other settings.
-fn may_be_left_out(view: QueryView, term: ExprId, join: &Join) -> bool {
-    let start = view.query.sql.map.to_source(TextRange::at(view.tree[term].range.start(), 1.into()));
-    let around = view.file.script().covering(start.range).into_iter().flat_map(Node::ancestors);
-    let mut around = around.take_while(|node| !node.range().contains_range(view.source(join.keywords)));
-    let chooses = |node: Node| {
-        matches!(node.kind(), "ternary_expression" | "binary_expression" | "if_statement") || node.calls(&["when"])
-    };
-    !start.exact || around.any(chooses)
 }
 
 fn move_to_join(view: QueryView, select: SelectId, join: &Join, undone: &UndoneJoin) -> Option<Vec<TextEdit>> {
@@ -121,7 +109,7 @@ fn move_to_join(view: QueryView, select: SelectId, join: &Join, undone: &UndoneJ
     let filter = view.tree[select].filter?;
     edits.push(sql::remove_condition(view, filter, term)?);
     // A `${…}` that is empty here may add an `AND` in another run, which would then belong to the `ON`.
-    let may_grow = sql::source_after(view, filter.range.end()).is_some_and(|gap| view.file.text()[gap].contains("${"));
+    let may_grow = sql::unprinted_after(view, filter.range.end()).is_some();
     (!may_grow || view.tree.unnested(filter.condition) != term).then_some(edits)
 }
 

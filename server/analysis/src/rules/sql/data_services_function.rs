@@ -96,11 +96,15 @@ fn translate(view: QueryView, expr: ExprId, function: &DataServicesFunction) -> 
         {
             return None;
         }
-        let is_date = function.parameters.get(position).is_some_and(|parameter| parameter.ends_with("date"));
-        match view.query.type_of(*argument).map(|known| &known.of).filter(|_| is_date) {
-            None | Some(Type::Date) => Some(text.to_owned()),
-            Some(Type::Datetime | Type::Timestamp) => Some(format!("{}({text})", sql::in_keyword_case(view, "DATE"))),
-            Some(_) => None,
+        let parameter = function.parameters.get(position).copied().unwrap_or_default();
+        let (is_date, is_formatted) = (parameter.ends_with("date"), function.name == "to_char" && position == 0);
+        match view.query.type_of(*argument).map(|known| &known.of) {
+            Some(Type::Datetime | Type::Timestamp) if is_date => {
+                Some(format!("{}({text})", sql::in_keyword_case(view, "DATE")))
+            }
+            Some(of) if is_date && *of != Type::Date || parameter == "text" && *of != Type::String => None,
+            Some(of) if is_formatted && !matches!(of, Type::Date | Type::Datetime) => None,
+            _ => Some(text.to_owned()),
         }
     });
     let typed: Vec<_> = typed.collect::<Option<_>>()?;
@@ -229,5 +233,12 @@ mod tests {
             SELECT DATE_DIFF(budat, bldat, MONTH) AS year, EXTRACT(QUARTER FROM budat) AS month, udfs.julian(budat) AS day
             FROM ${source('bkpf')}",
         );
+    }
+
+    #[test]
+    fn a_field_that_bigquerys_form_does_not_take_has_no_fix() {
+        for call in ["to_char(erzet, 'HH24:MI:SS')", "to_date(audat, 'YYYYMMDD')", "to_decimal(netwr, '.', ',', 2)"] {
+            check_no_fix(&RULE, &format!("SELECT {call} AS a FROM ${{source('vbak')}}"));
+        }
     }
 }

@@ -36,6 +36,7 @@ fn check(findings: &mut Findings, view: QueryView) {
     for error in view.tree.errors.iter().filter(|error| is_ours(error.kind)) {
         let report = findings.report(view.source(error.range), &error.message);
         if error.kind == SyntaxErrorKind::MissingComma
+            && sql::unprinted_after(view, error.range.end()).is_none()
             && let Some(edit) = sql::insert(view, error.range.end(), Side::Left, ",")
         {
             report.unsafe_change("Add the comma", Change::of(view.path(), [edit]));

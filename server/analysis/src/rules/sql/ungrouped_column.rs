@@ -43,8 +43,11 @@ fn check(findings: &mut Findings, view: QueryView) {
         let texts = columns.iter().map(|column| view.sql()[view.tree[*column].range].to_owned()).collect_vec();
         let names = quoted_few(&texts);
         let report = findings.report(view.source(view.tree[first].range), complaint(&names, texts.len()));
-        let is_fixable =
-            view.tree[select].is_standard() && !columns.iter().any(|column| is_shadowed(view, select, *column));
+        let is_unfit = |column: &ExprId| {
+            is_shadowed(view, select, *column)
+                || sql::may_be_left_out(view, view.tree[*column].range, view.tree[select].keyword)
+        };
+        let is_fixable = view.tree[select].is_standard() && !columns.iter().any(is_unfit);
         if let Some(edits) = add_keys(view, select, &texts).filter(|_| is_fixable) {
             report.unsafe_change(format!("Group by {names}"), Change::of(view.path(), edits));
         }

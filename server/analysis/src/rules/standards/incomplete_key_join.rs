@@ -58,7 +58,9 @@ fn report_language(findings: &mut Findings, view: QueryView, OpenLanguage { pair
     let column = query.sap_table(*texts).and_then(|raw| query.offered_copy(*side, &raw.name, field));
     let Some(column) = column.filter(|_| !alias.is_empty()) else { return };
     let condition = patterns::in_english(&identifier(alias), &identifier(&column));
-    let clause = filtering_clause(query, pair, *side);
+    let may_be_set =
+        |clause: &Clause| sql::unprinted_after(view, clause.range.end()).is_some_and(|it| it.contains(&*column));
+    let clause = filtering_clause(query, pair, *side).filter(|clause| !may_be_set(clause));
     if let Some(edits) =
         clause.and_then(|it| sql::add_conditions(view, it, std::slice::from_ref(&condition), Side::Right))
     {

@@ -326,3 +326,44 @@ fn an_amount_in_a_list_of_columns_keeps_its_name_when_it_is_shifted() {
     let diff = fixture.diff(&fixture.fix_all(|finding| finding.rule.name == "unshifted-amount"));
     assert!(diff.contains(" AS netwr', 'waerk']"), "{diff}");
 }
+
+fn fixed_text(query: &str, rule: &str) -> String {
+    let fixture = Fixture::new(query);
+    assert!(fixture.all_findings().iter().any(|finding| finding.rule.name == rule), "{query}");
+    fixture.diff(&fixture.fix_all(|finding| finding.rule.name == rule))
+}
+
+#[test]
+fn text_that_is_printed_twice_is_fixed_only_if_both_printings_need_it() {
+    let twice = |values: &str, branch: &str| format!("${{{values}.map((x) => `{branch}`).join(' UNION ALL ')}}");
+    let join = "FROM ${source('vbak')} k LEFT JOIN ${source('kna1')} c ON c.mandt = k.mandt AND c.kunnr = k.kunnr";
+    for (rule, values, branch) in [
+        ("undone-outer-join", "['c.land1', 'k.vkorg']", &*format!("SELECT k.vbeln {join} WHERE ${{x}} = 'A'")),
+        (
+            "ungrouped-column",
+            "['vtweg', 'spart']",
+            "SELECT vkorg, ${x} AS b FROM ${source('vbak')} GROUP BY vkorg HAVING TRUE",
+        ),
+        ("impossible-value", "['kunnr', 'vkorg']", "SELECT vbeln FROM ${source('vbak')} WHERE ${x} = '1000'"),
+    ] {
+        assert_eq!(fixed_text(&twice(values, branch), rule), "", "{rule}");
+    }
+    let both = twice("[1, 2]", "SELECT ${x} AS turn FROM ${source('vbak')} WHERE kunnr = '1000'");
+    assert!(fixed_text(&both, "impossible-value").contains("'0000001000'"));
+}
+
+#[test]
+fn no_fix_breaks_what_another_setting_prints() {
+    let texts =
+        "SELECT t.maktx FROM ${source('mara')} m JOIN ${source('makt')} t ON t.mandt = m.mandt AND t.matnr = m.matnr";
+    for (rule, query) in [
+        ("incomplete-key-join", &*format!("{texts} ${{tableConfig.german ? `AND t.spras = 'D'` : ''}}")),
+        ("ungrouped-column", "SELECT ${tableConfig.few ? '' : 'spart,'} vkorg FROM ${source('vbak')} GROUP BY vkorg"),
+        (
+            "sql-syntax",
+            "SELECT k.vbeln AS a ${tableConfig.all ? ', 1 AS b,' : ''}\nk.vkorg AS c FROM ${source('vbak')} k",
+        ),
+    ] {
+        assert_eq!(fixed_text(query, rule), "", "{rule}");
+    }
+}

@@ -2,7 +2,7 @@ use std::cell::LazyCell;
 
 use cortex_model::conventions::{Flow, SapField, SapQuery};
 use cortex_model::render::HelperArgument;
-use cortex_model::text::{TextEdit, TextRange};
+use cortex_model::text::{Name, TextEdit, TextRange};
 use cortex_model::workspace::QueryView;
 use cortex_sql::resolve::ColumnId;
 use cortex_sql::syntax::ExprId;
@@ -109,20 +109,23 @@ fn report(findings: &mut Findings, view: QueryView, key: Option<String>, amounts
     let Unshifted { column, flow, field } = &amounts[0];
     let range = flow.reads.map_or_else(|| view.column_source(*column), |[_, last]| view.source(view.tree[last].range));
     let name = format!("`{}.{}`", field.table.name, field.name);
-    let subject = match amounts.iter().unique_by(|amount| (&amount.field.table.name, &amount.field.name)).count() - 1 {
+    let names = amounts.iter().map(|amount| Name::from(format!("{}.{}", amount.field.table.name, amount.field.name)));
+    let others = names.unique().skip(1).collect_vec();
+    let subject = match others.len() {
         0 => format!("{name} is"),
         1 => format!("{name} and 1 more amount are"),
-        others => format!("{name} and {others} more amounts are"),
+        count => format!("{name} and {count} more amounts are"),
     };
     let Some(key) = key else {
         let message = format!("{subject} not shifted, and the dictionary does not say by which currency key");
-        findings.report(range, message).severity(Severity::Info);
+        findings.report(range, message).also_about(&others).severity(Severity::Info);
         return;
     };
     let report = findings.report(
         range,
         format!("{subject} not shifted by the decimals of `{key}`, so yen come out 100 times too small"),
     );
+    report.also_about(&others);
     let mut attempt = Extension::new(view);
     if attempt.shift_flow(flow).is_some() {
         let flows = amounts.iter().map(|amount| amount.flow).collect_vec();
