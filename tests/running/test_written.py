@@ -320,3 +320,17 @@ def test_fields_without_names_keep_their_values(project):
     assert row == {"pair": {"_field_1": 1, "_field_2": 2}, "pairs": [{"_field_1": 3, "_field_2": 4}]}
     project.run("new", "test", "pairs")
     assert not_passed(project.results("--only", "written")) == ""
+
+
+def test_a_damaged_engine_is_not_run(project, tmp_path_factory, monkeypatch):
+    project.define("items", ITEMS, ITEM_KEY)
+    project.results()
+    cache = tmp_path_factory.mktemp("cache")
+    for compiled in rig.CACHE.glob("*.cwasm"):
+        damaged = bytearray(compiled.read_bytes())
+        damaged[-1000] ^= 1
+        (cache / compiled.name).write_bytes(damaged)
+    monkeypatch.setenv("CORTEX_CACHE_DIR", str(cache))
+    # It is made again, which with this module fails at once.
+    monkeypatch.setenv("CORTEX_ZETASQL_WASM", __file__)
+    assert "SHA-256" in project.refusal("test")

@@ -86,6 +86,10 @@ impl Session {
         places
     }
 
+    pub fn open_paths(&self) -> impl Iterator<Item = &FilePath> {
+        self.documents.keys()
+    }
+
     pub fn view_for(&self, path: &FilePath) -> Option<View> {
         self.roots.snapshot_for(path).map(|snapshot| View { subject: Some(path.clone()), ..self.view(snapshot) })
     }

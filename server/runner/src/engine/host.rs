@@ -6,6 +6,7 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use wasmtime::{Config, Instance, Module, SharedMemory, Store, Trap, format_err};
 
+use super::image;
 use super::wasi::{self, System};
 
 /// The stack that a thread needs to run a [`WasmEngine`]. A sum of 300 terms overflows wasmtime's default.
@@ -36,9 +37,19 @@ pub trait Host: Send {
     fn call(&mut self, call: &ServiceCall) -> Result<Vec<u8>, HostFailure>;
 }
 
-/// The module as machine code, which takes half a minute and a gigabyte to make.
-pub fn compile(wasm: &[u8]) -> Result<Vec<u8>, String> {
-    runtime().and_then(|runtime| runtime.precompile_module(wasm)).map_err(|error| format!("{error:#}"))
+/// The module as machine code, which takes half a minute and a gigabyte to make, and then an image of its memory.
+///
+/// ZetaSQL sets up much on its first query. What `warm_up` has it set up is in the image.
+pub(super) fn compile(wasm: &[u8], warm_up: impl FnOnce(WasmEngine) -> Result<(), String>) -> Result<Vec<u8>, String> {
+    let compile = || {
+        let module = Module::new(&runtime()?, wasm)?;
+        let mut engine = WasmEngine::instantiate(&module)?;
+        let (memory, fresh) = (engine.memory.clone(), image::contents(&engine.memory)?);
+        engine.invoke::<(), ()>("_initialize", ())?;
+        warm_up(engine).map_err(|cause| format_err!("{cause}"))?;
+        wasmtime::Result::<_>::Ok([module.serialize()?, image::take(&memory, &fresh)?].concat())
+    };
+    compile().map_err(|error| format!("{error:#}"))
 }
 
 /// Tells apart machine code for different processors and releases of wasmtime.
@@ -65,20 +76,22 @@ pub struct WasmEngine {
 impl WasmEngine {
     /// # Safety
     ///
-    /// The file must hold what [`compile`] gave, as it is run as machine code.
+    /// The file must hold what [`super::compile`] gave, as it is run as machine code.
     pub unsafe fn load(compiled: &Path) -> Result<Self, String> {
         let load = || {
-            let runtime = runtime()?;
             // SAFETY: the caller vouches for the file.
-            let module = unsafe { Module::deserialize_file(&runtime, compiled)? };
-            let mut store = Store::new(&runtime, System::default());
-            let instance = wasi::linker(&runtime)?.instantiate(&mut store, &module)?;
-            let memory = instance.get_shared_memory(&mut store, "memory");
-            let memory = memory.ok_or_else(|| format_err!("the module exports no memory"))?;
-            instance.get_typed_func::<(), ()>(&mut store, "_initialize")?.call(&mut store, ())?;
-            wasmtime::Result::<Self>::Ok(Self { store, instance, memory })
+            let engine = Self::instantiate(&unsafe { Module::deserialize_file(&runtime()?, compiled)? })?;
+            image::restore(&engine.memory, compiled).map(|()| engine)
         };
         load().map_err(|error| format!("{error:#}"))
+    }
+
+    fn instantiate(module: &Module) -> wasmtime::Result<Self> {
+        let mut store = Store::new(module.engine(), System::default());
+        let instance = wasi::linker(module.engine())?.instantiate(&mut store, module)?;
+        let memory = instance.get_shared_memory(&mut store, "memory");
+        let memory = memory.ok_or_else(|| format_err!("the module exports no memory"))?;
+        Ok(Self { store, instance, memory })
     }
 
     /// Tells another thread how many bytes the engine has taken. wasmtime cannot cap a shared memory.

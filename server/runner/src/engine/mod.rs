@@ -5,6 +5,7 @@
 
 mod encoding;
 mod host;
+mod image;
 mod messages;
 mod status;
 mod wasi;
@@ -19,7 +20,7 @@ use jiff::civil::DateTime;
 use prost::Message;
 
 use self::encoding::{EPOCH, decode_field, decode_row, encode, encode_row, encode_type, named_type};
-pub use self::host::{Host, HostFailure, STACK_SIZE, ServiceCall, WasmEngine, compile, machine_code_id};
+pub use self::host::{Host, HostFailure, STACK_SIZE, ServiceCall, WasmEngine, machine_code_id};
 use self::messages::*;
 pub use self::status::{EngineError, ErrorKind};
 use crate::relation::{Column, RowSet};
@@ -90,6 +91,14 @@ struct Prepared {
     parameters: Vec<NamedType>,
     id: Option<i64>,
     columns: Vec<Column>,
+}
+
+/// What [`WasmEngine::load`] takes, from the WebAssembly module.
+pub fn compile(wasm: &[u8]) -> Result<Vec<u8>, String> {
+    host::compile(wasm, |host| {
+        let request = QueryRequest { sql: "SELECT 1 + 1", parameters: &[], now: EPOCH };
+        Engine::new(Box::new(host)).query(&request).map(drop).map_err(|error| error.message)
+    })
 }
 
 impl Engine {

@@ -1,8 +1,8 @@
 //! Decides which file is checked when.
 //!
-//! One thread checks the documents that were just edited, at once. When it has caught up and the typing pauses, a
-//! second checks everything else, and gives up as soon as the session changes again. What it had worked out stays in
-//! the analysis's caches.
+//! One thread checks the documents that were just edited, at once. When it has caught up, a second checks the other
+//! open ones, and everything else once the typing pauses. It gives up as soon as the session changes again. What it had
+//! worked out stays in the analysis's caches.
 
 mod baselines;
 mod publisher;
@@ -73,8 +73,10 @@ impl Scheduler {
         let mut indexed = FxHashSet::default();
         let mut watched = Vec::new();
         let mut progress = None;
-        let after_pause =
-            |first| std::iter::from_fn(|| revisions.recv_timeout(TYPING_PAUSE).ok()).last().unwrap_or(first);
+        let after_pause = |first| {
+            let later = std::iter::from_fn(|| revisions.recv_timeout(TYPING_PAUSE).ok());
+            std::iter::once(first).chain(later).inspect(|revision| self.check_open(*revision)).last().unwrap_or(first)
+        };
         for round in revisions.iter().map(after_pause).filter_map(|revision| self.round(revision)) {
             let roots: Vec<_> = round.workspaces.iter().map(|(view, _)| view.snapshot.root().clone()).collect();
             if roots != watched {
@@ -102,6 +104,20 @@ impl Scheduler {
         }
     }
 
+    /// The other open documents may be in view, so they do not wait for the typing to pause.
+    fn check_open(&self, revision: u64) {
+        let session = self.server.session.lock();
+        // One that waits for the index would keep the others waiting.
+        let is_due =
+            |path: &&FilePath| self.publisher.is_behind(path, revision) && self.publisher.reach(path) == Reach::File;
+        let due = session.open_paths().filter(is_due).filter_map(|path| Some((session.view_for(path)?, path.clone())));
+        let due: Vec<_> = due.collect();
+        drop(session);
+        for (view, path) in due.iter().take_while(|_| self.if_current(revision).is_some()) {
+            self.check_quickly(view, path, revision);
+        }
+    }
+
     fn round(&self, revision: u64) -> Option<Round> {
         let session = self.server.session.lock();
         self.if_current(revision)?;
@@ -114,13 +130,6 @@ impl Scheduler {
     fn check_all(&self, round: &Round, progress: Option<&Progress>) -> Option<()> {
         let files = round.workspaces.iter().flat_map(|(view, files)| files.iter().map(move |path| (view, path)));
         let files: Vec<_> = files.collect();
-        for (view, path) in files.iter().filter(|(view, path)| view.documents.contains_key(*path)) {
-            self.if_current(round.revision)?;
-            // One that waits for the index would keep the others waiting.
-            if self.publisher.reach(path) == Reach::File {
-                self.check(view, path, Reach::File, round.revision);
-            }
-        }
         // The rules that need the index would build it in one go, which could not be given up halfway.
         let advance = progress.map(|progress| progress.steps(files.len()));
         files.par_iter().try_for_each(|(view, path)| {

@@ -55,6 +55,10 @@ impl Publisher {
         self.shown.lock().get(path).map_or(Reach::File, |shown| shown.reach)
     }
 
+    pub fn is_behind(&self, path: &FilePath, revision: u64) -> bool {
+        self.shown.lock().get(path).is_none_or(|shown| shown.revision < revision)
+    }
+
     /// Each version of an open document gets an answer, even one that is the same as the last.
     pub fn publish(&self, view: &View, path: &FilePath, revision: u64, findings: Vec<Finding>) {
         let version = view.version(path);
