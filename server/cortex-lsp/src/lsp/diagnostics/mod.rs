@@ -8,7 +8,7 @@ mod baselines;
 mod publisher;
 
 use std::sync::{Arc, mpsc};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use cortex_analysis::rules::Reach;
 use cortex_model::path::FilePath;
@@ -26,6 +26,8 @@ use crate::threads;
 
 /// Going through all files after each keystroke would take a core from the next one.
 const TYPING_PAUSE: Duration = Duration::from_millis(75);
+/// A change that comes later than this after the last one stands alone, as a paste or a checkout does.
+const SLOWEST_TYPING: Duration = Duration::from_millis(300);
 
 struct Scheduler {
     server: Arc<Server>,
@@ -73,9 +75,14 @@ impl Scheduler {
         let mut indexed = FxHashSet::default();
         let mut watched = Vec::new();
         let mut progress = None;
+        let mut last_change: Option<Instant> = None;
         let after_pause = |first| {
-            let later = std::iter::from_fn(|| revisions.recv_timeout(TYPING_PAUSE).ok());
-            std::iter::once(first).chain(later).inspect(|revision| self.check_open(*revision)).last().unwrap_or(first)
+            let is_typing = last_change.is_some_and(|last| last.elapsed() < SLOWEST_TYPING);
+            let pause = if is_typing { TYPING_PAUSE } else { Duration::ZERO };
+            let changes = std::iter::once(first).chain(std::iter::from_fn(|| revisions.recv_timeout(pause).ok()));
+            let last = changes.inspect(|revision| self.check_open(*revision)).last().unwrap_or(first);
+            last_change = Some(Instant::now());
+            last
         };
         for round in revisions.iter().map(after_pause).filter_map(|revision| self.round(revision)) {
             let roots: Vec<_> = round.workspaces.iter().map(|(view, _)| view.snapshot.root().clone()).collect();
