@@ -103,7 +103,7 @@ fn translate(view: QueryView, expr: ExprId, function: &DataServicesFunction) -> 
                 Some(format!("{}({text})", sql::in_keyword_case(view, "DATE")))
             }
             Some(of) if is_date && *of != Type::Date || parameter == "text" && *of != Type::String => None,
-            Some(of) if is_formatted && !matches!(of, Type::Date | Type::Datetime) => None,
+            Some(of) if is_formatted && !matches!(of, Type::Date | Type::Datetime | Type::Timestamp) => None,
             _ => Some(text.to_owned()),
         }
     });
