@@ -25,6 +25,12 @@ impl Identity {
     }
 }
 
+/// The quoted name that a message starts with, and what the rest of it is about.
+pub(super) fn split_first_name<'a>(rule: &str, message: &'a str) -> Option<(&'a str, Identity)> {
+    let (name, rest) = message.strip_prefix('`')?.split_once('`')?;
+    Some((name, Identity::new(rule, "", rest)))
+}
+
 /// A message without its `and 2 more`, which an entry's `others` stand for.
 fn without_count(message: &str) -> String {
     let counted = message.split_once(" more ").and_then(|(before, after)| {

@@ -75,20 +75,22 @@ impl Baseline {
             entries.iter().map(|(identity, entry)| (identity, (entry, entry.count))).collect();
         let (accepted, new) = findings.into_iter().partition(|finding| {
             let found = Entry::new(file, finding);
-            let room =
-                left.get_mut(&found.identity()).filter(|(entry, count)| *count > 0 && entry.covers_others_of(&found));
+            let room = identity_among(entries, &found).and_then(|identity| left.get_mut(identity));
+            let room = room.filter(|(entry, count)| *count > 0 && entry.covers_others_of(&found));
             room.map(|(_, count)| *count -= 1).is_some()
         });
         Sorted { new, accepted }
     }
 
     pub fn has_entry_for(&self, file: &File, finding: &Finding) -> bool {
-        self.files.get(&file.path).is_some_and(|entries| entries.contains_key(&Entry::new(file, finding).identity()))
+        self.files.get(&file.path).is_some_and(|entries| identity_among(entries, &Entry::new(file, finding)).is_some())
     }
 
     pub fn remove_entry_for(&mut self, file: &File, finding: &Finding) {
-        if let Some(entries) = self.files.get_mut(&file.path) {
-            entries.remove(&Entry::new(file, finding).identity());
+        if let Some(entries) = self.files.get_mut(&file.path)
+            && let Some(identity) = identity_among(entries, &Entry::new(file, finding)).cloned()
+        {
+            entries.remove(&identity);
         }
     }
 
@@ -148,9 +150,23 @@ impl Entry {
         found.others.is_subset(&self.others) || self.others.is_empty() && self.message == found.message
     }
 
+    /// Mending the first of several moves their finding to the next.
+    fn has_moved_to(&self, found: &Self) -> bool {
+        if self.others.is_empty() || self.rule != found.rule {
+            return false;
+        }
+        let [own, moved] = [self, found].map(|entry| identity::split_first_name(&entry.rule, &entry.message));
+        own.zip(moved).is_some_and(|((_, rest), (name, same))| self.others.contains(name) && rest == same)
+    }
+
     fn identity(&self) -> Identity {
         Identity::new(&self.rule, &self.code, &self.message)
     }
+}
+
+fn identity_among<'a>(entries: &'a BTreeMap<Identity, Entry>, found: &Entry) -> Option<&'a Identity> {
+    let same = entries.get_key_value(&found.identity());
+    same.or_else(|| entries.iter().find(|(_, entry)| entry.has_moved_to(found))).map(|(identity, _)| identity)
 }
 
 fn read(file: &File) -> Result<Stored, String> {

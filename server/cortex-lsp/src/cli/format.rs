@@ -106,7 +106,7 @@ impl Counts {
         };
         let googles = match self.googles {
             0 => String::new(),
-            count => format!(" The {count} in Google's namespaces count only if you name their folder."),
+            count => format!(" Google's namespaces have {count}, counted only if you name their folder."),
         };
         format!("{verb} {}; {} already formatted{skipped}.{googles}\n", counted(self.changed, "file"), self.unchanged)
     }

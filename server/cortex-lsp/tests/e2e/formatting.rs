@@ -45,7 +45,7 @@ fn googles_files_are_formatted_only_if_they_are_named() {
     folder.write(&file, "publish('codes').query(`select 1 as one`);\n");
     let output = folder.run(&["format", "--check"]);
     assert_eq!(output.code, 0);
-    assert_contains(&output.stdout, "The 1 in Google's namespaces count only if");
+    assert_contains(&output.stdout, "Google's namespaces have 1, counted only if");
     folder.run(&["format", MODULE]);
     assert_contains(&folder.read(&file), "SELECT");
 }

@@ -290,6 +290,31 @@ impl Ddl {
         })
     }
 
+    /// The columns that an `ALTER` expects to find, each with whether it has `IF EXISTS`.
+    pub fn altered_columns(&self) -> impl Iterator<Item = (&Ident, bool)> {
+        self.clauses.iter().flat_map(|clause| match clause {
+            DdlClause::Action(
+                Alteration::AlterColumn { is_guarded, name, .. }
+                | Alteration::DropColumn { is_guarded, name }
+                | Alteration::RenameColumn { is_guarded, old: name, .. },
+            ) => vec![(name, *is_guarded)],
+            DdlClause::Action(Alteration::AddConstraint(key)) => key.columns.iter().map(|name| (name, false)).collect(),
+            _ => Vec::new(),
+        })
+    }
+
+    /// Whether its table may have columns afterwards that it had not before.
+    pub fn may_add_columns(&self) -> bool {
+        let adds_name = |clause: &DdlClause| {
+            matches!(
+                clause,
+                DdlClause::Action(Alteration::AddColumn { .. } | Alteration::RenameColumn { .. })
+                    | DdlClause::Unread(_)
+            )
+        };
+        !matches!(self.verb, Verb::Alter | Verb::Drop) || self.clauses.iter().any(adds_name)
+    }
+
     /// The query after `AS`.
     pub fn query(&self) -> Option<QueryId> {
         self.clauses.iter().find_map(|clause| if let DdlClause::AsQuery(query) = clause { Some(*query) } else { None })

@@ -1,5 +1,5 @@
 use cortex_model::workspace::QueryView;
-use cortex_sql::syntax::ItemKind;
+use cortex_sql::syntax::{Dml, ExprId, ExprKind, ItemKind, StatementKind};
 use itertools::Itertools;
 
 use crate::rules::{Check, Findings, Rule, Severity, quoted_few};
@@ -7,7 +7,7 @@ use crate::rules::{Check, Findings, Rule, Severity, quoted_few};
 pub(super) static RULE: Rule = Rule {
     name: "duplicate-column",
     severity: Severity::Error,
-    summary: "Two output columns of one name.",
+    summary: "Two output columns of one name, or a column that an `INSERT` or an `UPDATE` writes twice.",
     explanation: "
         The query runs by itself, but BigQuery cannot make a table or view of it. Case does not count. Inside a CTE,
         a repeated name is a mistake only once it is read; see `ambiguous-column`.",
@@ -17,7 +17,7 @@ pub(super) static RULE: Rule = Rule {
     right: "
         SELECT bkpf.waers AS currency_waers, bkpf.hwaer AS local_currency_hwaer
         FROM ${source('bkpf')} AS bkpf",
-    checks: &[Check::Query(check)],
+    checks: &[Check::Query(check), Check::Query(check_writes)],
 };
 
 fn check(findings: &mut Findings, view: QueryView) {
@@ -40,12 +40,40 @@ fn check(findings: &mut Findings, view: QueryView) {
     }
 }
 
+fn check_writes(findings: &mut Findings, view: QueryView) {
+    for statement in view.tree.all_statements() {
+        match &statement.kind {
+            StatementKind::Dml { kind: Dml::Merge(clauses), .. } => {
+                clauses.iter().for_each(|clause| check_action(findings, view, &clause.action));
+            }
+            StatementKind::Dml { kind, .. } => check_action(findings, view, kind),
+            _ => {}
+        }
+    }
+}
+
+fn check_action(findings: &mut Findings, view: QueryView, action: &Dml) {
+    let written: Vec<ExprId> = match action {
+        Dml::Insert(insert) => insert.columns.clone(),
+        Dml::Update(assignments) => assignments.iter().map(|assignment| assignment.target).collect(),
+        Dml::Delete | Dml::Merge(_) => return,
+    };
+    let paths = written.into_iter().filter_map(|path| match &view.tree[path].kind {
+        ExprKind::Path(parts) if !parts.iter().any(|part| part.is_unknown()) => Some((path, parts)),
+        _ => None,
+    });
+    for (path, _) in paths.duplicates_by(|(_, parts)| parts.iter().map(|part| part.key()).collect_vec()) {
+        let range = view.tree[path].range;
+        findings.report(view.source(range), format!("this statement already writes `{}`", &view.sql()[range]));
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use expect_test::expect;
 
     use super::RULE;
-    use crate::fixture::{check, check_silent};
+    use crate::fixture::{Fixture, check, check_silent};
 
     #[test]
     fn reports_the_later_name_and_a_star_once() {
@@ -61,6 +89,23 @@ mod tests {
                                                 ^^^ error: this `*` outputs `n` and `m` a second time
             "#]],
         );
+    }
+
+    #[test]
+    fn a_statement_writes_a_column_once() {
+        for (statement, count) in [
+            ("UPDATE d.t SET a = 1, A = 2 WHERE TRUE", 1),
+            ("INSERT d.t (a, b, a) VALUES (1, 2, 3)", 1),
+            ("MERGE d.t USING d.s ON FALSE WHEN MATCHED THEN UPDATE SET a = 1, a = 2", 1),
+            ("UPDATE d.t SET s.a = 1, s.b = 2, a = 3 WHERE TRUE", 0),
+            (
+                "MERGE d.t USING d.s ON FALSE WHEN MATCHED THEN UPDATE SET a = 1 WHEN NOT MATCHED THEN INSERT (a) VALUES (1)",
+                0,
+            ),
+        ] {
+            let fixture = Fixture::new(&format!("//- definitions/a.js\noperate('a').queries('{statement}');"));
+            assert_eq!(fixture.findings(&RULE).len(), count, "{statement}");
+        }
     }
 
     #[test]

@@ -1,8 +1,9 @@
+use cortex_model::render::Role;
 use cortex_model::sap::{self, Listing};
 use cortex_model::text::{Name, TextRange, nearest};
-use cortex_model::workspace::QueryView;
+use cortex_model::workspace::{QueryView, TableView};
 use cortex_sql::resolve::{Problem, ProblemKind};
-use cortex_sql::syntax::{SelectId, TableId};
+use cortex_sql::syntax::{Ddl, SelectId, StatementKind, TableId, has_hole};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
@@ -24,7 +25,7 @@ pub(super) static RULE: Rule = Rule {
         WITH companies AS (SELECT bukrs FROM ${source('t001')})
         SELECT companies.bukrs AS company_code_bukrs
         FROM companies",
-    checks: &[Check::Query(check)],
+    checks: &[Check::Query(check), Check::Table(check_alterations)],
 };
 
 /// Looking for the nearest of thousands of names is not worth it for thousands of findings.
@@ -67,6 +68,32 @@ fn check(findings: &mut Findings, view: QueryView) {
     }
 }
 
+/// After a full run, a table has its query's columns and no others.
+fn check_alterations(findings: &mut Findings, table: TableView) {
+    let after = || table.queries().filter(|view| view.query.sql.role == Role::PostOp && !view.query.sql.incremental);
+    let may_add_columns = |view: QueryView| {
+        let is_unseen = |statement: &StatementKind| {
+            use StatementKind::{Call, ExecuteImmediate, Unread};
+            matches!(statement, Call { .. } | ExecuteImmediate { .. } | Unread)
+        };
+        view.own_ddl().any(Ddl::may_add_columns)
+            || view.tree.all_statements().any(|statement| is_unseen(&statement.kind))
+            || has_hole(view.sql())
+    };
+    let Some(main) = table.main_query(false).filter(|_| !after().any(may_add_columns)) else { return };
+    let Some(output) = super::stored_output(main).filter(|output| output.complete) else { return };
+    for view in after() {
+        for (column, is_guarded) in view.own_ddl().flat_map(Ddl::altered_columns) {
+            if !is_guarded && output.get(&column.name).is_none() {
+                let near = nearest(&column.name, main.query.named_columns().map(|(_, name)| name));
+                let message = format!("`{}` has no column `{}`{}", table.name(), column.name, did_you_mean(near));
+                let report = findings.report(view.source(column.range), message);
+                offer_name(report, view, &[column.range], near.map(Name::as_str));
+            }
+        }
+    }
+}
+
 /// Whether a bare name is that of another item of its select.
 fn reads_own_item(view: QueryView, select: SelectId, name: &str, range: TextRange) -> bool {
     let is_qualified = view.sql()[..range.start().into()].ends_with('.');
@@ -95,7 +122,7 @@ mod tests {
     use expect_test::expect;
 
     use super::RULE;
-    use crate::fixture::{check, check_fix, check_silent};
+    use crate::fixture::{Fixture, check, check_fix, check_silent};
 
     #[test]
     fn a_misspelling_is_reported_where_it_is_and_not_in_its_readers() {
@@ -130,6 +157,20 @@ mod tests {
                                                              ^^^^ warning: `t001` has no column `nope`
             "#]],
         );
+    }
+
+    #[test]
+    fn a_post_operation_alters_only_columns_that_are_there() {
+        let findings = |alteration: &str| {
+            let action = "publish('a', { type: 'table', schema: 'products' }).query('SELECT 1 AS total')";
+            let after = format!(".postOps((ctx) => `ALTER TABLE ${{ctx.self()}} {alteration}`);");
+            Fixture::new(&format!("//- definitions/a.js\n{action}{after}")).findings(&RULE).len()
+        };
+        for wrong in ["ADD PRIMARY KEY (totl) NOT ENFORCED", "ALTER COLUMN totl DROP NOT NULL", "DROP COLUMN totl"] {
+            assert_eq!((findings(wrong), findings(&wrong.replace("totl", "TOTAL"))), (1, 0), "{wrong}");
+        }
+        assert_eq!(findings("DROP COLUMN IF EXISTS old"), 0);
+        assert_eq!(findings("ADD COLUMN more INT64; ALTER TABLE ${ctx.self()} ALTER COLUMN more DROP NOT NULL"), 0);
     }
 
     #[test]

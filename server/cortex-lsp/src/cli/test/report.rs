@@ -119,7 +119,7 @@ pub fn summary(entries: &[TestEntry]) -> String {
         .filter_map(|status| Some(format!("{} {}", counts.get(&status)?, status.word().to_lowercase())));
     let googles = match entries.iter().filter(|entry| entry.status == Status::Failed && !entry.counts).count() {
         0 => String::new(),
-        count => format!(" The {count} in Google's namespaces count only if you name their folder."),
+        count => format!(" Google's namespaces have {count}, counted only if you name their folder."),
     };
     format!("{}: {}.{googles}\n", counted(entries.len(), "test"), parts.format(", "))
 }

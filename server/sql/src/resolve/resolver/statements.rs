@@ -7,9 +7,7 @@ use rustc_hash::FxHashSet;
 use super::Resolver;
 use crate::resolve::typing::Declarations;
 use crate::resolve::{Catalog, ResolvedSql, Schema};
-use crate::syntax::{
-    Alteration, Body, Conditional, Ddl, DdlClause, HOLE_PREFIX, Ident, LoopKind, StatementKind, Tree, Verb,
-};
+use crate::syntax::{Body, Conditional, Ddl, DdlClause, HOLE_PREFIX, Ident, LoopKind, StatementKind, Tree};
 use crate::text::Name;
 
 /// What any statement of a table's operations declares. All names are folded.
@@ -64,14 +62,7 @@ impl Script {
             // A table function may take a table.
             self.reshaped_tables.extend(parameters());
         }
-        let adds_name = |clause: &DdlClause| {
-            matches!(
-                clause,
-                DdlClause::Action(Alteration::AddColumn { .. } | Alteration::RenameColumn { .. })
-                    | DdlClause::Unread(_)
-            )
-        };
-        if !matches!(ddl.verb, Verb::Alter | Verb::Drop) || ddl.clauses.iter().any(adds_name) {
+        if ddl.may_add_columns() {
             self.may_create_tables |= ddl.name.iter().any(Ident::is_unknown);
             self.reshaped_tables.extend(ddl.name.last().map(Ident::key));
         }
