@@ -194,8 +194,8 @@ impl Reader<'_> {
             let range = document.scalar_at(offset(index)).unwrap_or(document.root()).short_range();
             let message = error.to_string();
             let message = message.rsplit_once(" at line ").map_or(message.as_str(), |(cause, _)| cause);
-            self.errors
-                .push(SettingsError { range, message: message.replace("variant", "level").replace("field", "key") });
+            let message = message.replace(" variant `", " level `").replace(" field `", " key `");
+            self.errors.push(SettingsError { range, message });
             Written::default()
         })
     }
@@ -317,6 +317,14 @@ mod tests {
         assert_eq!(shown("vars: [{ env: prod }, {}]"), [r#"{"env": "prod"}"#, "{}"]);
         for text in ["", "vars:", "vars: []"] {
             assert_eq!(shown(text), ["{}"]);
+        }
+    }
+
+    #[test]
+    fn an_error_repeats_the_users_own_words() {
+        for (text, word) in [("rules: {field-suffix: warn}", "field-suffix"), ("fields: 1", "unknown key `fields`")] {
+            let message = &load(text).errors[0].message;
+            assert!(message.contains(word), "{message}");
         }
     }
 }

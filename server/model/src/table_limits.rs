@@ -63,10 +63,7 @@ pub fn column_name_fault(name: &str) -> Option<String> {
     if let Some(prefix) = RESERVED_PREFIXES.into_iter().find(has_prefix) {
         return Some(format!("BigQuery reserves column names that start with `{prefix}`"));
     }
-    match name
-        .chars()
-        .find(|letter| letter.is_ascii_punctuation() && *letter != '_' && NOT_IN_COLUMN_NAMES.contains(*letter))
-    {
+    match name.chars().find(|letter| NOT_IN_COLUMN_NAMES.contains(*letter)) {
         Some(letter) => Some(format!("a column's name may not hold {letter:?}")),
         None => too_long("a column's name", name, MAX_COLUMN_NAME),
     }

@@ -118,7 +118,6 @@ pub enum SymbolKind {
     Table,
     Cte,
     Column,
-    Function,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -174,8 +174,8 @@ impl<'a> Flows<'a> {
                     let place = (name.clone(), Location::new(path, view.column_source(column)));
                     self.add(&node.with_column(name), place, reads::values(view, column).into_iter().map(as_value));
                 }
-                self.add(&node, place.clone(), reads::conditions(view));
             }
+            self.add(&node, place.clone(), table.queries().flat_map(reads::conditions));
             for (name, inputs) in table.queries().flat_map(reads::writes) {
                 self.add(&node.with_column(&name), (name, place.1.clone()), inputs.into_iter().map(as_value));
             }

@@ -9,6 +9,7 @@ mod readers;
 mod reads;
 #[cfg(test)]
 mod tests;
+mod unlisted;
 
 use cortex_model::path::FilePath;
 use cortex_model::project::SapVersion;

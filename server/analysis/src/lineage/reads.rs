@@ -1,14 +1,15 @@
 //! What one query reads from outside: its tables, the columns behind each output, and those that choose its rows.
 
 use cortex_model::conventions::StoredTable;
+use cortex_model::render::Role;
 use cortex_model::text::{Name, TextRange};
 use cortex_model::workspace::QueryView;
-use cortex_sql::resolve::{ColumnId, Origin, Written};
-use cortex_sql::syntax::{ExprId, ExprKind, NamedWindow, SelectId};
+use cortex_sql::resolve::{Binding, ColumnId, Origin, Written};
+use cortex_sql::syntax::{ExprId, ExprKind, Join, JoinKind, NamedWindow, SelectId, StatementKind};
 use itertools::Itertools;
 
-use super::EdgeKind;
 use super::node::Node;
+use super::{EdgeKind, unlisted};
 
 /// Something outside the query, and a place in the file that reads it.
 pub(super) type Input = (Node, TextRange);
@@ -21,8 +22,13 @@ pub(super) fn tables(view: QueryView) -> impl Iterator<Item = Input> {
 
 /// The stored columns from which an output column is computed.
 pub(super) fn values(view: QueryView, output: ColumnId) -> Vec<Input> {
-    let dates = view.query.ancestors([output]).flat_map(|column| calendar_dates(view, column)).unique().collect_vec();
-    stored(view, vec![output], &dates, view.column_source(output))
+    let window_keys = |column: ColumnId| {
+        let item = view.query.expr_of(column).filter(|(select, _)| !view.tree[*select].windows.is_empty());
+        item.map(|(select, expr)| with_named_windows(view, select, expr)).unwrap_or_default()
+    };
+    let ancestors = view.query.ancestors([output]);
+    let further = ancestors.flat_map(|it| [calendar_dates(view, it), window_keys(it)].concat()).unique().collect_vec();
+    stored(view, vec![output], &further, view.column_source(output))
 }
 
 /// Each of the table's own columns that an `INSERT`, `UPDATE` or `MERGE` fills, with the stored ones behind its value.
@@ -31,7 +37,13 @@ pub(super) fn writes(view: QueryView) -> impl Iterator<Item = (Name, Vec<Input>)
         let Origin::Stored(table) = view.query[write.column].origin else { return None };
         let StoredTable::Own(_) = view.query.stored_table(table)? else { return None };
         let inputs = match write.value {
-            Written::Expr(expr) => stored(view, Vec::new(), &[expr], view.source(view.tree[expr].range)),
+            Written::Expr(expr) => {
+                let (query, place) = (view.query, view.source(view.tree[expr].range));
+                let own = query.sources(query.columns_in(expr)).filter(|(table, _)| query.is_own(*table));
+                let others = own.map(|(_, it)| &query[it].name).filter(|name| **name != query[write.column].name);
+                let others = others.map(|name| (Node::published_by(*view).with_column(name), place));
+                stored(view, Vec::new(), &[expr], place).into_iter().chain(others).collect()
+            }
             Written::Column(column) => values(view, column),
         };
         Some((view.query[write.column].name.clone(), inputs))
@@ -41,7 +53,7 @@ pub(super) fn writes(view: QueryView) -> impl Iterator<Item = (Name, Vec<Input>)
 /// The stored columns that the query filters, joins or groups by. A CTE that it does not use counts for nothing.
 pub(super) fn conditions(view: QueryView) -> Vec<(EdgeKind, Input)> {
     let query = view.query;
-    let selects = query.root_selects().into_iter().flat_map(|root| query.selects_behind(root)).unique().collect_vec();
+    let selects = row_choosers(view).into_iter().flat_map(|root| query.selects_behind(root)).unique().collect_vec();
     let mut found = Vec::new();
     for select in selects {
         let joined = query.tables_of(select).iter();
@@ -60,7 +72,19 @@ pub(super) fn conditions(view: QueryView) -> Vec<(EdgeKind, Input)> {
     found
 }
 
-/// A condition, and the keys of the named windows in it: `QUALIFY ROW_NUMBER() OVER w = 1 WINDOW w AS (ORDER BY x)`.
+/// The selects that give the table its rows, or the statements that change them.
+fn row_choosers(view: QueryView) -> Vec<SelectId> {
+    if view.query.sql.role == Role::Query {
+        return view.query.root_selects();
+    }
+    let scopes = view.tree.all_statements().filter_map(|statement| match statement.kind {
+        StatementKind::Dml { scope, .. } => Some(scope),
+        _ => None,
+    });
+    scopes.filter(|scope| view.query.tables_of(*scope).first().is_some_and(|it| view.query.is_own(*it))).collect()
+}
+
+/// An expression, and the keys of the named windows in it: `QUALIFY ROW_NUMBER() OVER w = 1 WINDOW w AS (ORDER BY x)`.
 fn with_named_windows(view: QueryView, select: SelectId, condition: ExprId) -> Vec<ExprId> {
     let windows = view.tree.descendants(condition).filter_map(|expr| match &view.tree[expr].kind {
         ExprKind::Call(call) => call.window.as_ref()?.base.as_ref(),
@@ -104,6 +128,9 @@ fn calendar_dates(view: QueryView, column: ColumnId) -> Vec<ExprId> {
 fn stored(view: QueryView, mut columns: Vec<ColumnId>, exprs: &[ExprId], fallback: TextRange) -> Vec<Input> {
     let query = view.query;
     columns.extend(exprs.iter().flat_map(|expr| query.columns_in(*expr)));
+    columns.extend(right_sides(view, &columns));
+    let unnamed = unlisted::follow(query, &mut columns).into_iter();
+    let unnamed = unnamed.filter_map(|(table, name)| Some((Node::read_by(view, table)?.with_column(&name), fallback)));
     let items = query.ancestors(columns.clone()).filter_map(|column| Some(query.expr_of(column)?.1));
     let paths = items.chain(exprs.iter().copied()).flat_map(|item| view.tree.descendants(item));
     let named = paths.filter_map(|path| Some((query.namer(query.binding(path).column()?), query.column_ident(path)?)));
@@ -112,5 +139,24 @@ fn stored(view: QueryView, mut columns: Vec<ColumnId>, exprs: &[ExprId], fallbac
         let places = named.get(&column).cloned().unwrap_or_else(|| vec![fallback]);
         Some(std::iter::repeat(Node::read_by(view, table)?.with_column(&query[column].name)).zip(places))
     });
-    stored.flatten().collect()
+    stored.flatten().chain(unnamed).collect()
+}
+
+/// After a `RIGHT` or `FULL` join, a column of its `USING` list that has no qualifier may be the right table's.
+fn right_sides(view: QueryView, columns: &[ColumnId]) -> Vec<ColumnId> {
+    let query = view.query;
+    let reads_bare = |reader: ColumnId, shared: ColumnId| match query[reader].origin {
+        Origin::Star { column, .. } => column == shared,
+        Origin::Item { expr, .. } => view
+            .tree
+            .descendants(expr)
+            .any(|path| matches!(query.binding(path), Binding::Column { column, part: 0, .. } if column == shared)),
+        _ => false,
+    };
+    let keeps_right = |join: &Join| matches!(join.kind, JoinKind::Right | JoinKind::Full);
+    let joined = query.relations().filter(|(table, _)| view.tree[*table].join.as_ref().is_some_and(keeps_right));
+    let sides = joined.flat_map(|(table, _)| query.using_columns(table));
+    let sides = sides.filter_map(|shared| shared.left.column().zip(shared.right.column()));
+    let read = sides.filter(|(left, _)| query.ancestors(columns.iter().copied()).any(|it| reads_bare(it, *left)));
+    read.map(|(_, right)| right).collect()
 }

@@ -268,8 +268,9 @@ post_operations {
 }",
     );
     let lineage = lineage_of(&fixture.snapshot, "codes.label", None).unwrap();
-    let sources = lineage.edges.iter().map(|edge| lineage.nodes[edge.from].name.as_str());
-    assert_eq!(sources.collect_vec(), ["t001.butxt", "t001k.bwkey"]);
+    let sources = lineage.edges.iter().map(|edge| (lineage.nodes[edge.from].name.as_str(), edge.kind));
+    let values = [("t001.butxt", EdgeKind::Value), ("t001k.bwkey", EdgeKind::Value)];
+    assert_eq!(sources.collect_vec(), [&values[..], &[("t001k.bukrs", EdgeKind::Filter)]].concat());
 }
 
 #[test]
@@ -299,4 +300,52 @@ fn a_namespaced_table_has_the_readers_of_its_renamed_copy() {
     let lineage = lineage_of(&fixture.snapshot, "bev1_rbvbak", None).unwrap();
     let readers = lineage.edges.iter().map(|edge| lineage.nodes[edge.to].name.to_string()).sorted();
     assert_eq!(readers.collect_vec(), ["plain", "spelled"]);
+}
+
+#[test]
+fn less_direct_ways_are_followed() {
+    let inputs = |definition: &str| {
+        let fixture = Fixture::new(definition);
+        let lineage = lineage_of(&fixture.snapshot, "t.a", None).unwrap();
+        let into_focus = lineage.edges.iter().filter(|edge| edge.to == lineage.focus && edge.kind == EdgeKind::Value);
+        into_focus.map(|edge| &lineage.nodes[edge.from].name).sorted().join(" ")
+    };
+    for (query, expected) in [
+        (
+            "WITH u AS (SELECT * FROM @bsid UNION ALL SELECT * FROM @bsad) SELECT dmbtr AS a FROM u",
+            "bsad.dmbtr bsid.dmbtr",
+        ),
+        ("WITH u AS (SELECT * FROM @vbak), v AS (SELECT * FROM u) SELECT v.zzregion AS a FROM v", "vbak.zzregion"),
+        ("SELECT matnr AS a FROM @mara FULL JOIN @marc USING (mandt, matnr)", "mara.matnr marc.matnr"),
+        (
+            "SELECT RANK() OVER w AS a FROM @vbak WINDOW w AS (PARTITION BY kunnr ORDER BY audat)",
+            "vbak.audat vbak.kunnr",
+        ),
+    ] {
+        let source = |word: &str| match word.strip_prefix('@') {
+            Some(rest) => format!("${{source('{}')}}{}", &rest[..4], &rest[4..]),
+            None => word.to_owned(),
+        };
+        assert_eq!(inputs(&format!("//- t.sql view\n{}", query.split(' ').map(source).join(" "))), expected);
+    }
+}
+
+#[test]
+fn an_operation_on_the_own_table_has_inputs_and_filters() {
+    let fixture = Fixture::new(
+        "//- definitions/t.js
+publish('t', { type: 'table', schema: 'products' }).query('SELECT 1 AS a, 2 AS b').postOps((ctx) => `
+  UPDATE ${ctx.self()} SET a = a + b WHERE TRUE;
+  DELETE FROM ${ctx.self()} WHERE EXISTS (SELECT 1 FROM ${ctx.ref('sap_foundation', 'vbap')} WHERE abgru != '')`);",
+    );
+    check(
+        &fixture,
+        "t.a",
+        expect![[r#"
+        t.a [Product in t.js]
+        t.b [Product in t.js] -> t.a ["a + b"]
+        vbap.abgru [Sap in -] -filter> t.a ["abgru"]
+        vbap.abgru [Sap in -] -filter> t.b ["abgru"]
+    "#]],
+    );
 }

@@ -40,7 +40,11 @@ pub(super) fn option_mentions(snapshot: &Snapshot, definition: &Definition) -> V
 }
 
 fn written_options(script: &Script) -> Vec<(TextRange, Name)> {
-    let pairs = script.root().into_iter().flat_map(Node::descendants).filter_map(property);
+    // Inside `columns`, another `columns` describes the fields of a struct.
+    let is_description = |node: Node| property(node).is_some_and(|(_, key, _)| key == "columns");
+    let is_nested = |node: Node| node.ancestors().any(|outer| outer.range() != node.range() && is_description(outer));
+    let nodes = script.root().into_iter().flat_map(Node::descendants);
+    let pairs = nodes.filter(|node| !(is_description(*node) && is_nested(*node))).filter_map(property);
     let columns = pairs.flat_map(|(_, key, value)| match key.as_str() {
         "columns" => script.value_of(value).children().filter_map(property).map(|(at, name, _)| (at, name)).collect(),
         key if COLUMN_OPTIONS.contains(&key) => columns_in_strings(script, value),
@@ -62,7 +66,10 @@ fn columns_in_strings(script: &Script, value: Node) -> Vec<(TextRange, Name)> {
     let parts = script.literals_in(script.value_of(value).range()).iter().flat_map(|literal| &literal.parts);
     let mut found = Vec::new();
     for part in parts.filter(|part| part.kind == PartKind::Text) {
-        for expr in syntax::parse(&format!("{SELECT}{}", &script.source()[part.range])).exprs {
+        let tree = syntax::parse(&format!("{SELECT}{}", &script.source()[part.range]));
+        let subqueries = tree.exprs.iter().filter(|expr| matches!(expr.kind, ExprKind::Subquery { .. }));
+        let subqueries = subqueries.map(|expr| expr.range).collect_vec();
+        for expr in tree.exprs.into_iter().filter(|expr| !subqueries.iter().any(|it| it.contains_range(expr.range))) {
             let ExprKind::Path(path) = expr.kind else { continue };
             let typed = path.into_iter().take(1).filter(|column| !column.is_unknown());
             found.extend(typed.map(|column| (column.range - TextSize::of(SELECT) + part.range.start(), column.name)));

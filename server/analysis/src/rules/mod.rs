@@ -12,6 +12,7 @@ mod report;
 mod run;
 mod second_run;
 mod settings;
+mod snapshots;
 mod sql;
 mod standards;
 mod suppression;

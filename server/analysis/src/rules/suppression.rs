@@ -33,6 +33,7 @@ pub(super) fn apply(
         return;
     }
     let suppressions = suppressions(file, definition);
+    let is_all_checked = !reports.iter().any(|report| report.is_unchecked || report.is_sole);
     let mut used = Vec::new();
     reports.retain(|report| {
         let before = used.len();
@@ -41,7 +42,7 @@ pub(super) fn apply(
     });
 
     // A fault can hide the finding that a comment is there for, and so can a check that has not run yet.
-    if definition.map_or_else(|| !file.yaml().is_sound(), |definition| !definition.is_sound()) {
+    if !is_all_checked || !is_understood(file, definition) {
         return;
     }
     let has_waited =
@@ -52,6 +53,18 @@ pub(super) fn apply(
         names.for_each(|name| unused_suppression::report(&mut unused, file, suppression, *name));
     }
     reports.extend(unused.reports.into_iter().filter(|report| silencing(&suppressions, file, report).next().is_none()));
+}
+
+fn is_understood(file: &File, definition: Option<&Definition>) -> bool {
+    match definition {
+        Some(definition) => definition.is_sound() && definition.queries().all(|query| query.problems.is_empty()),
+        None if is_script(file) => file.script().errors.is_empty(),
+        None => file.yaml().is_sound(),
+    }
+}
+
+fn is_script(file: &File) -> bool {
+    matches!(file.path.extension(), "js" | "sqlx")
 }
 
 impl Checker {
@@ -99,10 +112,10 @@ fn suppressions(file: &File, definition: Option<&Definition>) -> Vec<Suppression
 }
 
 fn comments(file: &File, definition: Option<&Definition>) -> Vec<TextRange> {
-    let Some(definition) = definition else {
+    if definition.is_none() && !is_script(file) {
         return if file.path.is_yaml() { file.yaml().comments().to_vec() } else { Vec::new() };
-    };
-    let in_sql = definition.queries().flat_map(|query| {
+    }
+    let in_sql = definition.into_iter().flat_map(Definition::queries).flat_map(|query| {
         let comments = query.tree.tokens.iter().filter(|token| token.kind == TokenKind::Comment);
         comments.filter_map(|comment| Some(query.sql.map.editable(comment.range)?.range))
     });

@@ -1,5 +1,6 @@
 //! What holds for every rule.
 
+use cortex_model::files::Content;
 use cortex_model::text::BYTE_ORDER_MARK;
 use itertools::Itertools;
 
@@ -226,5 +227,50 @@ fn an_item_whose_alias_is_still_to_come_is_not_judged_by_its_name() {
         let fixture =
             Fixture::new(&format!("SELECT\n{item}\nt001.land1 AS country_land1 FROM ${{source('t001')}} AS t001"));
         assert_eq!(reporting(&fixture), ["sql-syntax"], "{item}");
+    }
+}
+
+#[test]
+fn a_column_may_have_partition_in_its_name() {
+    let is_refused = |by: &str| {
+        let action = format!("publish('a', {{ type: 'table', schema: 'products', partitionBy: '{by}' }})");
+        let fixture =
+            Fixture::new(&format!("//- definitions/a.js\n{action}.query('SELECT CURRENT_DATE() AS date_partition');"));
+        reporting(&fixture).contains(&"invalid-partition")
+    };
+    assert!(is_refused("_PARTITIONDATE") && !is_refused("date_partition"));
+}
+
+#[test]
+fn after_an_edit_the_findings_are_those_of_a_fresh_start() {
+    let export =
+        |length: usize| format!("tabname,fieldname,position,keyflag,datatype,leng\nKNA1,ZZ_CODE,1,,CHAR,{length}");
+    let readers = "//- customers.sql view\nSELECT zz_code AS code_zz_code FROM ${source('kna1')}
+//- reader.sql view\nSELECT code_zz_code FROM ${product('customers')} WHERE code_zz_code = 'ABCDE'";
+    let helped =
+        "SELECT ${own.number()} AS n\n//- /src/data_modules/acme/includes/own.js\nexports.number = () => numbers.N;";
+    for (fixture, path, content, rule) in [
+        (
+            format!("{readers}\n//- /config/sap_dictionary/a.csv\n{}", export(2)),
+            "/config/sap_dictionary/a.csv",
+            export(5),
+            "impossible-value",
+        ),
+        (
+            helped.to_owned(),
+            "/src/data_modules/acme/includes/numbers.js",
+            "exports.N = 1;".to_owned(),
+            "evaluation-failed",
+        ),
+    ] {
+        let mut fixture = Fixture::new(&fixture);
+        assert!(reporting(&fixture).contains(&rule), "{rule}");
+        let path = Fixture::path(path);
+        let content = match path.extension() {
+            "csv" => Content::Bytes(content.into_bytes().into()),
+            _ => content.as_str().into(),
+        };
+        fixture.snapshot = fixture.snapshot.with_files([(path, Some(content))]);
+        assert!(!reporting(&fixture).contains(&rule), "{rule}");
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::hash::BuildHasher;
+use std::sync::Arc;
 
 use cortex_sql::facts::TableFacts;
 use cortex_sql::resolve::{ColumnId, ValueType};
@@ -154,6 +155,16 @@ impl Summary {
             }
         });
         Self { facts, ..self }
+    }
+
+    /// Whether its readers need not know of the change. Equal fields may be of two readings of the dictionary.
+    pub fn stands_for(&self, other: &Self) -> bool {
+        let tables = |summary: &Self| -> Vec<_> {
+            let fields =
+                summary.columns().flat_map(|it| [it.measured_field(), it.amount().and_then(|it| it.field.as_ref())]);
+            fields.flatten().map(|field| Arc::as_ptr(&field.table)).collect()
+        };
+        self == other && tables(self) == tables(other)
     }
 
     pub fn columns(&self) -> impl Iterator<Item = &SummaryColumn> {

@@ -1,6 +1,6 @@
 //! Where a workspace starts, and which of its files the analysis needs.
 //!
-//! A host calls [`find_root`], reads the [`entry_files`], and then reads what [`Inputs`] names.
+//! A host calls [`find_root`], reads the [`entry_files`], and then reads what [`Territory`] names.
 
 use itertools::Itertools;
 

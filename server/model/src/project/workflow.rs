@@ -16,7 +16,8 @@ use crate::text::Name;
 pub struct Workflow {
     /// The major, minor and patch number of Dataform's compiler.
     pub dataform_version: Option<(u32, u32, u32)>,
-    pub has_default_dataset: bool,
+    pub default_project: Option<Name>,
+    pub default_dataset: Option<Name>,
     pub has_default_bucket: bool,
     variables: BTreeMap<Name, String>,
 }
@@ -31,7 +32,8 @@ impl Workflow {
         let numbers = |version: &str| version.split('.').map_while(|number| number.parse::<u32>().ok()).collect_tuple();
         Self {
             dataform_version: values.text_of("dataformCoreVersion").and_then(numbers),
-            has_default_dataset: values.get("defaultDataset").is_some(),
+            default_project: values.text_of("defaultProject").map(Name::from),
+            default_dataset: values.text_of("defaultDataset").map(Name::from),
             has_default_bucket: values.at(&["defaultIcebergConfig", "bucketName"]).is_some(),
             variables: values.entries_of("vars").map(|it| (it.name().into(), it.value.scalar().to_owned())).collect(),
         }

@@ -47,6 +47,9 @@ let loopSite = 0;
 let fatalSite = 0;
 let hasFailed = false;
 
+/** @param {ReferenceError} error */
+const missingName = (error) => error.message.split(" ")[0];
+
 /** Asked after a limit has ended the run. */
 const culprit = () => fatalSite || loopSite || site;
 
@@ -55,6 +58,8 @@ const culprit = () => fatalSite || loopSite || site;
  * @param {any} error
  */
 function report(at, error) {
+  // A new include of that name would define it, so the result depends on there being none.
+  if (error instanceof ReferenceError) host.resolve(`includes/${missingName(error)}.js`, undefined);
   if (host.isFatal(error)) fatalSite = culprit();
   if (host.isFatal(error) || tryDepth > 0) throw error;
   hasFailed = true;
@@ -246,6 +251,8 @@ const helpers = new Map();
  */
 const requireFrom = (from) => (path) => {
   if (path === "@dataform/core") return new Proxy({ session }, { get: (core, key) => Reflect.get(core, key) ?? unknown });
+  // Dataform can require YAML, which is not among the files that are read here.
+  if (/\.ya?ml$/.test(`${path}`)) return unknown;
   const include = host.resolve(`${path}`, from);
   if (include !== undefined) return load(include);
   throw Object.assign(new Error(`Cannot find module '${path}'`), { missingPath: `${path}`, missingFrom: from });
@@ -280,7 +287,7 @@ function load(include) {
  */
 function isCuredByIncludes(error) {
   if (!(error instanceof ReferenceError)) return false;
-  const name = error.message.split(" ")[0];
+  const name = missingName(error);
   if (name in globalThis) return false;
   for (const stem of globalIncludes) {
     try {
@@ -539,13 +546,16 @@ function describeRuns({ bigquery, assertions, onSchemaChange, ...options }) {
  */
 const pathPart = (part) => (isUnknown(part) && !hasFailed ? host.hole : knownText(part));
 
-/** @param {Action} action */
-function describe({ site, options, given }) {
+/**
+ * @param {Action} action
+ * @param {{ project?: string, dataset?: string }} defaults
+ */
+function describe({ site, options, given }, defaults) {
   const { name, uniqueKey, bigquery } = options;
   // A data preparation makes a table whose columns only BigQuery knows.
   const type = options.type === "dataPreparation" ? "operations" : options.type;
-  const project = [options.database, options.project].find((part) => part || part === unset);
-  const dataset = [options.schema, options.dataset].find((part) => part || part === unset);
+  const project = [options.database, options.project, defaults.project].find((part) => part || part === unset);
+  const dataset = [options.schema, options.dataset, type !== "assertion" && defaults.dataset].find((part) => part || part === unset);
   const isValid = [...TABLE_TYPES, "operations", "assertion", "declaration"].includes(type);
   // A wrong type that comes from the table settings is reported there.
   if (!isValid && !isUnknown(type) && type !== tableConfig.materializationType) {
@@ -619,11 +629,11 @@ function contextOf(action, own, siblings, incremental) {
 }
 
 /** @param {Job} job */
-function renderActions({ skipsSql }) {
+function renderActions({ skipsSql, defaults }) {
   for (const { site, options, inputs } of tests) {
     host.test(JSON.stringify({ site, inputs, subject: targetOf(options.dataset), options: asJson(options) }));
   }
-  const described = actions.map(describe);
+  const described = actions.map((action) => describe(action, JSON.parse(defaults)));
   const targets = described.map(({ target }) => target);
   described.forEach((options, index) => {
     const action = actions[index];
@@ -666,9 +676,10 @@ const session = {
   getContents: unknown,
   projectConfig,
 };
+const SILENT_CONSOLE = new Proxy({}, { get: () => () => {} });
 const { publish, operate, assert, declare, test, jitData, notebook, getContents } = session;
 Object.assign(globalThis, { publish, operate, assert, declare, test, jitData, notebook, getContents });
-Object.assign(globalThis, { dataform: session, config, global: globalThis, console: unknown, Intl: unknown });
+Object.assign(globalThis, { dataform: session, config, global: globalThis, console: SILENT_CONSOLE, Intl: unknown, __filename: unknown });
 
 // Equal inputs must give equal SQL, so the clock stands at the start of the day and chance follows a fixed sequence.
 const clock = Date.now;
@@ -691,7 +702,8 @@ function run(program, job) {
   tableConfig = tableConfigOf(job);
   globalIncludes = job.globals;
   setVariables(job);
-  for (const stem of globalIncludes.filter((name) => !(name in globalThis))) {
+  // Nothing here needs JavaScript's own `escape` or `unescape`.
+  for (const stem of globalIncludes.filter((name) => !(name in globalThis) || name.endsWith("escape"))) {
     Object.defineProperty(globalThis, stem, {
       configurable: true,
       get: () => requireFrom()(`includes/${stem}.js`),

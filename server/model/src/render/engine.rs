@@ -143,9 +143,12 @@ impl Drop for Engine {
 /// Tells whether the script used a value that is not known.
 fn run<'js>(api: &Object<'js>, program: &Value<'js>, job: &Job, includes: &Includes) -> rquickjs::Result<bool> {
     let given = Object::new(api.ctx().clone())?;
-    for (name, json) in
-        [("moduleContext", &job.module_context), ("tableConfig", &job.table_config), ("variables", &job.variables)]
-    {
+    for (name, json) in [
+        ("moduleContext", &job.module_context),
+        ("tableConfig", &job.table_config),
+        ("variables", &job.variables),
+        ("defaults", &job.defaults),
+    ] {
         given.set(name, if json.is_empty() { "{}" } else { json })?;
     }
     given.set("hasColumns", job.columns.is_some())?;

@@ -24,6 +24,7 @@ pub struct Job {
     pub withholds_annotation: bool,
     pub skips_sql: bool,
     pub variables: Arc<str>,
+    pub defaults: Arc<str>,
     /// The unset variables that stand for a value which is not known, and not for `undefined`.
     pub hole_variables: Vec<Name>,
     pub resolved_refs: Vec<(Target, Target)>,

@@ -6,6 +6,7 @@ interface Job {
   withholdsAnnotation: boolean;
   skipsSql: boolean;
   variables: string;
+  defaults: string;
   holeVariables: string[];
   /** The stems of the top-level includes. */
   globals: string[];

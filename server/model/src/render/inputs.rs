@@ -43,6 +43,8 @@ pub struct Inputs {
     pub skips_sql: bool,
     /// `dataform.projectConfig.vars`, as JSON.
     pub variables: Arc<str>,
+    /// The `project` and `dataset` of an action that names none, as JSON.
+    pub defaults: Arc<str>,
     pub config: Arc<InjectedConfig>,
     pub includes: Arc<Includes>,
     /// What refs really name, by their arguments, where an earlier rendering guessed wrongly.

@@ -86,6 +86,7 @@ fn take_job(program: &mut Program, inputs: &Inputs) -> Job {
         withholds_annotation: inputs.withholds_annotation,
         skips_sql: inputs.skips_sql,
         variables: inputs.variables.clone(),
+        defaults: inputs.defaults.clone(),
         hole_variables: Vec::new(),
         resolved_refs: inputs.resolved_refs.clone(),
     }
@@ -121,12 +122,6 @@ fn from_trace(trace: Trace, script: &Script, program: &Program, inputs: &Inputs)
         found.extend(problems::of_sqlx(sqlx, script, action));
     }
     let tests = trace.tests.into_iter().map(|traced| actions::test_from_trace(traced, &origins)).collect();
-    // A new include of that name would define it.
-    let undefined = found.iter().filter_map(|problem| match &problem.kind {
-        RenderProblemKind::UndefinedName(name) if inputs.includes.get(name).is_none() => Some((name.clone(), None)),
-        _ => None,
-    });
-    let includes = trace.includes.into_iter().chain(undefined).collect();
     Rendering {
         is_complete: is_complete || (!actions.is_empty() && actions.iter().all(|action| action.has_known_options)),
         actions,
@@ -134,7 +129,7 @@ fn from_trace(trace: Trace, script: &Script, program: &Program, inputs: &Inputs)
         // Without some of its code, anything may fail.
         problems: if script.has_lost_code { Vec::new() } else { problems::distinct(found, script) },
         helper_calls: outside.helper_calls,
-        includes,
+        includes: trace.includes,
         config_reads: trace
             .config_reads
             .into_iter()

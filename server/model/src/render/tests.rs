@@ -476,3 +476,24 @@ fn replace_may_be_called_on_a_parameter() {
     let mapped = rendering.actions[0].query(false).unwrap().map.to_source(range(7..10));
     assert_eq!((&text[mapped.range], mapped.exact), ("one", true));
 }
+
+#[test]
+fn logging_hides_no_mistake() {
+    let shown = of_js("console.log('x');\nif (moduleConfig) throw new Error('no');", "SELECT 1");
+    assert!(shown.contains("the JavaScript failed"), "{shown}");
+}
+
+#[test]
+fn what_only_dataform_can_read_is_a_hole() {
+    for value in ["require('includes/map.yaml').asJson.a", "__filename"] {
+        assert_eq!(of_js(&format!("const a = {value};"), "SELECT ${a}"), "Query: SELECT __cortex_hole");
+    }
+}
+
+#[test]
+fn an_action_without_a_place_gets_the_default_one() {
+    let inputs = Inputs { defaults: r#"{"project": "dp", "dataset": "dd"}"#.into(), ..inputs() };
+    let text = "publish('a').query((ctx) => ctx.self()); publish('b', { schema: 'own' }).query((ctx) => ctx.self());";
+    let rendering = render(&file("t.js", text), &inputs, &InProcess);
+    assert_eq!(rendering.queries().map(|sql| &sql.text).join(" "), "`dp.dd.a` `dp.own.b`");
+}

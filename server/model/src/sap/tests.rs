@@ -366,3 +366,19 @@ ZLINE,TIER,,CHAR,ZTIER,ZTIER,";
     let labels = |name| table.field(name).unwrap().values.as_ref().unwrap().values.iter().map(|it| &it.label).join(" ");
     assert_eq!([labels("side"), labels("tier")], ["Debit Credit", "Gold Silver"]);
 }
+
+#[test]
+fn a_column_in_capitals_does_not_replace_its_sap_field() {
+    let rows = b"tabname,fieldname,position,keyflag,datatype,column_name,data_type
+ZT,CODE,1,X,CHAR,,
+zt,,1,,,CODE,STRING
+zt,,2,,,recordstamp,TIMESTAMP";
+    check(
+        &[("export.csv", rows)],
+        "zt",
+        expect![[r#"
+        Export
+        field_code Other CHAR key
+    "#]],
+    );
+}

@@ -229,7 +229,8 @@ impl Snapshot {
             None => files.remove(path),
         };
         if has_changed {
-            let shared = shared.after_change(root, path, before.contains(path) != files.contains(path));
+            let is_readable = |files: &Files| files.get(path).map(|it| !matches!(it.content, Content::Unreadable(_)));
+            let shared = shared.after_change(root, path, is_readable(before) != is_readable(&files));
             self.state = State::new(root.clone(), files, shared, cache.clone());
         }
         has_changed

@@ -42,7 +42,7 @@ struct Knowledge {
 type MergedTable = (Option<u64>, Arc<sap::Table>);
 
 impl Shared {
-    pub(super) fn after_change(&self, root: &FilePath, path: &FilePath, is_added_or_removed: bool) -> Self {
+    pub(super) fn after_change(&self, root: &FilePath, path: &FilePath, comes_or_goes: bool) -> Self {
         let Some(settings) = self.settings.get().filter(|_| *path != root.join(settings::FILE_NAME)) else {
             return Self::default();
         };
@@ -51,7 +51,7 @@ impl Shared {
             kept.knowledge.take();
         }
         let project = self.layout.get().map(|layout| &layout.project);
-        if project.is_none_or(|project| is_added_or_removed || project.depends_on(path)) {
+        if project.is_none_or(|project| comes_or_goes || project.depends_on(path)) {
             kept.layout.take();
             kept.includes.take();
         } else if project.is_some_and(|project| project.includes.all().any(|(_, include)| include == path)) {

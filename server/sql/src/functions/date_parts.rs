@@ -17,6 +17,7 @@ pub fn suitable_parts(function: &str, of: &Type) -> Vec<&'static str> {
         "LAST_DAY" => return [PERIODS, ISO_PERIODS].concat(),
         "GENERATE_DATE_ARRAY" => &Type::Date,
         "GENERATE_TIMESTAMP_ARRAY" => &Type::Timestamp,
+        "DATETIME_DIFF" | "TIMESTAMP_DIFF" if *of == Type::Date => &Type::Datetime,
         _ if function.starts_with("TIME_") => &Type::Time,
         _ => of,
     };

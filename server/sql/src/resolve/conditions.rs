@@ -60,7 +60,7 @@ impl ResolvedSql {
         self.tables_of(select).iter().flat_map(|table| self.join_terms(*table)).chain(self.filter_terms(select))
     }
 
-    /// The two sides of `a = b`, both ways round. Nothing for any other term.
+    /// The two sides of `a = b`, `a IS NOT DISTINCT FROM b`, `a IN (b)` or `a IN UNNEST([b])`, both ways round.
     pub fn equal_sides(&self, term: ExprId) -> impl Iterator<Item = (ExprId, ExprId)> + use<> {
         let sides = match (&self.tree[term].kind, self.tree[term].operands.as_slice()) {
             (
@@ -68,6 +68,12 @@ impl ResolvedSql {
                 | ExprKind::In { negated: false, candidates: Candidates::List },
                 &[left, right],
             ) => Some([(left, right), (right, left)]),
+            (ExprKind::In { negated: false, candidates: Candidates::Array }, &[left, array]) => {
+                match (&self.tree[array].kind, self.tree[array].operands.as_slice()) {
+                    (ExprKind::Array(_), &[only]) => Some([(left, only), (only, left)]),
+                    _ => None,
+                }
+            }
             _ => None,
         };
         sides.into_iter().flatten()

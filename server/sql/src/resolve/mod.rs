@@ -43,6 +43,8 @@ pub struct ResolvedSql {
     select_outputs: Vec<Output>,
     /// Only for queries whose body is a set operation.
     combined_outputs: Vec<Output>,
+    /// For a later branch's column that repeats the name of the first branch's, that one.
+    first_branches: FxHashMap<ColumnId, ColumnId>,
     bindings: Vec<Binding>,
     places: Vec<Option<Place>>,
     types: Vec<Option<ValueType>>,
@@ -59,6 +61,7 @@ impl ResolvedSql {
             writes: Vec::new(),
             structs: fields::Structs::default(),
             array_columns: FxHashMap::default(),
+            first_branches: FxHashMap::default(),
             columns: Vec::new(),
             relations: vec![None; tree.tables.len()],
             using_columns: vec![Vec::new(); tree.tables.len()],

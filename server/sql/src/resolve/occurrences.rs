@@ -1,9 +1,7 @@
 //! Each place where the SQL spells a column, an alias, a CTE or a table, and which one it means.
 
-use super::{Binding, ColumnId, Fields, Origin, RelationKind, ResolvedSql};
-use crate::syntax::{
-    Body, CteId, ExprId, ExprKind, Form, Ident, ItemKind, Select, SelectId, Star, TableId, TableSource,
-};
+use super::{Binding, Column, ColumnId, Fields, Origin, RelationKind, ResolvedSql};
+use crate::syntax::{CteId, ExprId, ExprKind, Form, Ident, ItemKind, Select, SelectId, Star, TableId, TableSource};
 use crate::text::TextSize;
 
 #[derive(Clone, Copy, Debug)]
@@ -74,7 +72,7 @@ impl ResolvedSql {
             Origin::Item { select, item, .. } => match &self.tree[*select].items[*item].kind {
                 ItemKind::Star(star) if !star.rename.is_empty() => None,
                 ItemKind::Star(star) => self.columns_behind(*select, star, &self[column].name).next(),
-                _ => self.first_branch_of(column),
+                _ => self.first_branches.get(&column).copied(),
             },
         };
         let earlier = |column: &ColumnId| named_after(column).filter(|earlier| earlier < column);
@@ -96,20 +94,16 @@ impl ResolvedSql {
             query.using_columns.iter().flatten().map(|column| (column.left, column.right)).collect()
         };
         let inner_queries = |query: &Self| -> Vec<_> { query.relations().map(|it| query.inner_query(it.0)).collect() };
+        let matches_alike = |(own, other): (&Column, &Column)| match (&own.origin, &other.origin) {
+            (Origin::Branches { columns: own, .. }, Origin::Branches { columns: other, .. }) => own == other,
+            _ => true,
+        };
         self.bindings == other.bindings
+            && self.columns.iter().zip(&other.columns).all(matches_alike)
             && self.structs.reads == other.structs.reads
             && self.columns.len() == other.columns.len()
             && joins(self) == joins(other)
             && inner_queries(self) == inner_queries(other)
-    }
-
-    fn first_branch_of(&self, column: ColumnId) -> Option<ColumnId> {
-        let sets = self.tree.all_queries().filter(|(_, query)| matches!(query.body, Body::SetOperation(_)));
-        let mut namesakes = sets.filter_map(|(set, _)| self.output_of(set).get(&self[column].name));
-        namesakes.find_map(|combined| match &self[combined].origin {
-            Origin::Branches { columns, .. } if columns[1..].contains(&column) => Some(columns[0]),
-            _ => None,
-        })
     }
 
     fn columns_behind(&self, select: SelectId, star: &Star, name: &str) -> impl Iterator<Item = ColumnId> {

@@ -134,6 +134,12 @@ impl ResolvedSql {
     ) -> Option<(Folding, TextRange)> {
         match (&self.tree[id].kind, self.binding(id)) {
             (ExprKind::Call(call), _) => Some((self.folding_of_call(id)?, call.name.range)),
+            // A pipe's `ORDER BY` reads finished rows.
+            (_, Binding::Alias(_))
+                if place.part == Part::OrderBy && !self.tree[place.select].pipe_operators().is_empty() =>
+            {
+                None
+            }
             (_, Binding::Alias(column)) => {
                 let (_, item) = self.expr_of(column).filter(|(select, _)| *select == place.select)?;
                 let outermost = || self.tree.descendants(item).find_map(|part| self.folding_of_call(part));

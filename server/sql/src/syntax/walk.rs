@@ -44,7 +44,7 @@ impl Tree {
 
     /// Whether an expression is a call that folds rows into one.
     pub fn is_aggregate(&self, expr: ExprId) -> bool {
-        let folds = |call: &Call| functions::function(&call.name.name).is_some_and(functions::Function::is_aggregate);
+        let folds = |call: &Call| call.function().is_some_and(functions::Function::is_aggregate);
         matches!(&self[expr].kind, ExprKind::Call(call) if call.window.is_none() && folds(call))
     }
 
@@ -71,10 +71,19 @@ impl Tree {
         arguments.first().copied().filter(|_| ["IFERROR", "ISERROR", "NULLIFERROR"].iter().any(|it| call.name.is(it)))
     }
 
+    pub fn may_be_group_key(&self, item: ExprId) -> bool {
+        !self.descendants(item).any(|part| self.is_aggregate(part) || self.is_window_call(part))
+    }
+
+    /// A hole in a list may stand for any number of its members.
+    pub fn has_hole_among(&self, list: &[ExprId]) -> bool {
+        list.iter().any(|member| matches!(self[*member].kind, ExprKind::Unknown))
+    }
+
     /// The keys of `GROUP BY` as written, or the items that `GROUP BY ALL` stands for.
     pub fn group_keys(&self, select: SelectId) -> Vec<ExprId> {
         let Some(group_by) = &self[select].group_by else { return Vec::new() };
-        let is_key = |expr: &ExprId| group_by.all && !self.descendants(*expr).any(|part| self.is_aggregate(part));
+        let is_key = |expr: &ExprId| group_by.all && self.may_be_group_key(*expr);
         let items = self[select].items.iter().flat_map(|item| item.exprs()).filter(is_key);
         group_by.keys.iter().copied().chain(items).collect()
     }

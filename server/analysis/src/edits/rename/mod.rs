@@ -18,6 +18,7 @@ use std::sync::Arc;
 
 use cortex_model::files::File;
 use cortex_model::project::annotation::Annotation;
+use cortex_model::table_limits::column_name_fault;
 use cortex_model::text::{Name, TextEdit, TextRange, TextSize, fold_case};
 use cortex_model::workspace::{Definition, Snapshot};
 use cortex_sql::keywords;
@@ -28,10 +29,6 @@ pub use self::file::{rename_definition, rename_spelt_table, rename_table, rename
 pub use self::include::rename_include;
 use super::{Change, Draft, Refusal, table_settings, yaml};
 use crate::mentions::{Product, Search, Stored, Subject};
-
-const MAX_NAME_LENGTH: usize = 300;
-const RESERVED_PREFIXES: [&str; 6] =
-    ["_TABLE_", "_FILE_", "_PARTITION", "_ROW_TIMESTAMP", "__ROOT__", "_COLIDENTIFIER"];
 
 /// The new name for each old one.
 struct NewNames(FxHashMap<Name, Name>);
@@ -125,15 +122,12 @@ pub fn check_renamable(snapshot: &Snapshot, subject: &Subject) -> Result<(), Ref
 }
 
 fn check_name(name: &str) -> Result<(), Refusal> {
-    let upper_case = name.to_ascii_uppercase();
     let reason = if keywords::is_reserved(name) {
         "it is a reserved word in BigQuery".to_owned()
     } else if !keywords::is_plain_identifier(name) {
         "use letters, digits and underscores, and do not start with a digit".to_owned()
-    } else if name.len() > MAX_NAME_LENGTH {
-        format!("BigQuery allows at most {MAX_NAME_LENGTH} characters")
-    } else if let Some(prefix) = RESERVED_PREFIXES.iter().find(|prefix| upper_case.starts_with(**prefix)) {
-        format!("BigQuery reserves the prefix `{prefix}`")
+    } else if let Some(fault) = column_name_fault(name) {
+        fault
     } else {
         return Ok(());
     };

@@ -1,11 +1,11 @@
 //! The edits to one query that change a name and nothing else.
 
 use cortex_model::render::Side;
-use cortex_model::text::{TextEdit, TextRange};
+use cortex_model::text::{TextEdit, TextRange, words};
 use cortex_model::workspace::QueryView;
 use cortex_sql::keywords::string_literal;
 use cortex_sql::resolve::{Occurrence, ProblemKind, Usage};
-use cortex_sql::syntax::{Form, HOLE_PREFIX, TokenKind, UnpivotGroup};
+use cortex_sql::syntax::{Ddl, Form, HOLE_PREFIX, StatementKind, TokenKind, UnpivotGroup};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
@@ -13,7 +13,7 @@ use super::NewNames;
 use super::verify::place;
 use crate::edits::Refusal;
 use crate::edits::sql::{self, in_keyword_case, token_after};
-use crate::mentions::Search;
+use crate::mentions::{Search, Subject};
 
 /// The edits in the SQL text, in order.
 pub(super) fn sql_edits(view: QueryView, search: &Search, new: &NewNames) -> Vec<TextEdit> {
@@ -32,6 +32,9 @@ pub(super) fn sql_edits(view: QueryView, search: &Search, new: &NewNames) -> Vec
         }
     }
     edits.extend(kept_labels(view, &respelt));
+    let altered = view.own_ddl().flat_map(Ddl::altered_columns).map(|(column, _)| column);
+    let altered = altered.filter(|column| search.includes(&Subject::output_column(*view, &column.name)));
+    edits.extend(altered.filter_map(|column| Some(TextEdit::replace(column.range, new.get(&column.name)?.as_str()))));
     edits.sort_by_key(|edit| (edit.range.start(), edit.range.end()));
     edits.dedup();
     edits
@@ -83,8 +86,9 @@ fn check_understood(view: QueryView, search: &Search) -> Result<(), Refusal> {
         return Ok(());
     }
     let unknown = view.query.problems.iter().filter(|it| !matches!(it.kind, ProblemKind::AmbiguousColumn { .. }));
+    let altered = view.own_ddl().flat_map(Ddl::altered_columns).map(|(column, _)| column.range);
     let understood: FxHashSet<_> =
-        namesakes.iter().map(|(it, _)| it.ident.range).chain(unknown.map(|problem| problem.range)).collect();
+        namesakes.iter().map(|(it, _)| it.ident.range).chain(unknown.map(|it| it.range)).chain(altered).collect();
     let is_called = |word: TextRange| token_after(view, word.end()).is_some_and(|next| &view.sql()[next.range] == "(");
     let mut names = view.tree.tokens.iter().filter(|token| token.kind == TokenKind::Name).map(|token| token.range);
     let is_name = |text: &str| search.is_named(text);
@@ -92,7 +96,12 @@ fn check_understood(view: QueryView, search: &Search) -> Result<(), Refusal> {
         true => view.file.text()[view.source(word)].split(|it: char| !it.is_alphanumeric() && it != '_').any(is_name),
         false => is_name(view.sql()[word].trim_matches('`')) && !understood.contains(&word) && !is_called(word),
     };
-    match names.find(|word| may_be_name(*word)) {
+    let mut dynamic = view.tree.all_statements().filter_map(|statement| match statement.kind {
+        StatementKind::ExecuteImmediate { sql, .. } => Some(view.tree[sql].range),
+        _ => None,
+    });
+    let holds_name = |sql: &TextRange| !search.is_local() && words(&view.sql()[*sql]).any(|(_, word)| is_name(word));
+    match names.find(|word| may_be_name(*word)).or_else(|| dynamic.find(holds_name)) {
         Some(word) => Err(Refusal(format!("It is not clear what `{}` means at {}", search.name(), place(view, word)))),
         None => Ok(()),
     }

@@ -424,7 +424,7 @@ fn invalid_names_are_refused() {
     check(
         "_partition_day",
         fixture,
-        expect!["`_partition_day` is not a valid name: BigQuery reserves the prefix `_PARTITION`"],
+        expect!["`_partition_day` is not a valid name: BigQuery reserves column names that start with `_PARTITION`"],
     );
 }
 
@@ -493,7 +493,7 @@ fn a_mention_that_cannot_be_resolved_is_not_left_behind() {
         //- definitions/a.sqlx
         config { type: 'table' }
         SELECT 1 AS one$0
-        post_operations { ALTER TABLE ${self()} ALTER COLUMN one DROP NOT NULL }",
+        post_operations { CREATE SEARCH INDEX words ON ${self()} (one) }",
         expect!["It is not clear what `one` means at a.sqlx:3"],
     );
 }
@@ -745,4 +745,79 @@ fn a_byte_order_mark_and_crlf_are_kept() {
     for file in expected.snapshot.files().iter() {
         assert_eq!(actual.text(&file.path), file.text());
     }
+}
+
+#[test]
+fn an_alter_of_its_own_table_follows() {
+    check(
+        "two",
+        "
+        //- definitions/a.sqlx
+        config { type: 'table', schema: 'products' }
+        SELECT 1 AS one$0
+        post_operations {
+          ALTER TABLE ${self()} ADD PRIMARY KEY (one) NOT ENFORCED
+        }",
+        expect![[r#"
+            annotations/a.yaml
+            -  - name: one
+            +  - name: two
+            definitions/a.sqlx
+            -SELECT 1 AS one
+            +SELECT 1 AS two
+            -  ALTER TABLE ${self()} ADD PRIMARY KEY (one) NOT ENFORCED
+            +  ALTER TABLE ${self()} ADD PRIMARY KEY (two) NOT ENFORCED
+        "#]],
+    );
+}
+
+#[test]
+fn a_namesake_in_an_option_stays() {
+    check(
+        "two",
+        "
+        //- definitions/a.sqlx
+        config {
+          type: 'table',
+          schema: 'products',
+          columns: { b: { columns: { one: 'A field' } } },
+          assertions: { rowConditions: ['one IN (SELECT one FROM other.t)'] }
+        }
+        SELECT 1 AS one$0, STRUCT(2 AS one) AS b",
+        expect![[r#"
+            annotations/a.yaml
+            -  - name: one
+            +  - name: two
+            definitions/a.sqlx
+            -  assertions: { rowConditions: ['one IN (SELECT one FROM other.t)'] }
+            +  assertions: { rowConditions: ['two IN (SELECT one FROM other.t)'] }
+            -SELECT 1 AS one, STRUCT(2 AS one) AS b
+            +SELECT 1 AS two, STRUCT(2 AS one) AS b
+        "#]],
+    );
+}
+
+#[test]
+fn a_name_that_would_be_left_behind_is_refused() {
+    let table = |options: &str, after: &str| {
+        format!(
+            "//- definitions/a.js
+const partitionBy = 'day';
+publish('a', {{ type: 'table', schema: 'products', {options} }}).query(`SELECT CURRENT_DATE() AS day$0`){after};"
+        )
+    };
+    check(
+        "two",
+        &table("partitionBy", ""),
+        expect!["`day` is in a partition or an assertion that JavaScript builds in a.js"],
+    );
+    let dynamic = ".postOps((ctx) => `EXECUTE IMMEDIATE 'DELETE FROM ${ctx.self()} WHERE day IS NULL'`)";
+    check("two", &table("", dynamic), expect!["It is not clear what `day` means at a.js:2"]);
+    let both =
+        "WITH t AS (SELECT 1 AS a), u AS (SELECT 1 AS a$0), w AS (SELECT * FROM t UNION ALL BY NAME SELECT * FROM u)";
+    check(
+        "two",
+        &format!("{both} SELECT a AS x FROM w"),
+        expect!["`two` would clash with another use of that name in example.js"],
+    );
 }

@@ -33,7 +33,8 @@ pub(super) fn check(
         }
         pairs().try_for_each(|(old, now)| {
             old.queries().zip(now.queries()).try_for_each(|(old, now)| check_query(old, now, search, new))?;
-            check_keys(old, now, search, new)
+            check_keys(old, now, search, new)?;
+            check_options(old, now, search)
         })?;
         unseen::check_names(&changed, &after, change.edits.contains_key(&before.file.path), search, new)
     };
@@ -101,6 +102,17 @@ fn check_keys(old: TableView, now: TableView, search: &Search, new: &NewNames) -
         return Ok(());
     }
     Err(Refusal(format!("The key `{}` is built by JavaScript in {}", search.name(), old.path().file_name())))
+}
+
+fn check_options(old: TableView, now: TableView, search: &Search) -> Result<(), Refusal> {
+    let unresolved = |table: TableView| -> usize {
+        table.action.option_queries.iter().map(|option| table.resolve_option(option).problems.len()).sum()
+    };
+    if unresolved(now) <= unresolved(old) {
+        return Ok(());
+    }
+    let (name, file) = (search.name(), old.path().file_name());
+    Err(Refusal(format!("`{name}` is in a partition or an assertion that JavaScript builds in {file}")))
 }
 
 /// A YAML anchor can give the same partition or cluster columns to several tables.

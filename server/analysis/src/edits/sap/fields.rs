@@ -94,7 +94,7 @@ impl Extension<'_> {
 }
 
 /// Moves the positions in `GROUP BY` and `ORDER BY` that name the items from `first` on.
-fn renumber(view: QueryView, select: SelectId, first: usize, by: isize) -> Option<Vec<TextEdit>> {
+pub fn renumber(view: QueryView, select: SelectId, first: usize, by: isize) -> Option<Vec<TextEdit>> {
     let (query, tree) = (view.query, view.tree);
     let grouped = tree[select].group_by.iter().flat_map(|group_by| &group_by.keys);
     let moved = |key: &ExprId| {

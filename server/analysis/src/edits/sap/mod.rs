@@ -17,7 +17,7 @@ use cortex_sql::syntax::{ExprId, Form, SelectId, TableId, TableSource};
 use itertools::Itertools;
 
 pub use self::dates::add_breakdown;
-pub use self::fields::{add_fields, remove_column};
+pub use self::fields::{add_fields, remove_column, renumber};
 pub use self::filter::{add_filter, extend_filter};
 pub use self::joins::add_standard_join;
 pub use self::lookups::Lookup;

@@ -14,6 +14,12 @@ pub use self::refs::{context, declare_table, reference, sap_reference};
 pub use self::requires::{add_require, helper, require_path};
 use super::layout;
 
+/// Puts brackets around the text of the string or template that stands at exactly this place.
+pub fn bracket_literal(file: &File, place: TextRange) -> Option<[TextEdit; 2]> {
+    let inside = file.script().literals_in(place).first().filter(|literal| literal.range == place)?.content_range();
+    Some([TextEdit::insert(inside.start(), "("), TextEdit::insert(inside.end(), ")")])
+}
+
 /// An expression that works in a file once the edits are made.
 #[derive(Clone, Debug, Default)]
 pub struct Code {

@@ -7,7 +7,7 @@ use cortex_model::sap::{self, Kind};
 use cortex_model::text::TextSize;
 use cortex_model::workspace::{QueryView, Snapshot, TableView};
 use cortex_sql::functions::Function;
-use cortex_sql::resolve::{ColumnId, Referent, RelationKind, ValueType};
+use cortex_sql::resolve::{ColumnId, Origin, Referent, RelationKind, ValueType};
 use cortex_sql::syntax::{ExprId, ExprKind, QueryId, TableId, Token, TokenKind};
 use itertools::Itertools;
 
@@ -117,6 +117,8 @@ fn type_name(found: &ValueType) -> String {
 fn column(view: QueryView, id: ColumnId) -> Option<String> {
     let (query, namer) = (view.query, view.query.namer(id));
     match Subject::of(view, Referent::Column(id))? {
+        // `REPLACE` keeps a name and changes its value.
+        _ if matches!(query[query.original(id)].origin, Origin::Item { .. }) => Some(computed_column(view, id)),
         Subject::Column(Stored::Sap(_), _) => field(&query.raw_field(namer)?),
         Subject::Column(Stored::Product(product), name) if query.stored_in(namer).is_some() => {
             product_column(view.snapshot, &product, &name)
@@ -188,7 +190,8 @@ fn computed_column(view: QueryView, id: ColumnId) -> String {
         .sources([id])
         .filter_map(|(table, source)| Some(format!("{}.{}", view.tree[table].name()?.name, query[source].name)));
     let sources = sources.unique().collect_vec();
-    let verb = if query.stored_in(query.original(id)).is_some() { "Copies" } else { "Computed from" };
+    let is_table = |table: TableId| !matches!(query.kind(table), RelationKind::Array(_));
+    let verb = if query.stored_in(query.original(id)).is_some_and(is_table) { "Copies" } else { "Computed from" };
     let root = query.upstream_column(id).and_then(|(_, upstream)| upstream.field.as_ref());
     let root = root.map(|field| format!(", which is {}", code(&format!("{}.{}", field.table.name, field.name))));
     let lineage = (!sources.is_empty()).then(|| format!("{verb} {}{}.", listed(sources), root.unwrap_or_default()));
@@ -427,5 +430,15 @@ SELECT i.company_code_bukrs AS code FROM ${product('items')} AS i";
             let (path, offset) = fixture.cursor();
             assert!(super::hover(&fixture.snapshot, path, offset).unwrap().markdown.contains(signature));
         }
+    }
+
+    #[test]
+    fn a_replaced_column_is_not_the_raw_field() {
+        let fixture = Fixture::new(
+            "WITH t AS (SELECT * REPLACE (netwr * 100 AS netwr) FROM ${source('vbak')}) SELECT t.net$0wr AS n FROM t",
+        );
+        let (path, offset) = fixture.cursor();
+        let shown = super::hover(&fixture.snapshot, path, offset).unwrap().markdown;
+        assert!(shown.contains("Computed from `vbak.netwr`"), "{shown}");
     }
 }

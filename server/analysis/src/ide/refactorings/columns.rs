@@ -4,7 +4,7 @@ use cortex_model::sap::{self, CURRENCY_DECIMALS, Kind};
 use cortex_model::text::{Name, TextSize};
 use cortex_model::workspace::QueryView;
 use cortex_sql::resolve::ColumnId;
-use cortex_sql::syntax::{SelectId, TableId};
+use cortex_sql::syntax::{Form, ItemKind, SelectId, TableId};
 use cortex_sql::types::Type;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
@@ -61,15 +61,35 @@ fn tables_at(view: QueryView, position: TextSize) -> Vec<TableId> {
 
 fn add_remaining_fields(view: QueryView, table: TableId) -> Option<EditorAction> {
     let (query, select) = (view.query, view.query.relation(table)?.select);
-    // More columns would change the rows of these, or not fit the other branches.
-    let keeps_rows = view.tree[select].distinct.is_none() && !view.tree.aggregates(select);
-    if !keeps_rows || query.selects_of(query.scope(select)?.query).len() > 1 {
+    if !takes_more_columns(view, select) {
         return None;
     }
     let fields = Some(remaining_fields(view, select, table)?).filter(|fields| !fields.is_empty())?;
     let elsewhere = if query.root_selects().contains(&select) { view.also_in_annotation() } else { String::new() };
     let title = format!("Add the remaining fields of `{}`{elsewhere}", query.alias(table));
     Some(in_query(view, title, move |view| edits::sap::add_fields(view, table, &fields)))
+}
+
+/// Whether more columns leave the rows of a select alone and fit their place, also in each reader that passes them on.
+fn takes_more_columns(view: QueryView, select: SelectId) -> bool {
+    let (query, tree) = (view.query, view.tree);
+    let (mut pending, mut seen) = (vec![select], FxHashSet::default());
+    while let Some(select) = std::iter::from_fn(|| pending.pop()).find(|select| seen.insert(*select)) {
+        let Some(scope) = query.scope(select) else { return false };
+        let is_pivot = |select: SelectId| matches!(tree[select].form, Form::Pivot(_));
+        let changes_rows = tree[select].distinct.is_some() || tree.aggregates(select) || is_pivot(select);
+        let readers = query.relations().filter(|(table, _)| query.inner_query(*table) == Some(scope.query));
+        let readers = readers.map(|(_, relation)| relation.select).collect_vec();
+        let is_table = !readers.is_empty()
+            || query.root_selects().contains(&select)
+            || tree.ctes.iter().any(|cte| cte.query == scope.query);
+        if changes_rows || !is_table || query.selects_of(scope.query).len() > 1 {
+            return false;
+        }
+        let has_star = |select: SelectId| tree[select].items.iter().any(|item| matches!(item.kind, ItemKind::Star(_)));
+        pending.extend(readers.into_iter().filter(|reader| has_star(*reader) || is_pivot(*reader)));
+    }
+    true
 }
 
 /// The business fields of a raw table that its select neither outputs nor has joined it on.

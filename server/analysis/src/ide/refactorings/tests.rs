@@ -230,3 +230,17 @@ fn a_missing_annotation_is_created_and_a_matching_one_left_alone() {
     );
     check_not_offered("Bring", "//- a.sql view\nSELECT 1 AS one$0");
 }
+
+#[test]
+fn no_fields_are_added_where_a_reader_cannot_take_them() {
+    let items = "SELECT p.$0vbeln FROM ${source('vbap')} AS p";
+    let title = "Add the remaining fields of `p`";
+    assert!(offered(&Fixture::new(&format!("WITH t AS ({items}) SELECT * FROM t")), title).is_some());
+    for query in [
+        format!("SELECT 'a' IN ({items}) AS found"),
+        format!("WITH t AS ({items}) SELECT * FROM t UNION ALL SELECT 'a'"),
+        format!("WITH t AS ({items}), u AS (SELECT * FROM t) SELECT DISTINCT * FROM u"),
+    ] {
+        check_not_offered(title, &query);
+    }
+}

@@ -104,4 +104,13 @@ mod tests {
             assert_eq!(found, [("js-syntax", escape), ("unknown-alias", "nope")]);
         }
     }
+
+    #[test]
+    fn a_comment_in_sqlx_is_part_of_a_template() {
+        let commented = |text: &str| Fixture::new(&format!("//- definitions/a.sqlx\n-- {text}\nSELECT 1 AS a"));
+        assert_eq!(
+            (commented(r"C:\users").findings(&RULE).len(), commented(r"C:\\users").findings(&RULE).len()),
+            (1, 0)
+        );
+    }
 }

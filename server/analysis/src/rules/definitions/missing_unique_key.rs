@@ -2,6 +2,7 @@ use cortex_model::render::{ActionKind, Role};
 use cortex_model::workspace::TableView;
 
 use crate::edits::keys::NewKey;
+use crate::rules::snapshots::writes_whole_periods;
 use crate::rules::{Check, Findings, Rule, Severity, quoted};
 
 pub(super) static RULE: Rule = Rule {
@@ -10,7 +11,8 @@ pub(super) static RULE: Rule = Rule {
     summary: "An incremental table without unique keys.",
     explanation: "
         Each run then appends its rows, so a changed row is stored twice. A table with a pre-operation is exempt, as that
-        may delete the old rows. Where some output columns are proved unique, the fix takes them and marks them in the
+        may delete the old rows. So is one that overwrites partitions, or stores a snapshot under `CURRENT_DATE()`.
+        Where some output columns are proved unique, the fix takes them and marks them in the
         annotation. It puts `IFNULL` around those of a `LEFT JOIN`, and is not offered if another may be NULL.",
     wrong: "
         //- codes.sql incremental
@@ -28,6 +30,7 @@ fn check(findings: &mut Findings, table: TableView) {
         || !action.has_known_options
         || !action.unique_keys.is_empty()
         || has_pre_operation
+        || writes_whole_periods(table)
     {
         return;
     }
@@ -141,5 +144,20 @@ mod tests {
               .preOps((ctx) => ctx.when(ctx.incremental(), `DELETE FROM ${ctx.self()} WHERE TRUE`))
               .query('SELECT 1 AS one');",
         );
+    }
+
+    #[test]
+    fn partitions_and_daily_snapshots_need_no_key() {
+        check_silent(
+            &RULE,
+            "//- definitions/a.js
+publish('a', { type: 'incremental', schema: 'products', incrementalStrategy: 'INSERT_OVERWRITE', partitionBy: 'budat' })
+  .query((ctx) => `SELECT budat FROM ${ctx.ref('sap_foundation', 'bkpf')}`);",
+        );
+        let stock = |clock: &str| {
+            format!("//- stock.sql incremental\nSELECT {clock}() AS taken, matnr FROM ${{source('mard')}}")
+        };
+        check_silent(&RULE, &stock("CURRENT_DATE"));
+        assert_eq!(Fixture::new(&stock("CURRENT_TIMESTAMP")).findings(&RULE).len(), 1);
     }
 }

@@ -1,9 +1,8 @@
 use cortex_model::render::HelperArgument;
-use cortex_model::text::TextEdit;
 use cortex_model::workspace::QueryView;
 use cortex_sql::syntax::{self, Clause, ExprKind, Operator, Tree};
 
-use crate::edits::Change;
+use crate::edits::{Change, script};
 use crate::rules::{Check, Findings, Rule, Severity};
 
 pub(super) static RULE: Rule = Rule {
@@ -42,15 +41,8 @@ fn check(findings: &mut Findings, view: QueryView) {
             }
             let report =
                 findings.report(range, "the other conditions apply to only one side of this `OR`; put it in brackets");
-            if let Some(literal) =
-                view.file.script().literals_in(range).first().filter(|literal| literal.range == range)
-            {
-                let inside = literal.content_range();
-                let change = Change::of(
-                    view.path(),
-                    [TextEdit::insert(inside.start(), "("), TextEdit::insert(inside.end(), ")")],
-                );
-                report.unsafe_change("Add brackets", change);
+            if let Some(edits) = script::bracket_literal(view.file, range) {
+                report.unsafe_change("Add brackets", Change::of(view.path(), edits));
             }
         }
     }

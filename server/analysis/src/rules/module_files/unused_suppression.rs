@@ -9,7 +9,9 @@ pub(in crate::rules) static RULE: Rule = Rule {
     name: "unused-suppression",
     severity: Severity::Hint,
     summary: "A `cortex: ignore` comment that silences nothing.",
-    explanation: "It would hide a later mistake on that line. The fix removes it.",
+    explanation: "
+        It would hide a later mistake on that line. The fix removes it. Nothing is reported while the file has SQL that
+        is unchecked, or a name that is not found, as the finding may only be hidden.",
     wrong: "
         SELECT t001.bukrs AS company_code_bukrs -- cortex: ignore[unknown-alias]
         FROM ${source('t001')} AS t001",
@@ -78,11 +80,15 @@ mod tests {
         );
         check(
             &RULE,
-            query,
+            "
+            SELECT
+              /* cortex: ignore[unknown-column, unguarded-division] */
+              vbap.wavwr / vbap.netwr AS share
+            FROM ${source('vbap')} AS vbap",
             expect![[r#"
-            example.js: /* cortex: ignore[unknown-column, unknown-alias] */
-                                          ^^^^^^^^^^^^^^ hint: `unknown-column` reports nothing here [safe: Remove the suppression]
-        "#]],
+                example.js: /* cortex: ignore[unknown-column, unguarded-division] */
+                                              ^^^^^^^^^^^^^^ hint: `unknown-column` reports nothing here [safe: Remove the suppression]
+            "#]],
         );
     }
 
@@ -132,5 +138,29 @@ mod tests {
             +  // cortex: ignore[unknown-alias]
         "#]]
         .assert_eq(&fixture.diff(&changes.collect()));
+    }
+
+    #[test]
+    fn a_finding_that_a_typo_hides_keeps_its_comment() {
+        check_silent(
+            &RULE,
+            "SELECT vbap.wavwr / vbpa.netwr AS share -- cortex: ignore[unguarded-division]\nFROM ${source('vbap')} AS vbap",
+        );
+    }
+
+    #[test]
+    fn a_comment_works_in_an_include() {
+        let include = |comment: &str| {
+            format!("SELECT 1 AS one\n//- /src/data_modules/acme/includes/date.js\n{comment}exports.a = 1;")
+        };
+        let shadowed = by_name("shadowed-include").unwrap();
+        let own = |fixture: &str| {
+            Fixture::new(fixture)
+                .findings(shadowed)
+                .iter()
+                .filter(|it| it.location.path.as_str().contains("acme"))
+                .count()
+        };
+        assert_eq!((own(&include("")), own(&include("// cortex: file-ignore[shadowed-include]\n"))), (1, 0));
     }
 }

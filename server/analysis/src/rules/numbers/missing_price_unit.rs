@@ -114,6 +114,8 @@ fn uses_unit(query: &SapQuery, select: SelectId, value: ExprId, unit: &Name) -> 
 
 fn divide(view: QueryView, product: ExprId, price: &SapField, unit: &Name) -> Option<(String, Change)> {
     let query = view.query;
+    // Each price has a unit of its own.
+    fields_of(query, product).filter(is_price).all(|other| other == *price).then_some(())?;
     let holder = query.reads_in(product).find(|read| query.measured_field(read.column).as_ref() == Some(price))?.table;
     let column = query.path_to_copy(holder, &price.table.name, unit)?;
     // Outside an aggregate, the unit would have to be among the groups.
@@ -194,5 +196,14 @@ mod tests {
         ] {
             check_silent(&RULE, &query);
         }
+    }
+
+    #[test]
+    fn two_prices_are_not_divided_by_one_unit() {
+        check_no_fix(
+            &RULE,
+            "SELECT ekpo.menge * (ekpo.netpr - mbew.stprs) AS variance
+            FROM ${source('ekpo')} AS ekpo JOIN ${source('mbew')} AS mbew USING (mandt, matnr)",
+        );
     }
 }

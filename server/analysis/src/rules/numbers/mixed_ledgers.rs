@@ -87,7 +87,7 @@ mod tests {
     use expect_test::expect;
 
     use super::RULE;
-    use crate::fixture::{check, check_fix, check_no_fix, check_silent};
+    use crate::fixture::{Fixture, check, check_fix, check_no_fix, check_silent};
 
     const FROM: &str = "FROM ${source('acdoca')} AS j";
 
@@ -165,5 +165,18 @@ SELECT j.hsl AS amount, j.rldnr AS ledger {FROM} {upstream}"
         ] {
             check_silent(&RULE, &query);
         }
+    }
+
+    #[test]
+    fn the_fix_keeps_the_unmatched_rows_of_a_bracketed_join() {
+        let fixture = Fixture::new(
+            "SELECT bkpf.belnr, SUM(acdoca.hsl) AS total FROM ${source('bkpf')} AS bkpf
+            LEFT JOIN (${source('t001')} AS t001 JOIN ${source('acdoca')} AS acdoca ON acdoca.rbukrs = t001.bukrs)
+              ON acdoca.belnr = bkpf.belnr
+            GROUP BY bkpf.belnr",
+        );
+        assert!(!fixture.findings(&RULE).is_empty());
+        let fixed = fixture.diff(&fixture.fix_all(|finding| finding.rule == &RULE));
+        assert!(!fixed.contains("WHERE"), "{fixed}");
     }
 }

@@ -3,7 +3,7 @@ use cortex_model::sap::Sign;
 use cortex_model::workspace::QueryView;
 use cortex_sql::facts::{Determined, Verdict};
 use cortex_sql::keywords::string_literal;
-use cortex_sql::syntax::{ExprKind, Operator};
+use cortex_sql::syntax::{ExprId, ExprKind, Operator};
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
@@ -61,7 +61,11 @@ fn check(findings: &mut Findings, view: QueryView) {
             summand.field.table.name, summand.field.name, sign.field
         );
         let report = findings.report(view.source(view.tree[sum.call].range), message);
-        let is_of_one_row = signed.iter().all(|(_, other)| other.table == summand.table);
+        let adds = |expr: ExprId| matches!(view.tree[expr].kind, ExprKind::Binary(Operator::Add | Operator::Subtract));
+        let is_of_one_row = match view.tree.descendants(sum.argument).any(adds) {
+            true => sum.summands(query).all(|other| other.table == summand.table),
+            false => signed.iter().all(|(_, other)| other.table == summand.table),
+        };
         if let Some(change) = apply_sign(view, &sum, summand, sign).filter(|_| is_of_one_row) {
             report.unsafe_change(format!("Apply the sign in `{}`", sign.field), change);
         }
@@ -189,5 +193,14 @@ mod tests {
         ] {
             check_silent(&RULE, &query);
         }
+    }
+
+    #[test]
+    fn the_sign_is_not_applied_to_another_tables_number() {
+        check_no_fix(
+            &RULE,
+            "SELECT ekpo.ebeln, SUM(ekpo.menge - ekbe.menge) AS open_quantity
+            FROM ${source('ekpo')} AS ekpo JOIN ${source('ekbe')} AS ekbe USING (mandt, ebeln, ebelp) GROUP BY 1",
+        );
     }
 }

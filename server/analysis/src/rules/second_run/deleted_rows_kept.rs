@@ -4,7 +4,7 @@ use cortex_model::sap::RECORD_STAMP;
 use cortex_model::workspace::QueryView;
 use cortex_sql::keywords::identifier;
 use cortex_sql::resolve::Part;
-use cortex_sql::syntax::{ExprId, ExprKind, SelectId, TableId, TableSource};
+use cortex_sql::syntax::{ExprId, ExprKind, Literal, Operator, SelectId, TableId, TableSource};
 
 use crate::edits::{Change, patterns, sql};
 use crate::rules::{Check, Findings, Rule, Severity};
@@ -49,6 +49,7 @@ fn check(findings: &mut Findings, view: QueryView) {
         let marks = mark_reads(query, table);
         let is_too_early = |mark: &ExprId| {
             query.place(*mark).is_some_and(|place| place.part == Part::Where && Some(place.select) == picking)
+                && !asks_for_deletions(query, *mark)
         };
         let is_known = query.selects().all(|(_, select)| !select.incomplete);
         if !is_known || !marks.iter().all(is_too_early) {
@@ -118,6 +119,23 @@ fn mark_reads(query: &SapQuery, table: TableId) -> Vec<ExprId> {
     query.tree.all_exprs().map(|(expr, _)| expr).filter(is_mark).collect()
 }
 
+/// `operation_flag = 'D'` or `is_deleted`, as a term of `WHERE`.
+fn asks_for_deletions(query: &SapQuery, mark: ExprId) -> bool {
+    let tree = &query.tree;
+    let means_deleted = |value: &ExprId| match &tree[*value].kind {
+        ExprKind::Literal(Literal::String(flag)) => flag == "D",
+        kind => matches!(kind, ExprKind::Literal(Literal::Bool(true))),
+    };
+    let terms = query.place(mark).map(|place| query.filter_terms(place.select)).unwrap_or_default();
+    let term = terms.into_iter().find(|term| tree[*term].range.contains_range(tree[mark].range));
+    term.is_some_and(|term| match tree[term].kind {
+        ExprKind::Binary(Operator::Equal) | ExprKind::In { negated: false, .. } => {
+            tree[term].operands.iter().any(means_deleted)
+        }
+        _ => term == mark || matches!(tree[term].kind, ExprKind::IsTruth { value: Some(true), negated: false }),
+    })
+}
+
 /// Whether a star may copy the log with its marks, for readers to judge.
 fn passes_marks_on(query: &SapQuery) -> bool {
     query.output().is_none_or(|output| DELETION_MARKS.iter().any(|mark| output.has(mark)))
@@ -151,7 +169,7 @@ mod tests {
     use expect_test::expect;
 
     use super::RULE;
-    use crate::fixture::{check, check_fix, check_no_fix, check_silent};
+    use crate::fixture::{Fixture, check, check_fix, check_no_fix, check_silent};
 
     const LOG: &str = "${ctx.ref('sap_raw', 'kna1')}";
     const RANK: &str = "ROW_NUMBER() OVER (PARTITION BY mandt, kunnr ORDER BY recordstamp DESC)";
@@ -242,5 +260,12 @@ FROM {LOG} AS k GROUP BY kunnr) WHERE newest.operation_flag != 'D'"
         ] {
             check_silent(&RULE, &query);
         }
+    }
+
+    #[test]
+    fn a_table_of_deletions_is_meant_to_have_them() {
+        let filtered = |term: &str| RULE.wrong.replace("QUALIFY", &format!("WHERE {term} QUALIFY"));
+        check_silent(&RULE, &filtered("kna1.operation_flag = 'D'"));
+        assert!(!Fixture::new(&filtered("kna1.operation_flag IN ('I', 'U')")).findings(&RULE).is_empty());
     }
 }

@@ -4,7 +4,7 @@ use cortex_model::text::TextRange;
 use cortex_model::workspace::{QueryView, TableView};
 use itertools::Itertools;
 
-use super::snapshots::is_snapshot;
+use crate::rules::snapshots::is_snapshot;
 use crate::rules::{Check, Findings, Rule, Severity};
 
 pub(super) static RULE: Rule = Rule {

@@ -4,7 +4,6 @@ mod deleted_rows_kept;
 mod frozen_clock;
 mod non_unique_key;
 mod nullable_key;
-mod snapshots;
 mod stranded_row;
 
 use super::Rule;

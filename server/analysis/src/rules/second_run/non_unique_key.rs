@@ -230,4 +230,18 @@ SELECT bseg.* FROM ${source('bseg')} AS bseg JOIN ${source('bkpf')} AS bkpf USIN
         let reader = "//- report.sql incremental client_mandt order_vbeln\nSELECT * FROM ${product('items')}";
         assert_eq!(messages(&format!("{}\n{reader}", textwrap::dedent(RULE.wrong))).len(), 1);
     }
+
+    #[test]
+    fn less_usual_ways_to_one_row_are_not_refuted() {
+        for (key, query) in [
+            ("mandt kunnr", "SELECT mandt, kunnr, HLL_COUNT.INIT(vbeln) AS orders FROM ${source('vbak')} GROUP BY ALL"),
+            ("mandt matnr", "SELECT mandt, matnr, maktx FROM ${source('makt')} WHERE spras LIKE 'E'"),
+            (
+                "mandt vbeln",
+                "SELECT mandt, vbeln FROM ${source('vbap')} QUALIFY ROW_NUMBER() OVER (PARTITION BY mandt, vbeln ORDER BY posnr) BETWEEN 1 AND 1",
+            ),
+        ] {
+            check_silent(&RULE, &format!("//- a.sql incremental {key}\n{query}"));
+        }
+    }
 }

@@ -9,9 +9,9 @@ use cortex_sql::syntax::{ExprId, ExprKind, JoinKind, Literal, Operator, SelectId
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::snapshots::is_snapshot;
 use crate::edits::sap::add_fields;
 use crate::edits::{Change, Draft, sql};
+use crate::rules::snapshots::is_snapshot;
 use crate::rules::{Check, Findings, Rule, Severity};
 
 pub(super) static RULE: Rule = Rule {
@@ -168,6 +168,7 @@ fn can_output_instead(view: QueryView, select: SelectId, term: ExprId, column: C
     let query = view.query;
     query.root_selects() == [select]
         && !query.folds_rows(select)
+        && !query.ranks_rows(select)
         && query.columns_in(term).into_iter().all(|read| read == column)
         && query.raw_field(column).is_some()
         && view.tree[select].filter.and_then(|clause| sql::remove_condition(view, clause, term)).is_some()
@@ -304,5 +305,11 @@ FROM ${{source('{table}')}} AS t
               .query((ctx) => `SELECT belnr FROM ${ctx.ref("sap_foundation", "bseg")} WHERE augdt IS NULL`)
               .postOps((ctx) => `DELETE FROM ${ctx.self()} WHERE belnr IN (SELECT augbl FROM ${ctx.ref("sap_foundation", "bseg")})`);"#,
         );
+    }
+
+    #[test]
+    fn a_filter_that_a_window_depends_on_is_not_dropped() {
+        let latest = "QUALIFY ROW_NUMBER() OVER (PARTITION BY t.mandt ORDER BY t.recordstamp DESC) = 1";
+        check_no_fix(&RULE, &items("vbap", &format!("WHERE t.abgru = '' {latest}")));
     }
 }

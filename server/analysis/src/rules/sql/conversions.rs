@@ -106,9 +106,12 @@ fn mismatch(
 /// A literal as one of another type that means the same. `length` is what digits are padded to.
 fn literal_as(view: QueryView, value: Judged, of: &Type, length: Option<usize>) -> Option<(TextRange, String)> {
     let Judged::Expr(expr) = value else { return None };
+    let is_ordered = || view.tree.parent(expr).is_some_and(|parent| orders(&view.tree[parent].kind));
     let expr = &view.tree[view.tree.unnested(expr)];
     let ExprKind::Literal(literal) = &expr.kind else { return None };
     let text = match (literal, of) {
+        // As text, '1000' comes before '999'.
+        (Literal::Number(_), Type::String) if length.is_none() && is_ordered() => return None,
         (Literal::Number(digits), Type::String) => string_literal(&format!("{digits:0>0$}", length.unwrap_or(0))),
         (Literal::Number(digits), Type::Bool) if digits == "0" || digits == "1" => {
             sql::in_keyword_case(view, if digits == "1" { "TRUE" } else { "FALSE" })
@@ -121,6 +124,11 @@ fn literal_as(view: QueryView, value: Judged, of: &Type, length: Option<usize>) 
         _ => return None,
     };
     Some((expr.range, text))
+}
+
+fn orders(comparison: &ExprKind) -> bool {
+    use Operator::{Greater, GreaterOrEqual, Less, LessOrEqual};
+    matches!(comparison, ExprKind::Between { .. } | ExprKind::Binary(Less | LessOrEqual | Greater | GreaterOrEqual))
 }
 
 /// The length of a SAP field whose numbers have zeros on their left.

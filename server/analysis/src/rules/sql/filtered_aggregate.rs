@@ -3,7 +3,7 @@ use cortex_model::render::Role;
 use cortex_model::workspace::QueryView;
 use cortex_sql::facts::Verdict;
 use cortex_sql::resolve::{ColumnId, Part};
-use cortex_sql::syntax::{ExprId, ExprKind, SelectId, TableId};
+use cortex_sql::syntax::{Call, ExprId, ExprKind, SelectId, TableId};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
@@ -139,9 +139,15 @@ fn has_known_key(query: &SapQuery, table: TableId) -> bool {
 
 /// `MAX` of a stamp, `ANY_VALUE`, and the ranking of rows by their stamp are right on the changed rows alone.
 fn only_finds_newest(query: &SapQuery, call: ExprId) -> bool {
-    let columns = own_columns(query, call);
-    query.tree.builtin_call(call).is_some_and(|(call, _)| call.name.is("any_value"))
-        || !columns.is_empty() && columns.iter().all(|column| query.holds_stamps(*column))
+    let are_stamps = |columns: Vec<ColumnId>| !columns.is_empty() && columns.iter().all(|it| query.holds_stamps(*it));
+    // Further keys only break ties among the newest.
+    let ranks_newest_first = |call: &Call| {
+        let first = call.window.as_ref().and_then(|window| window.order_by.first());
+        (call.name.is("row_number") || call.name.is("rank"))
+            && first.is_some_and(|key| key.order.descending == Some(true) && are_stamps(query.columns_in(key.expr)))
+    };
+    query.tree.builtin_call(call).is_some_and(|(call, _)| call.name.is("any_value") || ranks_newest_first(call))
+        || are_stamps(own_columns(query, call))
 }
 
 /// The columns that a call reads, apart from its partition.
@@ -167,7 +173,7 @@ mod tests {
     use expect_test::expect;
 
     use super::RULE;
-    use crate::fixture::{check, check_silent};
+    use crate::fixture::{Fixture, check, check_silent};
 
     #[test]
     fn reports_a_partial_total() {
@@ -325,5 +331,19 @@ mod tests {
             SELECT vbeln AS order_vbeln, LEAD(erdat) OVER (PARTITION BY vbeln ORDER BY erdat) AS valid_to, recordstamp AS source_last_updated_at
             FROM items JOIN changed USING (vbeln)",
         );
+    }
+
+    #[test]
+    fn a_tie_among_the_newest_rows_may_be_broken() {
+        let first_by = |keys: &str| {
+            format!(
+                "//- a.sql incremental vbeln
+SELECT vbap.vbeln, vbap.matnr FROM ${{source('vbap')}} AS vbap
+${{sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['vbap'])])}}
+QUALIFY ROW_NUMBER() OVER (PARTITION BY vbap.mandt, vbap.vbeln ORDER BY {keys}) = 1"
+            )
+        };
+        check_silent(&RULE, &first_by("vbap.recordstamp DESC, vbap.posnr DESC"));
+        assert_eq!(Fixture::new(&first_by("vbap.posnr DESC, vbap.recordstamp DESC")).findings(&RULE).len(), 1);
     }
 }

@@ -49,6 +49,11 @@ fn valid_pipes_structs_and_pivots_have_no_error() {
         "SELECT b FROM (SELECT 1 AS a FULL UNION ALL BY NAME SELECT 2 AS b)",
         "SELECT *, COUNT(*) AS n FROM (SELECT plant, order_id FROM ORDERS) GROUP BY 1, order_id",
         "SELECT SUM(january) OVER w AS total FROM ORDERS WINDOW w AS (PARTITION BY plant)",
+        "SELECT plant, ANY_VALUE(order_id HAVING MAX(january)) AS best FROM ORDERS GROUP BY plant",
+        "SELECT plant, udfs.max(january, 0) AS most FROM ORDERS",
+        "SELECT DATETIME_DIFF(CURRENT_DATE(), DATE '2020-01-01', HOUR) AS hours",
+        "SELECT s FROM (SELECT 1 AS s) AS t JOIN ((SELECT 1 AS k) AS a JOIN (SELECT 1 AS k, 1 AS s) AS c USING (k)) USING (s)",
+        "FROM ORDERS |> EXTEND ROW_NUMBER() OVER () AS r |> ORDER BY MAX(r) OVER ()",
     ] {
         assert_eq!(errors(&reading_orders(query)), [""; 0], "{query}");
     }

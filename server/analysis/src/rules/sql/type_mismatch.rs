@@ -397,4 +397,11 @@ mod tests {
             assert!(diff.ends_with(&format!("WHERE {right}\n")), "{diff}");
         }
     }
+
+    #[test]
+    fn a_range_of_numbers_does_not_become_one_of_text() {
+        for term in ["werks BETWEEN 900 AND 1100", "werks > 999"] {
+            check_no_fix(&RULE, &format!("SELECT vbeln FROM ${{source('vbap')}} WHERE {term}"));
+        }
+    }
 }

@@ -76,16 +76,16 @@ fn check_alterations(findings: &mut Findings, table: TableView) {
             use StatementKind::{Call, ExecuteImmediate, Unread};
             matches!(statement, Call { .. } | ExecuteImmediate { .. } | Unread)
         };
-        view.own_ddl().any(Ddl::may_add_columns)
-            || view.tree.all_statements().any(|statement| is_unseen(&statement.kind))
-            || has_hole(view.sql())
+        view.tree.all_statements().any(|statement| is_unseen(&statement.kind)) || has_hole(view.sql())
     };
-    let Some(main) = table.main_query(false).filter(|_| !after().any(may_add_columns)) else { return };
-    let Some(output) = super::stored_output(main).filter(|output| output.complete) else { return };
+    let summary = &table.table.summary;
+    if !summary.complete || after().any(may_add_columns) {
+        return;
+    }
     for view in after() {
         for (column, is_guarded) in view.own_ddl().flat_map(Ddl::altered_columns) {
-            if !is_guarded && output.get(&column.name).is_none() {
-                let near = nearest(&column.name, main.query.named_columns().map(|(_, name)| name));
+            if !is_guarded && summary.column(&column.name).is_none() {
+                let near = nearest(&column.name, summary.columns().map(|column| &column.name));
                 let message = format!("`{}` has no column `{}`{}", table.name(), column.name, did_you_mean(near));
                 let report = findings.report(view.source(column.range), message);
                 offer_name(report, view, &[column.range], near.map(Name::as_str));
@@ -304,5 +304,16 @@ mod tests {
             )
             SELECT total FROM totals";
         check(&RULE, query, expect![""]);
+    }
+
+    #[test]
+    fn readers_may_use_a_column_that_a_post_operation_adds() {
+        check_silent(
+            &RULE,
+            "SELECT a, b FROM ${product('t')}
+//- definitions/t.js
+publish('t', { type: 'table', schema: 'products' }).query('SELECT 1 AS a')
+  .postOps((ctx) => `ALTER TABLE ${ctx.self()} ADD COLUMN b INT64`);",
+        );
     }
 }

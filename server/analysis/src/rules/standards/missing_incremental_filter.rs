@@ -1,9 +1,9 @@
 use cortex_model::render::ActionKind;
-use cortex_model::syntax::script::BlockKind;
 use cortex_model::workspace::TableView;
 use cortex_sql::syntax::HOLE_PREFIX;
 
 use crate::edits::sap::add_filter;
+use crate::rules::snapshots::writes_whole_periods;
 use crate::rules::{Check, Findings, Rule, Severity};
 
 pub(super) static RULE: Rule = Rule {
@@ -12,7 +12,8 @@ pub(super) static RULE: Rule = Rule {
     summary: "An incremental table whose incremental run is the same as its full one.",
     explanation: "
         Every run then reads and merges all rows. The fix filters each branch on the sources of its stamp, and keeps an existing
-        `WHERE`. It is not offered ahead of an aggregate or a window, which would then see only some of their rows.",
+        `WHERE`. It is not offered ahead of an aggregate or a window, which would then see only some of their rows.
+        A table that overwrites partitions, or stores a snapshot under the date of each run, is exempt.",
     wrong: "
         //- items.sql incremental item_posnr
         SELECT
@@ -35,7 +36,7 @@ fn check(findings: &mut Findings, table: TableView) {
     let Some(view) = table.main_query(false).filter(|_| is_incremental && is_same) else { return };
     let Some(&select) = view.query.root_selects().first() else { return };
     let may_hide_filter = !view.tree.errors.is_empty() || view.sql().contains(HOLE_PREFIX);
-    if may_hide_filter || !view.query.reads_sap() || has_own_filter(table) {
+    if may_hide_filter || !view.query.reads_sap() || table.action.has_incremental_where || writes_whole_periods(table) {
         return;
     }
     let message = format!("`{}` is incremental, but has no filter, so every run reads all rows", table.name());
@@ -43,13 +44,6 @@ fn check(findings: &mut Findings, table: TableView) {
     if add_filter(view).is_some() {
         report.unsafe_fix("Add the incremental filter", view.defer(add_filter));
     }
-}
-
-/// Dataform has a clause of its own for this, which is no part of the query.
-fn has_own_filter(table: TableView) -> bool {
-    let script = table.file.script();
-    script.sqlx.as_ref().is_some_and(|sqlx| sqlx.block(BlockKind::IncrementalWhere).is_some())
-        || script.covering(table.action.range).is_some_and(|name| name.ancestors().any(|node| node.calls(&["where"])))
 }
 
 #[cfg(test)]
@@ -243,5 +237,19 @@ mod tests {
     fn a_slip_in_the_filter_is_not_blamed_twice() {
         let broken = filtered_by("${sql_helper.buildDynamicWhere(['TRUE' incremental.getFilter(ctx, ['vbap'])])}");
         assert_eq!(Fixture::new(&broken).findings(&RULE).len(), 0);
+    }
+
+    #[test]
+    fn a_filter_would_cost_a_partition_or_a_snapshot_its_unchanged_rows() {
+        check_silent(
+            &RULE,
+            "//- definitions/a.js
+publish('a', { type: 'incremental', schema: 'products', incrementalStrategy: 'INSERT_OVERWRITE', partitionBy: 'budat' })
+  .query((ctx) => `SELECT budat FROM ${ctx.ref('sap_foundation', 'bkpf')}`);",
+        );
+        check_silent(
+            &RULE,
+            "//- stock.sql incremental day matnr\nSELECT CURRENT_DATE() AS day, matnr FROM ${source('mard')}",
+        );
     }
 }

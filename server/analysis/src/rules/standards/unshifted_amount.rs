@@ -2,7 +2,7 @@ use std::cell::LazyCell;
 
 use cortex_model::conventions::{Flow, SapField, SapQuery};
 use cortex_model::render::HelperArgument;
-use cortex_model::text::{Name, TextEdit, TextRange};
+use cortex_model::text::{Name, TextRange};
 use cortex_model::workspace::QueryView;
 use cortex_sql::resolve::ColumnId;
 use cortex_sql::syntax::ExprId;
@@ -10,8 +10,8 @@ use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use crate::edits::Change;
 use crate::edits::sap::Extension;
+use crate::edits::{Change, script};
 use crate::rules::{Check, Findings, Rule, Severity};
 
 pub(super) static RULE: Rule = Rule {
@@ -98,9 +98,7 @@ fn report_brackets(findings: &mut Findings, view: QueryView, field: &SapField, a
     let message =
         format!("the helper adds no brackets, so it shifts only the last term of this, and not `{}`", field.name);
     let report = findings.report(argument, message);
-    if let Some(literal) = view.file.script().literals.iter().find(|literal| literal.range == argument) {
-        let inside = literal.content_range();
-        let edits = [TextEdit::insert(inside.start(), "("), TextEdit::insert(inside.end(), ")")];
+    if let Some(edits) = script::bracket_literal(view.file, argument) {
         report.unsafe_change("Bracket the amount", Change::of(view.path(), edits));
     }
 }

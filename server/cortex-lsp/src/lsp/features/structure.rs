@@ -65,6 +65,5 @@ fn kind(kind: ide::SymbolKind) -> SymbolKind {
         ide::SymbolKind::Table => SymbolKind::CLASS,
         ide::SymbolKind::Cte => SymbolKind::STRUCT,
         ide::SymbolKind::Column => SymbolKind::FIELD,
-        ide::SymbolKind::Function => SymbolKind::FUNCTION,
     }
 }

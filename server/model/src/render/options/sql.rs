@@ -33,6 +33,12 @@ impl OptionQuery {
     pub fn text(&self) -> &str {
         &self.sql.text[self.range]
     }
+
+    /// Whether it partitions by a pseudocolumn, such as `_PARTITIONDATE`.
+    pub fn is_by_ingestion_time(&self) -> bool {
+        self.option == SqlOption::PartitionBy
+            && crate::text::words(self.text()).any(|(_, word)| word.to_uppercase().starts_with("_PARTITION"))
+    }
 }
 
 impl SqlOption {

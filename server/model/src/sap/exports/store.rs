@@ -38,7 +38,7 @@ pub(in crate::sap) struct ExportedField {
     pub reference_field: Name,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(in crate::sap) enum Source {
     Sap,
     BigQuery,
@@ -249,9 +249,11 @@ impl Export {
         let rows = self.rows.get(table).map_or(&[][..], Vec::as_slice);
         // A replicated dictionary holds each version of a row, and a delete wins a tie.
         let newest_first = rows.iter().sorted_by_key(|row| Reverse((row.stamp, row.is_deleted)));
-        let current = newest_first.unique_by(|row| (row.name, row.position, row.is_foreign));
-        let fields =
-            current.filter(|row| !row.is_deleted).sorted_by_key(|row| row.is_foreign).unique_by(|row| row.name);
+        let current = newest_first.unique_by(|row| (row.source, row.name, row.position, row.is_foreign));
+        let fields = current
+            .filter(|row| !row.is_deleted)
+            .sorted_by_key(|row| row.is_foreign)
+            .unique_by(|row| (row.source, row.name));
         let is_whole = !self.is_cut_short() && !self.damaged.contains_key(table);
         fields.sorted_by_key(|row| row.position).map(|row| self.field(row, is_whole)).collect()
     }

@@ -72,6 +72,11 @@ impl Repair {
     }
 }
 
+pub(super) fn escape_error(text: &str, escape: TextRange) -> SyntaxError {
+    let written = &text[escape];
+    SyntaxError { range: escape, message: format!("JavaScript has no escape `{written}` here; write `\\{written}`") }
+}
+
 /// The first attempt that cures the error at `at`, or else the first that gets past it.
 fn best_outcome(
     engine: &Context,
@@ -191,11 +196,7 @@ fn error_in(engine: &Context, text: &str) -> Option<SyntaxError> {
         // The engine blames the whole template for one of its escape sequences.
         let is_about_escape = thrown.message.contains("escape") || thrown.message.contains(r"\8");
         if let Some(escape) = is_about_escape.then(|| first_invalid_escape(&text[at..])).flatten() {
-            let (range, written) = (escape + offset(at), &text[at..][escape]);
-            return Some(SyntaxError {
-                range,
-                message: format!("JavaScript has no escape `{written}` here; write `\\{written}`"),
-            });
+            return Some(escape_error(text, escape + offset(at)));
         }
         let word = text[at..].find(|next: char| !next.is_alphanumeric() && next != '_').unwrap_or(text.len() - at);
         let message = match at >= text.trim_end().len() {

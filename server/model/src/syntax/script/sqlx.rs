@@ -1,6 +1,7 @@
 //! The blocks and statements of a SQLX file.
 
-use super::repair::Repair;
+use super::literal::first_invalid_escape;
+use super::repair::{Repair, escape_error};
 use super::{Literal, LiteralPart, Node, PartKind, Quoting, SyntaxError};
 use crate::text::{TextRange, TextSize, offset};
 
@@ -109,7 +110,12 @@ impl Reader<'_> {
                     .push(LiteralPart { range: node.range(), kind: PartKind::Interpolation { is_broken: false } });
             }
             // Dataform does not protect the backslashes in comments from JavaScript.
-            kind => statement.push_text(self.source, node.range(), kind == "sql_comment"),
+            "sql_comment" => {
+                let escape = first_invalid_escape(node.text()).map(|escape| escape + node.range().start());
+                self.repair.errors.extend(escape.map(|escape| escape_error(self.source, escape)));
+                statement.push_text(self.source, node.range(), true);
+            }
+            _ => statement.push_text(self.source, node.range(), false),
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, OnceLock};
 
-use cortex_sql::syntax;
+use cortex_sql::syntax::{self, Ddl};
 
 use super::catalog::{Reads, Surroundings};
 use crate::conventions::{SapQuery, StoredTable, Summary};
@@ -28,8 +28,10 @@ impl ResolvedAction {
         let summarise =
             |query: Option<&SapQuery>| Summary::new(action.target.name.clone(), build.definition.clone(), query);
         let mut surroundings = Surroundings::asking(snapshot, build, &action.target, Arc::new(summarise(None)));
-        let queries = resolve_texts(&action.queries, parsed, &mut surroundings, |full| {
-            Arc::new(summarise(Some(full)).with_facts(full, action))
+        let queries = resolve_texts(&action.queries, parsed, &mut surroundings, |full, is_reshaped| {
+            let mut summary = summarise(Some(full)).with_facts(full, action);
+            summary.complete &= !is_reshaped;
+            Arc::new(summary)
         });
         Self {
             summary: surroundings.own.clone(),
@@ -46,7 +48,7 @@ impl ResolvedAction {
         self.queries.get_or_init(|| {
             let unknown = Summary::new(self.summary.name.clone(), self.summary.path.clone(), None);
             let mut surroundings = Surroundings::recalling(self.reads.clone(), &self.target, Arc::new(unknown));
-            resolve_texts(&self.texts, &[], &mut surroundings, |_| self.summary.clone())
+            resolve_texts(&self.texts, &[], &mut surroundings, |_, _| self.summary.clone())
         })
     }
 
@@ -93,11 +95,12 @@ fn storage(action: &Action) -> Storage {
     (action.kind, action.merge_key())
 }
 
+/// `summarise` gets the full run's query, and whether a post-operation gives the table further columns.
 fn resolve_texts(
     texts: &[Arc<RenderedSql>],
     parsed: &[&Arc<SapQuery>],
     surroundings: &mut Surroundings,
-    summarise: impl FnOnce(&SapQuery) -> Arc<Summary>,
+    summarise: impl FnOnce(&SapQuery, bool) -> Arc<Summary>,
 ) -> Vec<Arc<SapQuery>> {
     let tree_of = |sql: &Arc<RenderedSql>| match parsed.iter().find(|query| query.sql.text == sql.text) {
         Some(query) => query.tree.clone(),
@@ -117,7 +120,9 @@ fn resolve_texts(
     let full = texts.iter().position(|sql| sql.role == Role::Query);
     let full = full.map(|position| (position, resolve(position, surroundings)));
     if let Some((_, query)) = &full {
-        surroundings.own = summarise(query);
+        let after = texts.iter().zip(&trees).filter(|(sql, _)| sql.role == Role::PostOp);
+        let is_reshaped = after.flat_map(|(_, tree)| surroundings.target.ddl_in(tree)).any(Ddl::may_add_columns);
+        surroundings.own = summarise(query, is_reshaped);
     }
     let queries = (0..texts.len()).map(|position| match &full {
         Some((at, query)) if *at == position => query.clone(),

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::sync::Arc;
 
 use cortex_sql::resolve::{Catalog, ResolvedSql, Schema};
-use cortex_sql::syntax::{Ident, TableSource, Tree};
+use cortex_sql::syntax::{Ddl, Ident, StatementKind, TableSource, Tree};
 use itertools::Itertools;
 
 use crate::conventions::{SapQuery, StoredTable, Summary};
@@ -15,7 +15,7 @@ use crate::workspace::{Publication, Resolution, Snapshot};
 pub(super) struct Surroundings<'a> {
     /// Absent where every answer is already among the reads.
     workspace: Option<(&'a Snapshot, &'a Build)>,
-    target: &'a Target,
+    pub(super) target: &'a Target,
     pub(super) own: Arc<Summary>,
     pub(super) scripts: Vec<Arc<Tree>>,
     reads: RefCell<Reads>,
@@ -81,7 +81,7 @@ impl Reads {
         self.0.iter().all(|(table, earlier)| match (earlier, look_up(snapshot, build, table)) {
             (Some(StoredTable::Sap(earlier)), Some(StoredTable::Sap(now))) => Arc::ptr_eq(earlier, &now),
             (Some(StoredTable::Product(earlier)), Some(StoredTable::Product(now))) => {
-                Arc::ptr_eq(earlier, &now) || *earlier == now
+                Arc::ptr_eq(earlier, &now) || earlier.stands_for(&now)
             }
             (earlier, now) => earlier.is_none() && now.is_none(),
         })
@@ -94,6 +94,15 @@ impl Target {
         let [project @ .., dataset, name] = path else { return None };
         let project = (!project.is_empty()).then(|| project.iter().map(|part| &part.name).join(".").into());
         Some(Self { project, dataset: Some(dataset.name.clone()), name: name.name.clone() })
+    }
+
+    /// The statements that create, alter or drop this table.
+    pub fn ddl_in<'a>(&'a self, tree: &'a Tree) -> impl Iterator<Item = &'a Ddl> {
+        let is_own = |ddl: &Ddl| Self::from_path(&ddl.name).is_some_and(|named| self.is_named_by(&named));
+        tree.all_statements().filter_map(move |statement| match &statement.kind {
+            StatementKind::Ddl(ddl) if is_own(ddl) => Some(&**ddl),
+            _ => None,
+        })
     }
 
     /// Whether a name in SQL means this table. A part that is not known here may be any.

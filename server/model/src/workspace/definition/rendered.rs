@@ -130,7 +130,7 @@ fn render_build(
 ) -> (u64, Arc<Rendering>) {
     let given = inputs(snapshot, build, detail);
     let injected = render::hash_of((
-        (&given.module_context, &given.table_config, &given.columns, &given.variables),
+        (&given.module_context, &given.table_config, &given.columns, &given.variables, &given.defaults),
         given.withholds_annotation.then(|| annotation_hash(snapshot, build)),
         (given.includes.has_framework, given.skips_sql),
     ));
@@ -151,6 +151,7 @@ fn inputs(snapshot: &Snapshot, build: &Build, detail: Detail) -> Inputs {
         Detail::Full => (annotation, false),
         Detail::Actions | Detail::Outline => (None, annotation.is_some()),
     };
+    let workflow = &snapshot.project().workflow;
     Inputs {
         module_context: as_json(&build.module_context()),
         table_config: as_json(&build.table_config_without_columns(annotation)),
@@ -158,6 +159,9 @@ fn inputs(snapshot: &Snapshot, build: &Build, detail: Detail) -> Inputs {
         withholds_annotation,
         skips_sql: detail == Detail::Actions,
         variables: as_json(&build.environment.variables),
+        defaults: as_json(
+            &serde_json::json!({ "project": workflow.default_project, "dataset": workflow.default_dataset }),
+        ),
         config: snapshot.layout().config.clone(),
         includes: snapshot.includes().clone(),
         resolved_refs: Vec::new(),

@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use cortex_sql::resolve::ColumnId;
-use cortex_sql::syntax::{Ddl, Item, ItemKind, StatementKind, Tree};
+use cortex_sql::syntax::{Ddl, Item, ItemKind, Tree};
 use itertools::Itertools;
 
 use super::{Definition, ResolvedAction, Variant};
@@ -14,7 +14,7 @@ use crate::path::FilePath;
 use crate::project::Build;
 use crate::project::annotation::Annotation;
 use crate::render::options::OptionQuery;
-use crate::render::{Action, ActionKind, Ref, RefKind, Rendering, Role, Target};
+use crate::render::{Action, ActionKind, Ref, RefKind, Rendering, Role};
 use crate::text::{TextRange, TextSize};
 use crate::workspace::{Resolution, Snapshot};
 
@@ -215,12 +215,7 @@ impl<'a> QueryView<'a> {
 
     /// Its statements that create, alter or drop the table that it belongs to.
     pub fn own_ddl(self) -> impl Iterator<Item = &'a Ddl> {
-        let target = &self.action.target;
-        let is_own = move |ddl: &Ddl| Target::from_path(&ddl.name).is_some_and(|named| target.is_named_by(&named));
-        self.tree.all_statements().filter_map(move |statement| match &statement.kind {
-            StatementKind::Ddl(ddl) if is_own(ddl) => Some(&**ddl),
-            _ => None,
-        })
+        self.action.target.ddl_in(self.tree)
     }
 
     /// The columns of the table's unique key, if all of them are among the output.

@@ -8,7 +8,7 @@ use super::integer;
 use super::select::Builder;
 use super::strictness::{null_tests, rejected_nulls};
 use crate::facts::graph::{Certainty, Node, Null, Role, Value};
-use crate::syntax::{Candidates, ExprId, ExprKind, Operator, SubqueryKind};
+use crate::syntax::{Candidates, ExprId, ExprKind, Literal, Operator, SubqueryKind};
 use crate::types::Type;
 
 /// Each table of a term that is not understood gets a dependency on all the others.
@@ -67,7 +67,7 @@ impl Builder<'_> {
             return;
         }
         let operands = &self.tree[term].operands;
-        if let Some((left, right)) = self.equal_sides(term) {
+        if let Some((left, right)) = self.query.equal_sides(term).next() {
             let (left_value, right_value) = (self.value(left), self.value(right));
             self.equate(left_value, right_value, reach);
             self.pick_by_extreme(left, right_value, reach);
@@ -140,23 +140,11 @@ impl Builder<'_> {
         }
     }
 
-    /// `a = b`, `a IS NOT DISTINCT FROM b`, `a IN (b)` or `a IN UNNEST([b])`.
-    fn equal_sides(&self, term: ExprId) -> Option<(ExprId, ExprId)> {
-        let &[left, right] = &self.tree[term].operands[..] else { return None };
-        match (&self.tree[term].kind, &self.tree[right].kind, &self.tree[right].operands[..]) {
-            (ExprKind::Binary(Operator::Equal | Operator::NotDistinct), ..)
-            | (ExprKind::In { negated: false, candidates: Candidates::List }, ..) => Some((left, right)),
-            (ExprKind::In { negated: false, candidates: Candidates::Array }, ExprKind::Array(_), &[only]) => {
-                Some((left, only))
-            }
-            _ => None,
-        }
-    }
-
-    /// The rank in `rank <= 1`, `rank < 2`, `1 >= rank` or `2 > rank`.
+    /// The rank in `rank <= 1`, `rank < 2`, `1 >= rank`, `2 > rank` or `rank BETWEEN 1 AND 1`.
     fn first_rank(&mut self, term: ExprId) -> Option<ExprId> {
         let (rank, bound, first) = match (&self.tree[term].kind, &self.tree[term].operands[..]) {
             (ExprKind::Binary(Operator::LessOrEqual), &[rank, bound])
+            | (ExprKind::Between { negated: false }, &[rank, _, bound])
             | (ExprKind::Binary(Operator::GreaterOrEqual), &[bound, rank]) => (rank, bound, 1),
             (ExprKind::Binary(Operator::Less), &[rank, bound])
             | (ExprKind::Binary(Operator::Greater), &[bound, rank]) => (rank, bound, 2),
@@ -195,12 +183,16 @@ impl Builder<'_> {
                         && !compares_tables
             }
             ExprKind::In { negated, .. } | ExprKind::IsNull { negated } => *negated,
-            ExprKind::Like { .. } => !compares_tables,
+            ExprKind::Like { negated } => {
+                let pattern = operands.last().and_then(|pattern| super::literal(self.tree, *pattern));
+                let is_one_value = matches!(pattern, Some(Literal::String(text)) if !text.contains(['%', '_']));
+                !compares_tables && (*negated || !is_one_value)
+            }
             ExprKind::Between { .. } | ExprKind::Binary(Operator::NotEqual | Operator::Distinct) => true,
             // `parvw = 'AG' OR parvw = 'WE'`.
             ExprKind::Binary(Operator::Or) => operands.iter().all(|branch| {
                 let is_literal = |expr: ExprId| super::literal(self.tree, expr).is_some();
-                let sides = self.equal_sides(self.tree.unnested(*branch));
+                let sides = self.query.equal_sides(self.tree.unnested(*branch)).next();
                 sides.is_some_and(|(left, right)| is_literal(left) || is_literal(right)) || self.only_narrows(*branch)
             }),
             _ => self.is_range(term),

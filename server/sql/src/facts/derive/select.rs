@@ -108,9 +108,8 @@ impl<'a> Builder<'a> {
         let is_lost_position = |key: &ExprId| integer(tree, *key).is_some() && query.binding(*key) == Binding::None;
         let mut keys = written.iter().map(|key| self.value(*key)).collect_vec();
         for &column in output.columns.iter().filter(|_| by_all) {
-            let folds = |part: ExprId| tree.is_aggregate(part) || tree.is_window_call(part);
             let is_key = match query[column].origin {
-                Origin::Item { expr, .. } => !is_pivot && !tree.descendants(expr).any(folds),
+                Origin::Item { expr, .. } => !is_pivot && tree.may_be_group_key(expr),
                 Origin::Star { .. } => true,
                 _ => !is_pivot,
             };

@@ -39,7 +39,7 @@ pub(super) fn derive(pass: &Pass, query: QueryId, set: &SetOperation, branches: 
         let Origin::Branches { columns, complete: true } = &pass.query[column].origin else { return None };
         let values: Vec<_> =
             columns.iter().zip(&by_column).map(|(it, values)| values.get(it).copied()).collect::<Option<_>>()?;
-        let value = combine(&mut graph, &values, branch, row);
+        let value = combine(&mut graph, &values, branch, row, is_union);
         graph.set_label(value, Label::Computed(column));
         if tells_branches_apart(pass, &graph, &values) {
             graph.depend(&[value], &[branch], Certainty::Certain);
@@ -60,9 +60,10 @@ pub(super) fn derive(pass: &Pass, query: QueryId, set: &SetOperation, branches: 
 }
 
 /// The column that has one of these values, whichever is of the row's branch.
-fn combine(graph: &mut Graph, values: &[Value], branch: Value, row: Value) -> Value {
+fn combine(graph: &mut Graph, values: &[Value], branch: Value, row: Value, is_union: bool) -> Value {
     let nulls = values.iter().map(|value| graph.null(*value)).collect_vec();
-    let cause = nulls.iter().copied().find(|null| matches!(null, Null::Like(_)));
+    // The other branches of any other operation may take the NULLs away.
+    let cause = nulls.iter().copied().find(|null| is_union && matches!(null, Null::Like(_)));
     let null = cause.unwrap_or(if nulls.iter().all(|null| *null == Null::Never) { Null::Never } else { Null::Unknown });
     let is_windowed = values.iter().any(|value| matches!(graph[*value].role, Role::Rank | Role::Windowed));
     let value = graph.add(Node::new(if is_windowed { Role::Windowed } else { Role::Plain }, null), values);

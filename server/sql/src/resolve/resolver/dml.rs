@@ -2,7 +2,7 @@
 
 use super::{Frame, Resolver};
 use crate::resolve::{ColumnId, Part, ProblemKind, Write, Written};
-use crate::syntax::{Assignment, Dml, ExprId, ExprKind, Insert, InsertedRows, MergeCase, SelectId};
+use crate::syntax::{Assignment, Dml, ExprId, Insert, InsertedRows, MergeCase, SelectId};
 use crate::text::{Name, TextRange};
 
 impl<'a> Resolver<'a> {
@@ -55,7 +55,7 @@ impl<'a> Resolver<'a> {
         } else {
             (
                 insert.columns.iter().map(|path| self.written_column(*path, target)).collect(),
-                !self.has_hole(&insert.columns),
+                !self.tree.has_hole_among(&insert.columns),
             )
         };
         for (range, row) in self.inserted_rows(&insert.rows, values) {
@@ -80,7 +80,7 @@ impl<'a> Resolver<'a> {
                 let values = rows.iter().flat_map(|row| &row.values);
                 self.within(frame, |resolver| values.for_each(|value| resolver.expr(*value)));
                 let known = |values: &[ExprId]| {
-                    (!self.has_hole(values)).then(|| values.iter().copied().map(Written::Expr).collect())
+                    (!self.tree.has_hole_among(values)).then(|| values.iter().copied().map(Written::Expr).collect())
                 };
                 rows.iter().map(|row| (row.range, known(&row.values))).collect()
             }
@@ -97,9 +97,5 @@ impl<'a> Resolver<'a> {
                 vec![(self.tree[frame.place.select].keyword, complete.then(|| copied(&columns)))]
             }
         }
-    }
-
-    fn has_hole(&self, exprs: &[ExprId]) -> bool {
-        exprs.iter().any(|expr| matches!(self.tree[*expr].kind, ExprKind::Unknown))
     }
 }

@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 use super::offers::Offer;
 use super::{Frame, Resolver};
 use crate::resolve::{Binding, ColumnId, ProblemKind, RelationKind};
-use crate::syntax::{Ident, SelectId, TableId};
+use crate::syntax::{Ident, JoinKind, SelectId, TableId};
 
 const PSEUDO_COLUMNS: [&str; 4] = ["_partitiontime", "_partitiondate", "_table_suffix", "_file_name"];
 
@@ -103,12 +103,23 @@ impl<'a> Resolver<'a> {
         uncertain: &mut SmallVec<[TableId; 2]>,
     ) -> SmallVec<[(TableId, ColumnId); 2]> {
         let key = name.key();
-        let mut found = SmallVec::new();
+        let mut found = SmallVec::<[_; 2]>::new();
+        let uncertain_before = uncertain.len();
+        // The last table of a right side that `USING` merges into the left, and whether only the left has every row.
+        let mut merged = None;
         for (position, &table) in frame.tables.iter().enumerate() {
-            let mut using = self.tree[table].join.iter().flat_map(|join| &join.using);
-            let is_merged = position > 0 && using.any(|merged| merged.is(&key));
+            if let Some(join) = self.tree[table].join.as_ref().filter(|_| position > 0)
+                && join.using.iter().any(|name| name.is(&key))
+            {
+                let last = self.tree[frame.place.select].tables().get(join.right_end - 1).copied();
+                merged = Some((last.unwrap_or(table).max(table), matches!(join.kind, JoinKind::Left | JoinKind::Full)));
+            }
+            let is_on_left = |(last, is_outer): (TableId, bool)| {
+                table <= last && (!found.is_empty() || is_outer && uncertain.len() > uncertain_before)
+            };
+            let is_merged = merged.is_some_and(is_on_left);
             match self.offer(table, &key) {
-                Offer::Has(_) if is_merged && !found.is_empty() => {}
+                Offer::Has(_) if is_merged => {}
                 Offer::Has(column) => found.push((table, column)),
                 Offer::Maybe => uncertain.push(table),
                 Offer::Lacks => {}

@@ -10,6 +10,7 @@ impl<'a> Resolver<'a> {
         let join_kind = |table: &TableId| self.tree[*table].join.as_ref().map(|join| join.kind);
         let last_right_join =
             whole.tables.iter().rposition(|table| matches!(join_kind(table), Some(JoinKind::Right | JoinKind::Full)));
+        let mut optional_until = 0;
         for (position, &id) in whole.tables.iter().enumerate() {
             let table = &self.tree[id];
             let kind = self.source(id, Frame { tables: &whole.tables[..position], ..whole });
@@ -24,9 +25,11 @@ impl<'a> Resolver<'a> {
                     self.report(select, alias, ProblemKind::DuplicateAlias);
                 }
             }
-            let is_optional =
-                table.join.as_ref().is_some_and(|join| matches!(join.kind, JoinKind::Left | JoinKind::Full))
-                    || last_right_join.is_some_and(|join| position < join);
+            if let Some(join) = table.join.as_ref().filter(|join| matches!(join.kind, JoinKind::Left | JoinKind::Full))
+            {
+                optional_until = optional_until.max(join.right_end);
+            }
+            let is_optional = position < optional_until || last_right_join.is_some_and(|join| position < join);
             let alias = alias.map(|alias| alias.name.clone()).unwrap_or_default();
             self.query.relations[id.index()] = Some(Relation { alias, kind, select, is_optional });
         }

@@ -43,6 +43,11 @@ impl<'a> Resolver<'a> {
                 true => typing::combined_type(self.query, typed, &columns),
                 false => self.query[columns[0]].value_type.clone(),
             };
+            for later in &columns[1..] {
+                if !name.is_empty() && self.query[*later].name.eq_ignore_ascii_case(&name) {
+                    self.query.first_branches.entry(*later).or_insert(columns[0]);
+                }
+            }
             let origin = Origin::Branches { complete: columns.len() == set.branches.len(), columns };
             combined.push(&name, self.add_column(Column { name: name.clone(), origin, value_type }));
         }

@@ -34,8 +34,10 @@ impl<'a> Typer<'a> {
         let site = |parameter: &str| Site::Argument { function: function.name.into(), parameter: parameter.into() };
         let mut chosen = match function.choose(&arguments) {
             Ok(chosen) => chosen,
-            Err(_) if exprs.split_last().is_some_and(|(_, earlier)| self.has_hole(earlier)) => return Type::Unknown,
-            Err(Misfit::Count) if self.has_hole(exprs) => return Type::Unknown,
+            Err(_) if exprs.split_last().is_some_and(|(_, earlier)| self.tree.has_hole_among(earlier)) => {
+                return Type::Unknown;
+            }
+            Err(Misfit::Count) if self.tree.has_hole_among(exprs) => return Type::Unknown,
             Err(Misfit::Count) => return self.wrong_count(id, function.name, function.parameter_lists()),
             Err(Misfit::UnknownName { argument }) => {
                 let name = arguments[argument].name.unwrap_or_default().into();
@@ -135,7 +137,7 @@ impl<'a> Typer<'a> {
         name.map_or(self.tree[exprs[argument]].range, |(_, name)| name.range)
     }
 
-    /// The parts that suit depend on the first argument as it is, not on what it is coerced to.
+    /// The parts that suit mostly depend on the first argument as it is, not on what it is coerced to.
     fn check_date_part(&mut self, function: &Function, first: &Term, argument: ExprId, site: impl FnOnce() -> Site) {
         let argument = &self.tree[self.tree.unnested(argument)];
         let part = match &argument.kind {
@@ -169,7 +171,7 @@ impl<'a> Typer<'a> {
     }
 
     fn check_format(&mut self, format: ExprId, values: &[ExprId]) {
-        let Some(text) = self.text(format).filter(|_| !self.has_hole(values)) else { return };
+        let Some(text) = self.text(format).filter(|_| !self.tree.has_hole_among(values)) else { return };
         let placeholders = match types::placeholders(text) {
             Ok(placeholders) => placeholders,
             Err(fault) => return self.report_literal(format, text, LiteralKind::Format(fault), false),
@@ -194,7 +196,7 @@ impl<'a> Typer<'a> {
 
     fn temporary_call(&mut self, id: ExprId, function: &TemporaryFunction, exprs: &[ExprId]) -> Type {
         let has_names = matches!(&self.tree[id].kind, ExprKind::Call(call) if !call.named_arguments.is_empty());
-        if self.has_hole(exprs) || has_names {
+        if self.tree.has_hole_among(exprs) || has_names {
             return function.result.clone();
         }
         if exprs.len() != function.parameters.len() {

@@ -203,7 +203,7 @@ impl<'a> Typer<'a> {
             ExprKind::Tuple => None,
             _ => return None,
         };
-        if expr.operands.is_empty() || self.has_hole(&expr.operands) {
+        if expr.operands.is_empty() || self.tree.has_hole_among(&expr.operands) {
             return None;
         }
         let named = expr.operands.iter().enumerate().map(|(position, value)| {
@@ -211,11 +211,6 @@ impl<'a> Typer<'a> {
             (name.map(|name| name.name.clone()).unwrap_or_default(), self.operand(*value))
         });
         Some(named.collect())
-    }
-
-    /// A hole in a list may stand for any number of its members.
-    fn has_hole(&self, list: &[ExprId]) -> bool {
-        list.iter().any(|member| matches!(self.tree[*member].kind, ExprKind::Unknown))
     }
 
     /// Holds that a value coerces to a type.

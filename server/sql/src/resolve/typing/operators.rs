@@ -69,7 +69,7 @@ impl Typer<'_> {
 
     pub(super) fn case(&mut self, case: CaseParts) -> Type {
         // A hole may stand for whole branches.
-        if self.has_hole(case.branches) && !self.has_keyword_before_each(case.branches) {
+        if self.tree.has_hole_among(case.branches) && !self.has_keyword_before_each(case.branches) {
             return Type::Unknown;
         }
         if let Some(subject) = case.subject {

@@ -56,7 +56,7 @@ impl Typer<'_> {
                 }
                 Type::Json
             }
-            Type::Struct(fields) if !fields.is_empty() && !self.has_hole(&[index]) => {
+            Type::Struct(fields) if !fields.is_empty() && !self.tree.has_hole_among(&[index]) => {
                 let first = f64::from(matches!(subscript, Subscript::Ordinal | Subscript::SafeOrdinal));
                 let offset = self.number(index).filter(|_| position.operand == Operand::Of(Type::Int));
                 match offset.filter(|offset| *offset >= first).and_then(|offset| fields.get((offset - first) as usize))
@@ -88,7 +88,7 @@ impl Typer<'_> {
             return self.written_fields(id).map_or(Type::structure([]), |fields| Operand::Fields(fields).own_type());
         };
         let of = self.written_type(written);
-        if let Some(fields) = of.fields().filter(|_| !self.has_hole(values)) {
+        if let Some(fields) = of.fields().filter(|_| !self.tree.has_hole_among(values)) {
             if fields.len() != values.len() {
                 let fault =
                     TypeFault::Count { found: values.len(), expected: fields.len(), site: Site::Words("STRUCT") };

@@ -106,7 +106,8 @@ impl Parser<'_> {
             operands.extend_from_slice(&call.group_by.insert(Box::new(self.group_by())).keys);
         }
         if self.eat_keyword(K::HAVING) {
-            let is_call = self.is_ahead(1, &T::LParen) && self.gap_before(1).is_empty();
+            // Only groups have a condition, in which `MAX` is a function.
+            let is_call = call.group_by.is_some() && self.is_ahead(1, &T::LParen);
             let extreme = (!is_call).then(|| self.eat_choice(&[("MAX", Having::Max), ("MIN", Having::Min)])).flatten();
             operands.push(call.having.insert((extreme.unwrap_or(Having::Condition), self.expression())).1);
         }

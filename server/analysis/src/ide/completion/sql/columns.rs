@@ -4,7 +4,7 @@ use cortex_model::conventions::{OfferedColumn, SapField};
 use cortex_model::sap::{self, Kind};
 use cortex_model::text::{TextRange, TextSize, fold_case, share_line};
 use cortex_model::workspace::UsualAliases;
-use cortex_sql::keywords::identifier;
+use cortex_sql::keywords::is_plain_identifier;
 use cortex_sql::syntax::{ExprKind, ItemKind, SelectId, TableId};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
@@ -42,17 +42,21 @@ pub(super) fn unqualified(cursor: Cursor, select: SelectId) -> Vec<Completion> {
     let of_table = |table: &TableId| {
         let alias = query.alias(*table);
         let is_qualified = !alias.is_empty() && (tables.len() > 1 || cursor.view.tree[*table].alias.is_some());
-        lister.columns_of(*table, &if is_qualified { identifier(alias) + "." } else { String::new() })
+        let qualifier = if is_qualified { cursor.name(alias).map(|alias| alias + ".") } else { Some(String::new()) };
+        qualifier.map(|qualifier| lister.columns_of(*table, &qualifier)).unwrap_or_default()
     };
     let sees_items = query
         .expr_at(cursor.marker.start())
         .and_then(|expr| query.place(expr))
         .is_some_and(|place| place.part.sees_aliases());
     let own = query.select_output(select).columns.iter().map(|column| &query[*column]);
-    let own = own.filter(|column| sees_items && !column.name.is_empty()).map(|column| {
+    let own = own.filter(|column| sees_items && !column.name.is_empty()).filter_map(|column| {
         let of = column.value_type.clone().map(|found| found.of);
         let detail = of.as_ref().map(|of| of.name().to_owned());
-        (lister.commas.add(Completion { detail, ..cursor.entry(column.name.as_str(), CompletionKind::Column) }), of)
+        Some((
+            lister.commas.add(Completion { detail, ..cursor.named_entry(&column.name, CompletionKind::Column)? }),
+            of,
+        ))
     });
     ranked(cursor, own.chain(tables.iter().flat_map(of_table)).collect())
 }
@@ -60,10 +64,11 @@ pub(super) fn unqualified(cursor: Cursor, select: SelectId) -> Vec<Completion> {
 /// The names of the tables' columns, for a list that takes no qualifiers.
 pub(super) fn bare(cursor: Cursor, tables: &[TableId]) -> Vec<Completion> {
     let columns = tables.iter().flat_map(|table| cursor.view.query.offered_columns(*table));
-    let entries = columns.unique_by(|column| fold_case(&column.name)).map(|column| Completion {
-        text: identifier(&column.name),
-        detail: column.field.as_ref().and_then(|field| Some(field.known()?.label.as_ref()?.to_string())),
-        ..cursor.entry(column.name.as_str(), CompletionKind::Column)
+    let entries = columns.unique_by(|column| fold_case(&column.name)).filter_map(|column| {
+        Some(Completion {
+            detail: column.field.as_ref().and_then(|field| Some(field.known()?.label.as_ref()?.to_string())),
+            ..cursor.named_entry(&column.name, CompletionKind::Column)?
+        })
     });
     entries.collect()
 }
@@ -157,7 +162,9 @@ impl<'a> Lister<'a> {
         }
 
         let label = known.and_then(|known| known.label.as_deref());
-        let path = qualifier.to_owned() + &if qualifier.is_empty() { identifier(name) } else { name.to_string() };
+        // After a dot, even a reserved word needs no backticks.
+        let is_bare = !qualifier.is_empty() && is_plain_identifier(name);
+        let path = qualifier.to_owned() + &if is_bare { name.to_string() } else { self.cursor.name(name)? };
         let words = [Some(name.as_str()), alias, label].into_iter().flatten();
         let facts = [label, value_type.as_ref().map(|found| found.of.name())].into_iter().flatten().join(", ");
         let detail = [qualifier.trim_end_matches('.'), &facts].into_iter().filter(|part| !part.is_empty()).join(": ");

@@ -53,12 +53,20 @@ impl Commas {
     }
 }
 
-/// Whether the nearest clause before a place is a list, with no bracket opened since.
+/// Whether the nearest clause before a place is a list, with no bracket or `CASE` opened since.
 fn is_in_list(cursor: Cursor, at: TextSize) -> bool {
     let tokens = &cursor.view.tree.tokens;
     let mut depth = 0_usize;
     for token in tokens[..tokens.partition_point(|token| token.range.end() <= at)].iter().rev() {
-        match (cursor.text(token), depth) {
+        let is_keyword = |word: &str| token.kind == TokenKind::Keyword && is_one_of(cursor, token, &[word]);
+        let text = if is_keyword("END") {
+            ")"
+        } else if is_keyword("CASE") {
+            "("
+        } else {
+            cursor.text(token)
+        };
+        match (text, depth) {
             (")" | "]", _) => depth += 1,
             ("(" | "[", 0) => return false,
             ("(" | "[", _) => depth -= 1,

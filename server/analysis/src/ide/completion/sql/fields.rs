@@ -1,6 +1,5 @@
 //! The fields of a struct or of a whole row, after its dot.
 
-use cortex_sql::keywords::identifier;
 use cortex_sql::resolve::Fields;
 
 use super::commas::Commas;
@@ -17,10 +16,11 @@ pub(super) fn completions(cursor: Cursor) -> Option<Vec<Completion>> {
         return Some(columns::bare(cursor, &[table]).into_iter().map(|entry| commas.add(entry)).collect());
     }
     let named = query.field_columns(fields).iter().map(|field| &query[*field]).filter(|field| !field.name.is_empty());
-    let entries = named.map(|field| Completion {
-        text: identifier(&field.name),
-        detail: field.value_type.as_ref().map(|found| found.of.name().to_owned()),
-        ..cursor.entry(field.name.as_str(), CompletionKind::Column)
+    let entries = named.filter_map(|field| {
+        Some(Completion {
+            detail: field.value_type.as_ref().map(|found| found.of.name().to_owned()),
+            ..cursor.named_entry(&field.name, CompletionKind::Column)?
+        })
     });
     Some(entries.map(|entry| commas.add(entry)).collect())
 }

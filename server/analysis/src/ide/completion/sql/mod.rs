@@ -116,6 +116,16 @@ impl<'a> Cursor<'a> {
         Some(sql::replace_with_fragment(self.view, self.marker, fragment)?.text.replace('\r', ""))
     }
 
+    /// A name as it must be typed here, in backticks if it needs them.
+    fn name(self, name: &str) -> Option<String> {
+        let quoted = keywords::identifier(name);
+        if quoted == name { Some(quoted) } else { self.written(&quoted) }
+    }
+
+    fn named_entry(self, name: &str, kind: CompletionKind) -> Option<Completion> {
+        Some(Completion { text: self.name(name)?, ..self.entry(name, kind) })
+    }
+
     /// An edit of the file with the marker, as one of the real file.
     fn without_marker(self, edit: TextEdit) -> TextEdit {
         let length =

@@ -5,7 +5,7 @@ use cortex_sql::syntax::{SelectId, TableId};
 
 use super::Cursor;
 use crate::edits::patterns::NewColumn;
-use crate::edits::sap::Extension;
+use crate::edits::sap::{Extension, renumber};
 use crate::edits::{layout, sql};
 use crate::ide::{Completion, CompletionKind};
 
@@ -36,6 +36,8 @@ impl Pick<'_> {
 
     pub(super) fn broken_down(self) -> Option<Completion> {
         let (Cursor { view, marker, .. }, select) = (self.cursor, self.select);
+        // The other branches of a set operation would lack the new columns.
+        (view.query.selects_of(view.query.scope(select)?.query).len() == 1).then_some(())?;
         let mut extension = Extension::new(view);
         let mut items: Vec<_> =
             extension.breakdown(self.table, self.column, self.alias)?.iter().map(NewColumn::item).collect();
@@ -47,6 +49,9 @@ impl Pick<'_> {
         for edit in sql::insert_items(view, select, position, &items)? {
             edits.extend(self.off_the_cursors_line(edit, &mut text));
         }
+        let moved = renumber(view, select, position, isize::try_from(items.len()).ok()?)?;
+        let line = layout::line_at(view.file, view.source(marker).start());
+        moved.iter().all(|edit| !line.contains_range(edit.range)).then(|| edits.extend(moved.clone()))?;
         Some(self.entry("with breakdown", text, edits))
     }
 

@@ -1,9 +1,9 @@
 //! Table aliases, and the tables that can be read.
 
-use cortex_model::text::{Name, TextRange};
+use cortex_model::text::{Name, TextRange, share_line};
 use cortex_model::workspace::QueryView;
 use cortex_sql::keywords::identifier;
-use cortex_sql::syntax::{SelectId, TableId};
+use cortex_sql::syntax::{FromItem, SelectId, TableId};
 use itertools::Itertools;
 
 use super::{Cursor, MARKER, starts_with};
@@ -29,16 +29,22 @@ pub(super) fn aliases(view: QueryView, select: SelectId, word: TextRange) -> Vec
 
 /// Whether the marker is a table, as it may be after a comma too.
 pub(super) fn is_table_name(cursor: Cursor) -> bool {
-    cursor.view.tree.tables.iter().any(|table| table.name().is_some_and(|name| name.is(MARKER)))
+    marked_table(cursor).is_some()
+}
+
+fn marked_table(cursor: Cursor<'_>) -> Option<&FromItem> {
+    cursor.view.tree.tables.iter().find(|table| table.name().is_some_and(|name| name.is(MARKER)))
 }
 
 /// The CTEs in scope, a ref to each table that the manifest lists, and then to the others that start as is typed.
 pub(super) fn names(cursor: Cursor, select: SelectId) -> Vec<Completion> {
     let view = cursor.view;
     let ctes = view.query.ctes_in_scope(select).map(|cte| view.tree[cte].name.name.as_str());
+    let alias = marked_table(cursor).and_then(|table| table.alias.as_ref());
+    let has_alias = cursor.is_before("AS") || alias.is_some_and(|it| share_line(view.sql(), cursor.marker, it.range));
     let reference = |table: Name| {
         let Code { text, edits } = script::sap_reference(view, &table)?;
-        let alias = if cursor.is_before("AS") { String::new() } else { format!(" AS {}", identifier(&table)) };
+        let alias = if has_alias { String::new() } else { format!(" AS {}", identifier(&table)) };
         Some(Completion {
             text: cursor.written(&format!("${{{text}}}{alias}"))?,
             detail: view.snapshot.dictionary().label(&table).map(Name::to_string),
@@ -50,7 +56,7 @@ pub(super) fn names(cursor: Cursor, select: SelectId) -> Vec<Completion> {
         |table: &Name| !cursor.typed.is_empty() && starts_with(table, cursor.typed) && is_built(view, table);
     let unlisted = view.snapshot.dictionary().table_names().into_iter().filter(is_wanted);
     let references = listed(view).cloned().chain(unlisted).unique().filter_map(reference);
-    ctes.map(|name| cursor.entry(name, CompletionKind::Table)).chain(references).collect()
+    ctes.filter_map(|name| cursor.named_entry(name, CompletionKind::Table)).chain(references).collect()
 }
 
 fn listed(view: QueryView<'_>) -> impl Iterator<Item = &Name> {

@@ -522,3 +522,30 @@ fn what_fits_the_place_comes_first() {
     let labels = complete("SELECT CURRENT_DATE() > cur$0 AS a").into_iter().map(|entry| entry.label).collect_vec();
     assert_eq!(labels[..3], ["CURRENT_DATE", "CURRENT_DATETIME", "CURRENT_TIME"]);
 }
+
+#[test]
+fn a_name_that_needs_backticks_gets_them_escaped() {
+    let with = r"WITH t AS (SELECT 1 AS \`order\`, 2 AS \`net value\`)";
+    assert_eq!(inserted(&format!("{with} SELECT t.$0 FROM t"), "order"), r"\`order\`");
+    assert_eq!(inserted(&format!("{with} SELECT * EXCEPT ($0) FROM t"), "order"), r"\`order\`");
+    assert_eq!(inserted(&format!("{with} SELECT $0 FROM t AS u"), "net value"), r"u.\`net value\`");
+    assert_eq!(inserted(r"SELECT 1 AS \`order\` FROM UNNEST([1]) ORDER BY $0", "order"), r"\`order\`");
+}
+
+#[test]
+fn a_breakdown_moves_later_positions_and_is_not_for_one_branch() {
+    let breakdown = |rest: &str| {
+        let entries = complete(&format!("SELECT\n  v.aud$0,\n  v.vbeln\nFROM ${{source('vbak')}} AS v\n{rest}"));
+        entries.into_iter().find(|entry| entry.label == "audat with breakdown")
+    };
+    assert!(breakdown("ORDER BY 2").unwrap().further_edits.iter().any(|edit| edit.text == "6"));
+    assert!(breakdown("UNION ALL SELECT CURRENT_DATE(), 'a'").is_none());
+}
+
+#[test]
+fn no_second_alias_and_no_comma_inside_a_case() {
+    let joined = inserted("SELECT 1 AS a FROM ${source('vbak')} AS v JOIN vba$0 p ON TRUE", "vbak");
+    assert!(!joined.contains(" AS "), "{joined}");
+    let entries = complete("SELECT\n  CASE WHEN TRUE THEN 1\n    $0\n  END AS a\nFROM ${source('vbak')} AS v");
+    assert!(!entries.is_empty() && entries.iter().flat_map(|entry| &entry.further_edits).all(|edit| edit.text != ","));
+}

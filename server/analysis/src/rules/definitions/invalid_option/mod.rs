@@ -62,7 +62,7 @@ fn check(findings: &mut Findings, view: VariantView) {
 fn holds(fault: &OptionFault, workflow: &Workflow) -> bool {
     match fault.holds {
         Holds::Always => true,
-        Holds::WithoutDefaultDataset => !workflow.has_default_dataset,
+        Holds::WithoutDefaultDataset => workflow.default_dataset.is_none(),
         Holds::WithoutDefaultBucket => !workflow.has_default_bucket,
         Holds::UpTo(major, minor, patch) => workflow.dataform_version.is_some_and(|it| it <= (major, minor, patch)),
     }

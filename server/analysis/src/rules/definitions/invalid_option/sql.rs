@@ -28,7 +28,7 @@ pub(super) fn check(findings: &mut Findings, table: TableView) {
 fn is_judged_here(table: TableView, option: &OptionQuery) -> bool {
     let text = option.text();
     match option.option {
-        SqlOption::PartitionBy if text.to_uppercase().contains("_PARTITION") => false,
+        _ if option.is_by_ingestion_time() => false,
         SqlOption::PartitionBy | SqlOption::ClusterBy => !is_plain_identifier(text) && !table.build.gives_layout(text),
         // Without keys there is no merge. To overwrite partitions, it reads only the stored side.
         SqlOption::UpdatePartitionFilter | SqlOption::IncrementalPredicate => {

@@ -35,7 +35,7 @@ pub(super) fn check(findings: &mut Findings, table: TableView) {
 }
 
 fn check_option(findings: &mut Findings, view: QueryView, option: &OptionQuery) {
-    if option.option == SqlOption::PartitionBy && option.text().to_uppercase().contains("_PARTITION") {
+    if option.is_by_ingestion_time() {
         let message = "a table that is made from a query cannot be partitioned by the time of ingestion";
         findings.report(view.source(option.range), message);
         return;
