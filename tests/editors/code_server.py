@@ -133,8 +133,13 @@ class Window:
         return self.find(f'.monaco-editor[data-uri$="{quote(str(file))}"]')
 
     def save_all(self) -> None:
-        self.run("File: Save All")
-        self.find(".tab.dirty").wait_for(state="hidden")
+        """Asks again if need be, as a file whose edit is still being applied is left out."""
+        for _ in range(PALETTE_ATTEMPTS):
+            self.run("File: Save All")
+            with suppress(PlaywrightTimeout):
+                self.find(".tab.dirty").wait_for(state="hidden", timeout=PALETTE_PATIENCE_MS)
+                return
+        raise AssertionError("some files are not saved")
 
     def tidy(self) -> None:
         """Leaves no editor, message or question for the next test."""
@@ -147,3 +152,6 @@ class Window:
     def go_to(self, line: int, column: int) -> None:
         self.page.keyboard.press("F1")
         self.answer(f":{line}:{column}", f"line {line}")
+        # Until then, keys go to the palette.
+        self.find(".quick-input-widget").wait_for(state="hidden")
+        self.find(".monaco-editor.focused").wait_for()

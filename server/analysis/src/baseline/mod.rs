@@ -147,7 +147,9 @@ impl Entry {
 
     /// Mending one of them leaves a finding accepted. An entry that lists none holds as many as its message counts.
     fn covers_others_of(&self, found: &Self) -> bool {
-        found.others.is_subset(&self.others) || self.others.is_empty() && self.message == found.message
+        let first = identity::split_first_name(&self.rule, &self.message).map(|(name, _)| name);
+        found.others.iter().all(|name| self.others.contains(name) || Some(name.as_str()) == first)
+            || self.others.is_empty() && self.message == found.message
     }
 
     /// Mending the first of several moves their finding to the next.

@@ -47,6 +47,7 @@ fn a_finding_about_several_amounts_may_lose_one_but_not_gain_one() {
     assert!(is_new("netwr, wavwr", "netwr, wavwr, netpr") && is_new("netwr", "netwr, wavwr"));
     assert!(is_new("netwr, wavwr", "netwr, netpr"));
     assert!(!is_new("netwr, wavwr, netpr", "wavwr, netpr") && !is_new("netwr, wavwr, netpr", "netpr"));
+    assert!(!is_new("netwr, wavwr, netpr", "wavwr, netwr, netpr"));
     assert!(is_new("netwr, wavwr", "wavwr, netpr") && is_new("netwr, wavwr", "netpr"));
 
     let fixture = Fixture::new(&query("netwr, wavwr"));

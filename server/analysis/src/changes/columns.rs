@@ -100,7 +100,8 @@ fn compare_faulty(pair: Pair, upstream: &Effects) -> Option<Vec<Difference>> {
 
 fn from_upstream(pair: Pair, upstream: &Effects) -> Difference {
     let changed = products(pair.new).filter(|product| upstream.on(product, pair.new.build.version).next().is_some());
-    let names = changed.map(|product| code(&product.name)).sorted().dedup().join(", ");
+    let changed = changed.map(|product| &product.name).chain(upstream.changed_routines(pair.new));
+    let names = changed.map(|name| code(name)).sorted().dedup().join(", ");
     let subject = if names.is_empty() { "a source" } else { &names };
     let message = format!("what it reads from {subject} changes; stored rows keep their old values");
     Difference::new(ChangeKind::Upstream, Impact::Refresh, message)

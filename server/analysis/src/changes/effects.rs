@@ -3,8 +3,9 @@
 use cortex_model::conventions::{StoredTable, Summary};
 use cortex_model::path::FilePath;
 use cortex_model::project::SapVersion;
-use cortex_model::text::Name;
-use cortex_model::workspace::TableView;
+use cortex_model::render::{ActionKind, Ref};
+use cortex_model::text::{Name, TextRange};
+use cortex_model::workspace::{Publication, QueryView, Resolution, TableView};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Names of columns are in lower case.
@@ -44,7 +45,33 @@ impl Effects {
     }
 
     pub fn on(&self, table: &Summary, version: Option<SapVersion>) -> impl Iterator<Item = &Effect> + use<'_> {
-        let effects = self.0.get(&(table.path.clone(), table.name.clone())).into_iter().flatten();
+        self.on_named(&table.path, &table.name, version)
+    }
+
+    /// Whether a function that is called by this name in the SQL has changed.
+    pub fn reach_call(&self, view: QueryView, name: TextRange) -> bool {
+        let is_called = |found: &Ref| found.sql.is_some_and(|printed| printed.contains_range(name));
+        let mut called = view.query.sql.refs.iter().filter(|found| is_called(found));
+        called.any(|found| self.changed_routines(*view).any(|name| *name == found.arguments.name))
+    }
+
+    pub fn changed_routines<'a>(&self, caller: TableView<'a>) -> impl Iterator<Item = &'a Name> {
+        self.on_routines_of(caller).map(|(routine, _)| &routine.target.name)
+    }
+
+    fn on_routines_of<'a>(&self, caller: TableView<'a>) -> impl Iterator<Item = (&'a Publication, &Effect)> {
+        routines(caller).flat_map(move |routine| {
+            self.on_named(&routine.path, &routine.target.name, caller.build.version).map(move |it| (routine, it))
+        })
+    }
+
+    fn on_named(
+        &self,
+        path: &FilePath,
+        name: &Name,
+        version: Option<SapVersion>,
+    ) -> impl Iterator<Item = &Effect> + use<'_> {
+        let effects = self.0.get(&(path.clone(), name.clone())).into_iter().flatten();
         effects.filter(move |(served, _)| SapVersion::overlap(*served, version)).map(|(_, effect)| effect)
     }
 
@@ -58,7 +85,8 @@ impl Effects {
     }
 
     fn on_sources_of(&self, reader: TableView) -> impl Iterator<Item = &Effect> {
-        products(reader).flat_map(move |product| self.on(product, reader.build.version))
+        let on_routines = self.on_routines_of(reader).map(|(_, effect)| effect);
+        products(reader).flat_map(move |product| self.on(product, reader.build.version)).chain(on_routines)
     }
 }
 
@@ -66,5 +94,16 @@ pub(super) fn products<'a>(reader: TableView<'a>) -> impl Iterator<Item = &'a Su
     reader.table.reads().filter_map(|(_, stored)| match stored? {
         StoredTable::Product(summary) => Some(&**summary),
         StoredTable::Sap(_) | StoredTable::Own(_) => None,
+    })
+}
+
+/// The operations that a table refers to, any of which may make a function that it calls.
+pub(super) fn routines<'a>(caller: TableView<'a>) -> impl Iterator<Item = &'a Publication> {
+    let is_own = move |found: &Ref| {
+        caller.action.queries.iter().flat_map(|sql| &sql.refs).any(|it| it.arguments == found.arguments)
+    };
+    caller.resolved_refs().filter_map(move |(found, resolution)| match resolution {
+        Resolution::Published(it) if it.kind == ActionKind::Operations && is_own(found) => Some(it),
+        _ => None,
     })
 }

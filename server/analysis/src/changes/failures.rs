@@ -6,7 +6,7 @@ use cortex_model::workspace::TableView;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::tables::Pair;
+use super::tables::{self, Pair};
 use super::{ChangeKind, Difference, Impact};
 use crate::rules::{self, Checker, Finding, Reach, Severity};
 
@@ -25,18 +25,26 @@ impl Failures {
         let has_grown =
             |error: &&Finding| counts[error.rule.name] > before.iter().filter(|it| it.rule == error.rule).count();
         let is_known = |error: &&Finding| before.iter().any(|it| it.message == error.message);
-        let error = after.iter().copied().filter(has_grown).min_by_key(is_known)?;
-        let failure =
-            Difference::new(ChangeKind::Unknown, Impact::Breaking, format!("its next run fails: {}", error.message));
-        Some(Difference { offset: Some(error.location.range.start()), ..failure })
+        after.iter().copied().filter(has_grown).min_by_key(is_known).map(failure)
     }
+
+    pub fn of_added(&mut self, table: TableView) -> Option<Difference> {
+        let in_script = tables::failure(*table).map(tables::unknown);
+        in_script.or_else(|| errors(&mut self.new, table).first().copied().map(failure))
+    }
+}
+
+fn failure(error: &Finding) -> Difference {
+    let message = format!("its next run fails: {}", error.message);
+    let offset = Some(error.location.range.start());
+    Difference { offset, ..Difference::new(ChangeKind::Unknown, Impact::Breaking, message) }
 }
 
 /// Leaves out those that lie in the SQL of the file's other tables only.
 fn errors<'a>(known: &'a mut FxHashMap<FilePath, Vec<Finding>>, table: TableView) -> Vec<&'a Finding> {
     let in_file = known.entry(table.path().clone()).or_insert_with(|| {
         let wanted = rules::on_failing_runs();
-        let mut found = Checker::selecting(&wanted).findings(table.snapshot, table.path(), Reach::File);
+        let mut found = Checker::selecting(&wanted).findings(table.snapshot, table.path(), Reach::Workspace);
         found.retain(|finding| finding.severity == Severity::Error && wanted.contains(&finding.rule));
         found
     });

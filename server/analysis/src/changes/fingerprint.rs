@@ -11,7 +11,7 @@ use cortex_model::conventions::StoredTable;
 use cortex_model::text::{Name, TextRange, TextSize, fold_case};
 use cortex_model::workspace::QueryView;
 use cortex_sql::format::with_upper_keywords;
-use cortex_sql::resolve::{Binding, ColumnId, Origin, Referent, RelationKind};
+use cortex_sql::resolve::{Binding, ColumnId, Origin, Read, Referent, RelationKind};
 use cortex_sql::syntax::{
     Body, ExprId, ExprKind, Form, HOLE_PREFIX, ItemKind, Literal, Operator, QueryId, RowForm, SelectId, SetOperator,
     SubqueryKind, TableId, TableSource, Token, TokenKind,
@@ -161,7 +161,11 @@ impl<'a> Fingerprints<'a> {
         let keys = select.group_by.iter().flat_map(|group_by| &group_by.keys).map(|key| self.expr(*key)).collect();
         rows = rows.and_in_any_order(keys);
         if select.distinct.is_some() || select.group_by.as_ref().is_some_and(|group_by| group_by.all) {
-            rows = rows.and_in_any_order(output.columns.iter().map(|column| self.column(*column)).collect());
+            let is_key = |column: &&ColumnId| match query[**column].origin {
+                Origin::Item { expr, .. } => select.distinct.is_some() || tree.may_be_group_key(expr),
+                _ => true,
+            };
+            rows = rows.and_in_any_order(output.columns.iter().filter(is_key).map(|it| self.column(*it)).collect());
         }
 
         let is_followed = matches!(select.form, Form::Standard)
@@ -241,7 +245,11 @@ impl<'a> Fingerprints<'a> {
             _ if matches!(expr.kind, ExprKind::Path(_)) && tree.text[expr.range].contains(HOLE_PREFIX) => {
                 self.text(expr.range)
             }
-            (Binding::Column { table, column, part }, _) => self.read(table, column).and(fields(usize::from(part) + 1)),
+            (Binding::Column { table, column, part }, _) => {
+                let merged = query.merged_into(Read { table, column }).filter(|_| part == 0);
+                let merged = merged.map(|right| self.read(right.table, right.column)).collect_vec();
+                self.read(table, column).and(fields(usize::from(part) + 1)).and(merged)
+            }
             (Binding::Alias(column), _) => self.column(column).and(fields(1)),
             (Binding::Row(table), _) => self.whole_row(table).and(fields(1)),
             (_, ExprKind::Literal(literal)) if *literal != Literal::WithHole => Fingerprint::of(literal),
@@ -278,7 +286,9 @@ impl<'a> Fingerprints<'a> {
                 let select = query.place(id).map(|place| place.select).filter(|_| is_unresolved);
                 let tables = select.into_iter().flat_map(|select| query.tables_in_scope(select));
                 let reads_change = { tables }.any(|table| self.effects(table).any(Effect::changes_values));
-                Fingerprint { reads_change: reads_change || whole.reads_change, ..whole }
+                let calls_change =
+                    matches!(kind, ExprKind::Call(call) if self.upstream.reach_call(self.view, call.name.range));
+                Fingerprint { reads_change: reads_change || calls_change || whole.reads_change, ..whole }
             }
         }
     }

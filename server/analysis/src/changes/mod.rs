@@ -16,7 +16,7 @@ use cortex_model::files::File;
 use cortex_model::project::SapVersion;
 use cortex_model::render::{ActionKind, OnSchemaChange};
 use cortex_model::text::{Name, TextSize};
-use cortex_model::workspace::{Snapshot, TableView};
+use cortex_model::workspace::{Snapshot, TableView, VariantView};
 use indexmap::IndexMap;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
@@ -97,7 +97,8 @@ pub fn compare(old: &Snapshot, new: &Snapshot) -> Comparison {
     // The old snapshot takes from the new one's caches whatever they share.
     let new_definitions = tables::in_run_order(new);
     let old_definitions = tables::in_run_order(old);
-    let pairings = tables::pair(&tables::of(old, &old_definitions), &tables::of(new, &new_definitions));
+    let new_tables = tables::of(new, &new_definitions);
+    let pairings = tables::pair(&tables::of(old, &old_definitions), &new_tables);
 
     let (mut effects, mut plan, mut found) = (Effects::default(), refresh::Plan::default(), Vec::new());
     let mut failures = Failures::default();
@@ -111,7 +112,8 @@ pub fn compare(old: &Snapshot, new: &Snapshot) -> Comparison {
             }
             Pairing::Added(table) | Pairing::Renamed(Pair { new: table, .. }) => {
                 plan.add_new(table);
-                vec![pairing.difference()]
+                let failure = matches!(pairing, Pairing::Added(_)).then(|| failures.of_added(table)).flatten();
+                [pairing.difference()].into_iter().chain(failure).collect()
             }
             Pairing::Found { new: table, .. } => {
                 plan.add_unknown(table);
@@ -121,7 +123,17 @@ pub fn compare(old: &Snapshot, new: &Snapshot) -> Comparison {
         };
         found.extend(differences.into_iter().map(|difference| (pairing, difference)));
     }
-    Comparison { changes: merged(found, &pairings, old, new), refresh: plan.finish(new) }
+    let mut changes = merged(found, &pairings, old, new);
+    let added = new_tables.without_tables().filter(|build| old.definition(build.path()).is_none());
+    changes.extend(added.unique_by(VariantView::path).filter_map(unusable_newcomer));
+    Comparison { changes, refresh: plan.finish(new) }
+}
+
+/// A new definition that does not get as far as publishing anything goes by its file's name.
+fn unusable_newcomer(build: VariantView) -> Option<TableChange> {
+    let Difference { kind, column, impact, message, offset } = tables::unknown(tables::failure(build)?);
+    let (table, file) = (build.path().stem().into(), build.definition.file.clone());
+    Some(TableChange { table, column, kind, impact, message, readers: Vec::new(), file, offset: offset? })
 }
 
 fn compare_table(pair: Pair, upstream: &Effects, failures: &mut Failures) -> (Vec<Difference>, Effect) {
@@ -134,7 +146,7 @@ fn compare_table(pair: Pair, upstream: &Effects, failures: &mut Failures) -> (Ve
     effect.is_breaking =
         differences.iter().any(|it| it.impact == Impact::Breaking) || upstream.break_a_source_of(pair.new);
     if !effect.is_breaking
-        && (!differences.is_empty() || !pair.has_same_sql() || upstream.reach(pair.new))
+        && (!differences.is_empty() || !pair.has_same_sql() || upstream.reach(pair.new) || pair.loses_raw_table())
         && let Some(failure) = failures.of(pair)
     {
         differences.push(failure);

@@ -1,6 +1,7 @@
 //! Compares how a table is stored and described.
 
 use cortex_model::render::Named;
+use cortex_model::render::options::SqlOption;
 use cortex_model::syntax::script::{BlockKind, Node};
 use cortex_model::workspace::TableView;
 use cortex_sql::syntax::{self, TokenKind};
@@ -40,7 +41,13 @@ pub(super) fn compare(pair: Pair, effect: &mut Effect) -> Vec<Difference> {
         }
     }
     if pair.old.is_stored() && pair.new.is_stored() {
+        let layout =
+            new.option_queries.iter().filter(|it| matches!(it.option, SqlOption::PartitionBy | SqlOption::ClusterBy));
+        let has_changed = spelled(&old.partition_by) != spelled(&new.partition_by)
+            || spelled(&old.cluster_by) != spelled(&new.cluster_by);
+        let lacks_column = has_changed && { layout }.any(|option| !pair.new.resolve_option(option).problems.is_empty());
         let (impact, consequence) = match pair.keeps_rows() {
+            _ if lacks_column => (Impact::Breaking, "the table lacks a column for that, so it cannot be built again"),
             true => (Impact::Refresh, "the table keeps the old one until it is dropped and loaded again"),
             false => (Impact::Breaking, "BigQuery refuses to replace the table, so drop it first"),
         };

@@ -7,7 +7,7 @@ use cortex_model::workspace::{Resolution, Snapshot, TableView};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
-use super::effects::{Effect, products};
+use super::effects::{Effect, products, routines};
 use super::tables::Pair;
 use super::{ChangeKind, Difference, Impact, is_incremental};
 
@@ -66,6 +66,7 @@ impl<'a> Plan<'a> {
         for (table, refresh) in self.0.into_iter().rev() {
             if refresh.is_some() || read.contains(&(table.path(), table.name())) {
                 read.extend(products(table).map(|product| (&product.path, product.name.as_str())));
+                read.extend(routines(table).map(|routine| (&routine.path, routine.target.name.as_str())));
                 needed.push((table, refresh));
             }
         }

@@ -8,12 +8,13 @@ use cortex_model::path::FilePath;
 use cortex_model::project::SapVersion;
 use cortex_model::render::{ActionKind, Target};
 use cortex_model::text::TextSize;
-use cortex_model::workspace::{Definition, Snapshot, TableView, VariantView};
+use cortex_model::workspace::{Definition, Resolution, Snapshot, TableView, VariantView};
 use indexmap::IndexMap;
 use itertools::Itertools;
 use pathfinding::prelude::strongly_connected_components;
 use rustc_hash::FxHashSet;
 
+use super::effects::routines;
 use super::{ChangeKind, Difference, Impact, code, is_incremental};
 
 #[derive(Clone, Copy)]
@@ -65,7 +66,8 @@ enum Version {
 /// Each definition after those that it reads.
 pub(super) fn in_run_order(snapshot: &Snapshot) -> Vec<Arc<Definition>> {
     let paths = snapshot.index().iter().map(|definition| definition.file.path.clone()).collect_vec();
-    let read = |path: &FilePath| snapshot.definition(path).iter().flat_map(|it| products_read(it)).collect_vec();
+    let read =
+        |path: &FilePath| snapshot.definition(path).iter().flat_map(|it| products_read(snapshot, it)).collect_vec();
     let ordered = strongly_connected_components(&paths, read).into_iter().flatten();
     // The components come in no fixed order, so they are sorted by their distance from the sources.
     let mut depths = IndexMap::<FilePath, usize>::new();
@@ -76,12 +78,13 @@ pub(super) fn in_run_order(snapshot: &Snapshot) -> Vec<Arc<Definition>> {
     depths.into_iter().map(|(path, depth)| (depth, path)).sorted().filter_map(|it| snapshot.definition(&it.1)).collect()
 }
 
-fn products_read(definition: &Definition) -> Vec<FilePath> {
+fn products_read(snapshot: &Snapshot, definition: &Definition) -> Vec<FilePath> {
     let paths = definition.tables().flat_map(|table| table.reads()).filter_map(|(_, stored)| match stored? {
         StoredTable::Product(summary) => Some(summary.path.clone()),
         StoredTable::Sap(_) | StoredTable::Own(_) => None,
     });
-    paths.unique().collect()
+    let called = definition.views(snapshot).flat_map(VariantView::tables).flat_map(routines);
+    paths.chain(called.map(|routine| routine.path.clone())).unique().collect()
 }
 
 pub(super) fn of<'a>(snapshot: &'a Snapshot, definitions: &'a [Arc<Definition>]) -> Tables<'a> {
@@ -161,6 +164,11 @@ pub(super) fn pair<'a>(old: &Tables<'a>, new: &Tables<'a>) -> Vec<Pairing<'a>> {
 }
 
 impl<'a> Tables<'a> {
+    /// The builds that fail before they publish any table.
+    pub fn without_tables(&self) -> impl Iterator<Item = VariantView<'a>> {
+        self.broken.iter().copied().filter(|build| self.all.values().all(|table| table.path() != build.path()))
+    }
+
     fn broken_build_of(&self, table: TableView) -> Option<VariantView<'a>> {
         self.broken.iter().copied().find(|it| it.path() == table.path() && it.build.version == table.build.version)
     }
@@ -185,6 +193,13 @@ impl Pair<'_> {
     /// That of a change in what is computed.
     pub fn impact_on_rows(self) -> Impact {
         if self.keeps_rows() { Impact::Refresh } else { Impact::Safe }
+    }
+
+    /// Whether a foundation no longer builds a table that it refers to.
+    pub fn loses_raw_table(self) -> bool {
+        let count =
+            |table: TableView| table.resolved_refs().filter(|it| matches!(it.1, Resolution::Foundation(_))).count();
+        count(self.new) < count(self.old)
     }
 
     /// Two holes look alike, whatever they stand for.

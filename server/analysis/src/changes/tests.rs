@@ -301,3 +301,65 @@ fn no_change_of_meaning_is_missed() {
         assert!(found.starts_with("refresh Recomputed"), "{query}: {new}\n{found}");
     }
 }
+
+#[test]
+fn what_cannot_be_built_is_breaking() {
+    let with = |rest: &str| shown(SHOP, &format!("{SHOP}\n{rest}"));
+    let clustered = |by: &str| with_options(&format!("type: 'incremental', clusterBy: ['{by}']"), "1 AS id");
+    for shown in [
+        shown(SHOP, &edited(SHOP, &[("product('large')", "product('larg')")])),
+        shown(
+            SHOP,
+            &edited(SHOP, &[("WHERE vbak.vbtyp", "WHERE EXISTS (SELECT 1 FROM ${product('history')}) AND vbak.vbtyp")]),
+        ),
+        with("//- new.sql view\nSELECT nope FROM ${product('orders')}"),
+        with("//- definitions/new.js\nnope.x;\npublish('new', { schema: 'products' }).query('SELECT 1 AS a');"),
+        with("//- definitions/new.js\nconst a = [;"),
+        shown(&clustered("id"), &clustered("nope")),
+    ] {
+        assert!(shown.contains("breaking"), "{shown}");
+    }
+}
+
+#[test]
+fn a_shared_column_of_a_full_join_is_not_the_left_tables() {
+    let query = |item: &str| {
+        format!(
+            "//- a.sql incremental id\nSELECT {item} AS id FROM ${{source('vbak')}} AS h FULL JOIN ${{source('vbap')}} AS i USING (vbeln)"
+        )
+    };
+    assert!(shown(&query("h.vbeln"), &query("vbeln")).starts_with("refresh Recomputed"));
+}
+
+#[test]
+fn a_further_aggregate_changes_no_group() {
+    let query = |more: &str| {
+        format!(
+            "//- a.sql view\nSELECT kunnr, SUM(netwr) AS total{more} FROM ${{source('vbak')}} GROUP BY ALL
+//- b.sql incremental kunnr\nSELECT kunnr, total FROM ${{product('a')}}"
+        )
+    };
+    expect![[r#"
+        safe Added a: `orders` is added
+    "#]]
+    .assert_eq(&shown(&query(""), &query(", COUNT(*) AS orders")));
+}
+
+#[test]
+fn a_changed_function_reaches_its_callers() {
+    let project = |factor: usize| {
+        format!(
+            "//- definitions/scaled.js
+operate('scaled', {{ hasOutput: true, schema: 'products' }})
+  .queries((ctx) => `CREATE OR REPLACE FUNCTION ${{ctx.self()}}(x NUMERIC) AS (x * {factor})`);
+//- a.sql incremental id
+SELECT vbeln AS id, ${{product('scaled')}}(netwr) AS amount FROM ${{source('vbak')}}"
+        )
+    };
+    expect![[r#"
+        safe Recomputed scaled: the statements that run with it change
+        refresh Upstream a: what it reads from `scaled` changes; stored rows keep their old values
+        run scaled,a
+    "#]]
+    .assert_eq(&shown(&project(2), &project(3)));
+}

@@ -4,8 +4,8 @@ use cortex_model::conventions::StoredTable;
 use cortex_model::render::Role;
 use cortex_model::text::{Name, TextRange};
 use cortex_model::workspace::QueryView;
-use cortex_sql::resolve::{Binding, ColumnId, Origin, Written};
-use cortex_sql::syntax::{ExprId, ExprKind, Join, JoinKind, NamedWindow, SelectId, StatementKind};
+use cortex_sql::resolve::{Binding, ColumnId, Origin, Read, Written};
+use cortex_sql::syntax::{Clause, Dml, ExprId, ExprKind, ItemKind, NamedWindow, SelectId, StatementKind};
 use itertools::Itertools;
 
 use super::node::Node;
@@ -59,8 +59,11 @@ pub(super) fn conditions(view: QueryView) -> Vec<(EdgeKind, Input)> {
         let joined = query.tables_of(select).iter();
         let joins = joined.clone().flat_map(|table| query.join_terms(*table)).map(|term| (EdgeKind::Join, term));
         let clauses = [view.tree[select].filter, view.tree[select].having, view.tree[select].qualify];
-        let filters =
-            clauses.into_iter().flatten().flat_map(|clause| with_named_windows(view, select, clause.condition));
+        let filters = clauses
+            .into_iter()
+            .flatten()
+            .chain(merge_conditions(view, select))
+            .flat_map(|clause| with_named_windows(view, select, clause.condition));
         let filters = filters.map(|expr| (EdgeKind::Filter, expr));
         let groups = view.tree.group_keys(select).into_iter().map(|key| (EdgeKind::Group, key));
         for (kind, expr) in filters.chain(joins).chain(groups) {
@@ -82,6 +85,14 @@ fn row_choosers(view: QueryView) -> Vec<SelectId> {
         _ => None,
     });
     scopes.filter(|scope| view.query.tables_of(*scope).first().is_some_and(|it| view.query.is_own(*it))).collect()
+}
+
+fn merge_conditions(view: QueryView, select: SelectId) -> impl Iterator<Item = Clause> {
+    let clauses = view.tree.all_statements().flat_map(move |statement| match &statement.kind {
+        StatementKind::Dml { scope, kind: Dml::Merge(clauses), .. } if *scope == select => &clauses[..],
+        _ => &[],
+    });
+    clauses.filter_map(|clause| clause.condition)
 }
 
 /// An expression, and the keys of the named windows in it: `QUALIFY ROW_NUMBER() OVER w = 1 WINDOW w AS (ORDER BY x)`.
@@ -144,19 +155,21 @@ fn stored(view: QueryView, mut columns: Vec<ColumnId>, exprs: &[ExprId], fallbac
 
 /// After a `RIGHT` or `FULL` join, a column of its `USING` list that has no qualifier may be the right table's.
 fn right_sides(view: QueryView, columns: &[ColumnId]) -> Vec<ColumnId> {
-    let query = view.query;
-    let reads_bare = |reader: ColumnId, shared: ColumnId| match query[reader].origin {
-        Origin::Star { column, .. } => column == shared,
-        Origin::Item { expr, .. } => view
-            .tree
-            .descendants(expr)
-            .any(|path| matches!(query.binding(path), Binding::Column { column, part: 0, .. } if column == shared)),
-        _ => false,
+    let (query, tree) = (view.query, view.tree);
+    if tree.tables.iter().all(|table| table.join.as_ref().is_none_or(|join| join.using.is_empty())) {
+        return Vec::new();
+    }
+    let bare_read = |path: ExprId| match query.binding(path) {
+        Binding::Column { table, column, part: 0 } => Some(Read { table, column }),
+        _ => None,
     };
-    let keeps_right = |join: &Join| matches!(join.kind, JoinKind::Right | JoinKind::Full);
-    let joined = query.relations().filter(|(table, _)| view.tree[*table].join.as_ref().is_some_and(keeps_right));
-    let sides = joined.flat_map(|(table, _)| query.using_columns(table));
-    let sides = sides.filter_map(|shared| shared.left.column().zip(shared.right.column()));
-    let read = sides.filter(|(left, _)| query.ancestors(columns.iter().copied()).any(|it| reads_bare(it, *left)));
-    read.map(|(_, right)| right).collect()
+    let reads = query.ancestors(columns.iter().copied()).flat_map(|reader| match query[reader].origin {
+        Origin::Star { select, item, table, column } => match &tree[select].items[item].kind {
+            ItemKind::Star(star) if star.qualifier.is_none() => vec![Read { table, column }],
+            _ => Vec::new(),
+        },
+        Origin::Item { expr, .. } => tree.descendants(expr).filter_map(bare_read).collect(),
+        _ => Vec::new(),
+    });
+    reads.flat_map(|left| query.merged_into(left)).map(|right| right.column).collect()
 }

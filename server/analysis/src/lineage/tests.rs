@@ -318,6 +318,10 @@ fn less_direct_ways_are_followed() {
         ("WITH u AS (SELECT * FROM @vbak), v AS (SELECT * FROM u) SELECT v.zzregion AS a FROM v", "vbak.zzregion"),
         ("SELECT matnr AS a FROM @mara FULL JOIN @marc USING (mandt, matnr)", "mara.matnr marc.matnr"),
         (
+            "WITH m AS (SELECT matnr FROM @mara), c AS (SELECT matnr FROM m FULL JOIN @marc USING (matnr)) SELECT matnr AS a FROM m",
+            "mara.matnr",
+        ),
+        (
             "SELECT RANK() OVER w AS a FROM @vbak WINDOW w AS (PARTITION BY kunnr ORDER BY audat)",
             "vbak.audat vbak.kunnr",
         ),

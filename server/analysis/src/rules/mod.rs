@@ -55,9 +55,10 @@ pub fn by_name(name: &str) -> Option<&'static Rule> {
     ALL.iter().copied().find(|rule| rule.name == name)
 }
 
-/// The rules whose errors make BigQuery refuse a table's statements.
+/// The rules whose errors make Dataform or BigQuery refuse a table's statements.
 pub fn on_failing_runs() -> Vec<&'static Rule> {
-    sql::RULES.iter().copied().chain(by_name("unknown-key-column")).collect()
+    let others = ["unknown-key-column", "unresolved-ref", "dependency-cycle"];
+    sql::RULES.iter().copied().chain(others.into_iter().filter_map(by_name)).collect()
 }
 
 fn checks() -> impl Iterator<Item = (&'static Rule, &'static Check)> {

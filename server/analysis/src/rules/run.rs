@@ -50,7 +50,7 @@ impl Checker {
         if reports.iter().any(|report| report.is_sole) {
             reports.retain(|report| report.is_sole);
         }
-        suppression::apply(self, &mut reports, file, definition.as_deref(), reach);
+        suppression::apply(self, snapshot, &mut reports, file, definition.as_deref(), reach);
 
         reports.retain(|report| self.severity(snapshot, path, report).is_some());
         let restored: FxHashSet<_> =

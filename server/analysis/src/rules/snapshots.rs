@@ -18,10 +18,11 @@ pub(super) fn is_snapshot(view: QueryView, clock_reads: &[ClockRead]) -> bool {
 /// Whether each run is meant to write all the rows of a partition, or of its own day.
 pub(super) fn writes_whole_periods(table: TableView) -> bool {
     let takes_snapshots = |view: QueryView| {
-        // Without a key, a time of day is only an audit column by another name.
+        // Without a key, a time of day is only an audit column by another name, as is any date on the changed rows.
+        let reads_all = table.main_query(true).is_none_or(|view| view.query.incremental_filters().is_empty());
         let is_period = |read: &ClockRead| match read.effect {
             ClockEffect::LoadTime(column) if view.action.unique_keys.is_empty() => {
-                view.query[column].value_type.as_ref().is_some_and(|found| found.of == Type::Date)
+                reads_all && view.query[column].value_type.as_ref().is_some_and(|found| found.of == Type::Date)
             }
             _ => true,
         };

@@ -24,6 +24,7 @@ pub(super) struct Suppression {
 /// Removes the reports that comments silence, and reports the comments that silence nothing.
 pub(super) fn apply(
     checker: &Checker,
+    snapshot: &Snapshot,
     reports: &mut Vec<Report>,
     file: &File,
     definition: Option<&Definition>,
@@ -42,7 +43,7 @@ pub(super) fn apply(
     });
 
     // A fault can hide the finding that a comment is there for, and so can a check that has not run yet.
-    if !is_all_checked || !is_understood(file, definition) {
+    if !is_all_checked || !is_understood(snapshot, file, definition) {
         return;
     }
     let has_waited =
@@ -55,10 +56,13 @@ pub(super) fn apply(
     reports.extend(unused.reports.into_iter().filter(|report| silencing(&suppressions, file, report).next().is_none()));
 }
 
-fn is_understood(file: &File, definition: Option<&Definition>) -> bool {
+fn is_understood(snapshot: &Snapshot, file: &File, definition: Option<&Definition>) -> bool {
     match definition {
         Some(definition) => definition.is_sound() && definition.queries().all(|query| query.problems.is_empty()),
-        None if is_script(file) => file.script().errors.is_empty(),
+        // Any other script is never run.
+        None if is_script(file) => {
+            file.script().errors.is_empty() && snapshot.project().includes.all().any(|(_, path)| *path == file.path)
+        }
         None => file.yaml().is_sound(),
     }
 }

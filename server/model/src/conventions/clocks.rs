@@ -75,14 +75,22 @@ impl SapQuery {
         self.tree.builtin_call(expr).is_some_and(|(call, _)| names.iter().any(|name| call.name.is(name)))
     }
 
-    /// As with `CURRENT_DATE()` and `DATE(CURRENT_TIMESTAMP(), 'Europe/Berlin')`, in every branch.
+    /// As with `DATE(CURRENT_TIMESTAMP(), 'Europe/Berlin')` and `DATE_TRUNC(CURRENT_DATE(), MONTH)`, in every branch.
     fn is_only_clock(&self, column: ColumnId) -> bool {
         let is_conversion = |expr: ExprId| {
             matches!(
                 self.tree[expr].kind,
-                ExprKind::Nested | ExprKind::Cast { .. } | ExprKind::Literal(_) | ExprKind::Path(_)
+                ExprKind::Nested
+                    | ExprKind::Cast { .. }
+                    | ExprKind::Literal(_)
+                    | ExprKind::Path(_)
+                    | ExprKind::Interval { .. }
+                    | ExprKind::DatePart(_)
             ) || self.calls_any(expr, &CLOCKS)
-                || self.calls_any(expr, &["date", "datetime", "timestamp"])
+                || self.calls_any(
+                    expr,
+                    &["date", "datetime", "timestamp", "date_add", "date_sub", "date_trunc", "last_day"],
+                )
         };
         self.ancestors([column]).all(|column| match self[column].origin {
             Origin::Stored(_) => false,

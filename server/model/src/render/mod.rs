@@ -30,6 +30,8 @@ pub use program::SQLX_NAMES;
 pub use rendering::*;
 pub use source_map::{Editable, Mapped, Side, SourceMap};
 
+use itertools::Itertools;
+
 use self::origins::Origins;
 use self::placement::Placement;
 use self::program::Program;
@@ -122,7 +124,10 @@ fn from_trace(trace: Trace, script: &Script, program: &Program, inputs: &Inputs)
         found.extend(problems::of_sqlx(sqlx, script, action));
     }
     let tests = trace.tests.into_iter().map(|traced| actions::test_from_trace(traced, &origins)).collect();
+    let nulls = found.extract_if(.., |problem| problem.kind == RenderProblemKind::NullInSql);
+    let nulls = nulls.map(|problem| problem.range).unique().collect();
     Rendering {
+        nulls,
         is_complete: is_complete || (!actions.is_empty() && actions.iter().all(|action| action.has_known_options)),
         actions,
         tests,

@@ -126,12 +126,21 @@ impl<'a> Placement<'a> {
     fn interpolation(&mut self, sql: Range<usize>, index: usize) -> Vec<Run> {
         let (text, scope) = (&self.sql[sql.clone()], self.origins.scope_of(index));
         if let EventKind::Interpolation { is_nothing: true } = self.origins.events[index].kind {
+            let range = self.origins.site_of(index).range();
             let what = match text {
-                "undefined" | "null" | "NaN" => format!("`{text}`"),
+                "null" => {
+                    self.problems.push(RenderProblem {
+                        kind: RenderProblemKind::NullInSql,
+                        message: String::new(),
+                        range,
+                    });
+                    return Vec::new();
+                }
+                "undefined" | "NaN" => format!("`{text}`"),
                 _ if text.contains("[object Object]") => "`[object Object]`".to_owned(),
                 _ => "the code of a function, which is not called,".to_owned(),
             };
-            self.report_nothing(self.origins.site_of(index).range(), format!("this writes {what} into the SQL"));
+            self.report_nothing(range, format!("this writes {what} into the SQL"));
             return Vec::new();
         }
         // Any blank literal in reach would match a blank value, but a helper that gave nothing still has its place.

@@ -14,6 +14,8 @@ pub struct Rendering {
     pub tests: Vec<UnitTest>,
     /// What went wrong while it ran. Syntax errors that the parser finds are in `Script::errors` instead.
     pub problems: Vec<RenderProblem>,
+    /// Each `${…}` that wrote `null` into the SQL. It is no failure, as SQL has that word too.
+    pub nulls: Vec<TextRange>,
     /// The helper calls outside any query, such as `getPublishConfig`.
     pub helper_calls: Vec<HelperCall>,
     /// Each include that was asked for, with the hash of its text if it was found.
@@ -312,6 +314,8 @@ pub enum RenderProblemKind {
     UnknownDependency(Name),
     /// The module id after `config.product.` or `config.foundation.`.
     UnknownInstance(Name),
-    /// `undefined`, `null`, `NaN` or `[object Object]` reached the SQL. The text keeps it, as Dataform's does.
+    /// `undefined`, `NaN` or `[object Object]` reached the SQL. The text keeps it, as Dataform's does.
     UndefinedInSql,
+    /// A finished rendering has these in `nulls` instead.
+    NullInSql,
 }

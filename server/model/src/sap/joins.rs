@@ -37,6 +37,8 @@ enum Merit {
     FindsMany {
         is_declared: bool,
         fields: usize,
+        /// A lookup may have found nothing, as for a material without a text.
+        is_from_rows: bool,
         position: usize,
     },
     FindsOne {
@@ -116,7 +118,7 @@ impl Table {
                 let nearness_to_first = earlier.len() - position;
                 Merit::FindsOne { is_declared, is_within_document: !join.is_flow, nearness_to_first }
             } else if !from.is_lookup || join.is_flow || join.finds_parts(self) || from.table.refers_to(self) {
-                Merit::FindsMany { is_declared, fields: join.fields.len(), position }
+                Merit::FindsMany { is_declared, fields: join.fields.len(), is_from_rows: !from.is_lookup, position }
             } else {
                 return None;
             };
@@ -134,6 +136,15 @@ impl Table {
     pub fn item_join_from(&self, items: &Table) -> Option<StandardJoin> {
         let join = self.item_joins.iter().find(|join| join.to == items.name)?.reversed();
         join.fits(items, self).then_some(join)
+    }
+
+    /// The key fields that `join` leaves open, and that tie each row of this table to one of `other`, as a plant does.
+    pub fn narrowing_join_from(&self, other: &Table, join: &StandardJoin) -> Option<StandardJoin> {
+        let is_plain = |it: &StandardJoin| !it.is_flow && it.constants.is_empty() && it.further.is_empty();
+        let mut joins = other.joins_to(self).into_iter().filter(|it| is_plain(it) && it.fits(other, self));
+        let mut narrowing = joins.find(|it| it.finds_parts(self) && it.reversed().finds_one(other))?;
+        narrowing.fields.retain(|(_, own)| join.pairs().all(|(_, joined)| joined != own));
+        (!narrowing.fields.is_empty()).then_some(narrowing)
     }
 
     /// The join on the key of `other`, where an export says that an amount of this table has its currency there.

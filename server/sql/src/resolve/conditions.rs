@@ -4,7 +4,7 @@ use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use super::{Binding, ColumnId, Origin, ResolvedSql};
-use crate::syntax::{Candidates, ExprId, ExprKind, Operator, SelectId, TableId};
+use crate::syntax::{Candidates, ExprId, ExprKind, JoinKind, Operator, SelectId, TableId};
 
 /// A column as one relation gives it. Two uses of a CTE share their columns, but not their reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -77,6 +77,17 @@ impl ResolvedSql {
             _ => None,
         };
         sides.into_iter().flatten()
+    }
+
+    /// The right sides that a `RIGHT` or `FULL` join's `USING` merges into a column, where that has no qualifier.
+    pub fn merged_into(&self, left: Read) -> impl Iterator<Item = Read> {
+        let keeps_right = |table: &&TableId| {
+            self.tree[**table].join.as_ref().is_some_and(|join| matches!(join.kind, JoinKind::Right | JoinKind::Full))
+        };
+        let tables = self.relation(left.table).map_or(&[][..], |relation| self.tables_of(relation.select));
+        let shared = tables.iter().filter(keeps_right).flat_map(|table| self.using_columns(*table));
+        let read = |side: Binding| Some(Read { table: side.table()?, column: side.column()? });
+        shared.filter(move |it| read(it.left) == Some(left)).filter_map(move |it| read(it.right))
     }
 
     /// The columns that a select holds equal, by `ON`, `USING` or `WHERE`. Each pair is listed both ways round.

@@ -107,12 +107,17 @@ impl Tree {
 
     /// The keys that a window in a select is partitioned by, be they its own or those of the named window behind it.
     pub fn window_partition<'a>(&'a self, select: SelectId, window: &'a Window) -> &'a [ExprId] {
+        let mut chain = self.window_chain(select, window);
+        chain.find(|window| !window.partition_by.is_empty()).map_or(&[], |window| &window.partition_by)
+    }
+
+    /// A window, and the named ones that it builds on.
+    pub fn window_chain<'a>(&'a self, select: SelectId, window: &'a Window) -> impl Iterator<Item = &'a Window> {
         let named = &self[select].windows;
         let base = |window: &&'a Window| {
             Some(&named.iter().find(|it| window.base.as_ref().is_some_and(|base| base.is(&it.name.name)))?.window)
         };
-        let mut chain = std::iter::successors(Some(window), base).take(named.len() + 1);
-        chain.find(|window| !window.partition_by.is_empty()).map_or(&[], |window| &window.partition_by)
+        std::iter::successors(Some(window), base).take(named.len() + 1)
     }
 
     /// Every statement, also those inside blocks, branches, loops and procedures, in source order.

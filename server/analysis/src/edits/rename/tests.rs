@@ -809,7 +809,13 @@ publish('a', {{ type: 'table', schema: 'products', {options} }}).query(`SELECT C
     check(
         "two",
         &table("partitionBy", ""),
-        expect!["`day` is in a partition or an assertion that JavaScript builds in a.js"],
+        expect!["`day` is in a partition or an assertion that cannot be edited safely in a.js"],
+    );
+    let correlated = "assertions: { rowConditions: ['EXISTS (SELECT 1 FROM other.t AS t WHERE t.id = day)'] }";
+    check(
+        "two",
+        &table(correlated, ""),
+        expect!["`day` is in a partition or an assertion that cannot be edited safely in a.js"],
     );
     let dynamic = ".postOps((ctx) => `EXECUTE IMMEDIATE 'DELETE FROM ${ctx.self()} WHERE day IS NULL'`)";
     check("two", &table("", dynamic), expect!["It is not clear what `day` means at a.js:2"]);

@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use cortex_model::conventions::SapQuery;
 use cortex_model::project::Build;
+use cortex_model::render::options::OptionQuery;
 use cortex_model::text::{Name, TextRange};
 use cortex_model::workspace::{Definition, QueryView, Snapshot, TableView, VariantView};
-use cortex_sql::resolve::ProblemKind;
+use cortex_sql::resolve::{Part, ProblemKind};
+use cortex_sql::syntax::{ExprId, ExprKind};
 use rayon::prelude::*;
 
 use super::spelling::sql_edits;
@@ -34,7 +36,7 @@ pub(super) fn check(
         pairs().try_for_each(|(old, now)| {
             old.queries().zip(now.queries()).try_for_each(|(old, now)| check_query(old, now, search, new))?;
             check_keys(old, now, search, new)?;
-            check_options(old, now, search)
+            check_options(old, now, search, new)
         })?;
         unseen::check_names(&changed, &after, change.edits.contains_key(&before.file.path), search, new)
     };
@@ -104,15 +106,28 @@ fn check_keys(old: TableView, now: TableView, search: &Search, new: &NewNames) -
     Err(Refusal(format!("The key `{}` is built by JavaScript in {}", search.name(), old.path().file_name())))
 }
 
-fn check_options(old: TableView, now: TableView, search: &Search) -> Result<(), Refusal> {
-    let unresolved = |table: TableView| -> usize {
-        table.action.option_queries.iter().map(|option| table.resolve_option(option).problems.len()).sum()
+fn check_options(old: TableView, now: TableView, search: &Search, new: &NewNames) -> Result<(), Refusal> {
+    let has_changed = |name: &Name| !name_after(old, name.clone(), search, new).eq_ignore_ascii_case(name);
+    let keeps_old_name = |option: &OptionQuery| {
+        let query = now.resolve_option(option);
+        // What a subquery selects is its own table's.
+        let is_selected = |path: ExprId| {
+            let place = query.place(path).filter(|place| place.part == Part::Items);
+            place.is_some_and(|place| !query.root_selects().contains(&place.select))
+        };
+        let is_other_tables = |path: ExprId| query.binding(path).table().is_some_and(|table| !query.is_own(table));
+        query.tree.all_exprs().any(|(path, expr)| match &expr.kind {
+            ExprKind::Path(parts) if parts.len() == 1 => {
+                has_changed(&parts[0].name) && !(is_selected(path) && is_other_tables(path))
+            }
+            _ => false,
+        }) || query.problems.iter().any(|problem| has_changed(&problem.name))
     };
-    if unresolved(now) <= unresolved(old) {
+    if !now.action.option_queries.iter().any(keeps_old_name) {
         return Ok(());
     }
     let (name, file) = (search.name(), old.path().file_name());
-    Err(Refusal(format!("`{name}` is in a partition or an assertion that JavaScript builds in {file}")))
+    Err(Refusal(format!("`{name}` is in a partition or an assertion that cannot be edited safely in {file}")))
 }
 
 /// A YAML anchor can give the same partition or cluster columns to several tables.

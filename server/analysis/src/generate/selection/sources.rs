@@ -34,7 +34,7 @@ struct Link {
     parent: usize,
     join: StandardJoin,
     is_inner: bool,
-    /// The source with the parent's items, and what ties each row to one of those.
+    /// A further source, such as the parent's items, and what ties each row to one of its rows.
     item: Option<(usize, StandardJoin)>,
 }
 
@@ -81,7 +81,12 @@ impl<'a> Sources<'a> {
             let is_declared = self[link.parent].table.sap.join_to(table).is_some();
             // Joined to their header first, schedule lines would be paired with every item of it.
             let precedes = |(other, _): &(usize, Link)| {
-                table.refers_to(&pending[*other].sap) || table.item_join_from(&pending[*other].sap).is_some()
+                let other = &pending[*other].sap;
+                let keeps_fields = |join: StandardJoin| {
+                    link.join.fields.iter().all(|(_, own)| join.pairs().any(|(_, joined)| joined == own))
+                };
+                table.refers_to(other) && other.join_to(table).is_some_and(keeps_fields)
+                    || table.item_join_from(other).is_some()
             };
             (!is_declared, !link.join.finds_one(table) && links.iter().any(precedes))
         };
@@ -97,6 +102,11 @@ impl<'a> Sources<'a> {
         let is_inner =
             is_item && self[parent].is_in_every_row() && open_key(table, &join).is_some_and(|open| !open.is_empty());
         let item = self.finer_than(parent).find_map(|it| Some((it, table.sap.item_join_from(&self[it].table.sap)?)));
+        let narrowing = || {
+            let mut others = self.iter().enumerate().filter(|(at, source)| *at != parent && !source.is_lookup());
+            others.find_map(|(at, source)| Some((at, table.sap.narrowing_join_from(&source.table.sap, &join)?)))
+        };
+        let item = item.or_else(|| (!join.is_flow && !join.finds_one(&table.sap)).then(narrowing).flatten());
         // An item need not have such rows.
         Some(Link { parent, join, is_inner: is_inner && item.is_none(), item })
     }
@@ -125,7 +135,14 @@ impl<'a> Sources<'a> {
             let link = source.link.as_ref().filter(|link| link.item.is_none())?;
             // The versions of an address are no list of their own.
             let is_looked_up = !link.join.is_flow && self[link.parent].table.sap.refers_to(&source.table.sap);
-            let other = self.finer_than(link.parent).find(|other| *other < index && !is_looked_up)?;
+            // An order and its header data have the same rows.
+            let is_twin = |other: usize| {
+                let to_parent = self[link.parent].link.as_ref().filter(|it| it.parent == other);
+                to_parent.is_some_and(|it| it.join.reversed().finds_one(&self[other].table.sap))
+                    && link.join.reversed().finds_one(&self[link.parent].table.sap)
+            };
+            let other =
+                self.finer_than(link.parent).find(|other| *other < index && !is_looked_up && !is_twin(*other))?;
             Some((&self[other], source))
         })?;
         Some(format!(

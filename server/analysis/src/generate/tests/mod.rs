@@ -306,8 +306,8 @@ fn joins_of(table: &str, joins: &str) -> String {
 fn documents_are_joined_along_their_flow_in_any_order() {
     for joins in ["lips vbrp", "vbrp lips"] {
         expect![[r#"
-            LEFT vbap.vbeln = lips.vgbel AND vbap.posnr = lips.vgpos
-            LEFT lips.vbeln = vbrp.vgbel AND lips.posnr = vbrp.vgpos
+            LEFT vbap.vbeln = vbrp.aubel AND vbap.posnr = vbrp.aupos
+            LEFT vbrp.vgbel = lips.vbeln AND vbrp.vgpos = lips.posnr
         "#]]
         .assert_eq(&joins_of("vbap", joins));
     }
@@ -748,4 +748,22 @@ fn the_group_currency_snippet_has_nothing_to_report() {
     let offered = crate::ide::completions(&fixture.snapshot, path, offset);
     let entry = offered.iter().find(|entry| entry.label == "group-currency").unwrap();
     assert_clean(&Fixture::new(&format!("//- converted.sql view\n{}", entry.text)));
+}
+
+#[test]
+fn stock_is_tied_to_its_material_and_plant_in_any_order() {
+    let fixture = workspace();
+    let joined = |table: &str, joins: &str| query(&fixture, product(table, joins, "matnr").generate(&fixture.snapshot));
+    for joins in ["mard", "t001w", "t001l"].into_iter().permutations(3).map(|tables| tables.join(" ")) {
+        let query = joined("marc", &joins);
+        assert!(query.contains("marc.matnr = mard.matnr"), "{query}");
+    }
+    for joins in ["makt marc", "marc makt"] {
+        assert!(joined("mara", joins).contains("mara.matnr = marc.matnr"));
+    }
+    assert!(joined("mara", "marc mchb").contains("marc.werks = mchb.werks"));
+    for (table, joins) in [("mara", "marc mchb"), ("aufk", "afko afpo")] {
+        let notes = product(table, joins, "matnr").generate(&fixture.snapshot).unwrap().notes;
+        assert!(notes.iter().all(|note| !note.starts_with("No join")), "{notes:?}");
+    }
 }

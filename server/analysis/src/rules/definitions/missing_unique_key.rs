@@ -158,6 +158,9 @@ publish('a', { type: 'incremental', schema: 'products', incrementalStrategy: 'IN
             format!("//- stock.sql incremental\nSELECT {clock}() AS taken, matnr FROM ${{source('mard')}}")
         };
         check_silent(&RULE, &stock("CURRENT_DATE"));
+        check_silent(&RULE, &stock("DATE_TRUNC(CURRENT_DATE").replace(" AS taken", ", MONTH) AS taken"));
+        let changed = " AS mard ${sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['mard'])])}";
+        assert_eq!(Fixture::new(&(stock("CURRENT_DATE") + changed)).findings(&RULE).len(), 1);
         assert_eq!(Fixture::new(&stock("CURRENT_TIMESTAMP")).findings(&RULE).len(), 1);
     }
 }

@@ -1,7 +1,8 @@
 use cortex_model::render::RenderProblemKind;
 use cortex_model::text::{TextRange, words};
 use cortex_model::workspace::{QueryView, TableView, VariantView};
-use cortex_sql::syntax::{ExprId, ExprKind, ItemKind, Literal, TokenKind};
+use cortex_sql::resolve::Part;
+use cortex_sql::syntax::{ExprId, ExprKind, Literal, TokenKind};
 
 use crate::rules::{Check, Findings, Rule, Severity};
 
@@ -12,7 +13,7 @@ pub(super) static RULE: Rule = Rule {
     explanation: "
         JavaScript prints a missing value as a word. BigQuery then fails on an unknown column or, inside quotes, quietly
         compares with `'undefined'`. The client and the module settings, for one, are not in `moduleConfig`. A `null`
-        that is meant as SQL's is exempt: a whole output column, cast or not, and one that is typed, as in `${limit ?? null}`.
+        that is meant as SQL's is exempt: a whole column or field, cast or not, and one that is typed, as in `${limit ?? null}`.
 
         Google's modules may read what only their own release supplies, so there a value inside quotes is only a warning.",
     wrong: "
@@ -27,32 +28,31 @@ pub(super) static RULE: Rule = Rule {
 };
 
 fn check(findings: &mut Findings, view: VariantView) {
-    for problem in view.rendering.problems.iter().filter(|problem| problem.kind == RenderProblemKind::UndefinedInSql) {
-        if view.tables().flat_map(TableView::queries).any(|query| is_meant_as_null(query, problem.range)) {
-            continue;
-        }
-        let report = findings.report(problem.range, &problem.message);
-        if view.snapshot.project().is_in_google_namespace(view.path()) && is_quoted(view, problem.range) {
+    let problems = view.rendering.problems.iter().filter(|problem| problem.kind == RenderProblemKind::UndefinedInSql);
+    let queries = || view.tables().flat_map(TableView::queries);
+    let nulls = view.rendering.nulls.iter().filter(|null| !queries().any(|query| is_meant_as_null(query, **null)));
+    let nulls = nulls.map(|null| (*null, "this writes `null` into the SQL"));
+    for (range, message) in problems.map(|problem| (problem.range, problem.message.as_str())).chain(nulls) {
+        let report = findings.report(range, message);
+        if view.snapshot.project().is_in_google_namespace(view.path()) && is_quoted(view, range) {
             report.severity(Severity::Warning);
         }
     }
 }
 
 fn is_meant_as_null(view: QueryView, interpolation: TextRange) -> bool {
-    let is_its_null = |expr: ExprId| {
-        matches!(view.tree[expr].kind, ExprKind::Literal(Literal::Null))
-            && view.source(view.tree[expr].range) == interpolation
+    let tree = view.tree;
+    let is_typed = words(&view.file.text()[interpolation]).any(|(_, word)| word == "null");
+    let is_stored = |null: ExprId| {
+        let cast = tree.parent(null).filter(|parent| matches!(tree[*parent].kind, ExprKind::Cast { .. }));
+        let value = cast.unwrap_or(null);
+        match tree.parent(value) {
+            Some(parent) => matches!(tree[parent].kind, ExprKind::Struct(_) | ExprKind::Tuple),
+            None => view.query.place(value).is_some_and(|place| matches!(place.part, Part::Items | Part::Values)),
+        }
     };
-    if words(&view.file.text()[interpolation]).any(|(_, word)| word == "null") {
-        return view.tree.all_exprs().any(|(expr, _)| is_its_null(expr));
-    }
-    view.tree.selects.iter().flat_map(|select| &select.items).any(|item| match item.kind {
-        ItemKind::Expr { expr, .. } => match view.tree[expr].kind {
-            ExprKind::Cast { .. } => view.tree[expr].operands.first().is_some_and(|operand| is_its_null(*operand)),
-            _ => is_its_null(expr),
-        },
-        _ => false,
-    })
+    let mut nulls = tree.all_exprs().filter(|(_, expr)| matches!(expr.kind, ExprKind::Literal(Literal::Null)));
+    nulls.any(|(null, expr)| view.source(expr.range) == interpolation && (is_typed || is_stored(null)))
 }
 
 fn is_quoted(view: VariantView, interpolation: TextRange) -> bool {
@@ -122,5 +122,18 @@ mod tests {
                           ^^^^^^^^^^^^^^^^^^^^^ error: this writes `undefined` into the SQL
             "#]],
         );
+    }
+
+    #[test]
+    fn an_accepted_null_hides_no_mistake() {
+        let rules =
+            |query: &str| -> Vec<_> { Fixture::new(query).all_findings().iter().map(|it| it.rule.name).collect() };
+        assert!(
+            rules("SELECT 1 AS a FROM UNNEST([1]) AS n WHERE n = ${tableConfig.n ?? null}").contains(&"type-mismatch")
+        );
+        let rows = |second: &str| {
+            format!("SELECT * FROM UNNEST([${{[{{a: null}}, {second}].map((it) => `STRUCT(${{it.a}} AS a)`)}}])")
+        };
+        assert!(rules(&rows("{}")).contains(&RULE.name) && !rules(&rows("{a: 1}")).contains(&RULE.name));
     }
 }

@@ -163,4 +163,12 @@ mod tests {
         };
         assert_eq!((own(&include("")), own(&include("// cortex: file-ignore[shadowed-include]\n"))), (1, 0));
     }
+
+    #[test]
+    fn a_script_that_is_never_run_keeps_its_comments() {
+        check_silent(
+            &RULE,
+            "SELECT 1 AS one\n//- definitions/lib/stray.js\n// cortex: ignore[unguarded-division]\nconst a = 1;",
+        );
+    }
 }

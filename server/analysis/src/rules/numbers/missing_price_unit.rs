@@ -3,6 +3,7 @@ use cortex_model::sap::Kind;
 use cortex_model::text::Name;
 use cortex_model::workspace::QueryView;
 use cortex_sql::syntax::{ExprId, ExprKind, Item, Operator, SelectId, Tree};
+use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
 use crate::edits::{Change, sql};
@@ -53,7 +54,7 @@ fn check(findings: &mut Findings, view: QueryView) {
             price.table.name, price.name
         );
         let report = findings.report(view.source(tree[product].range), message);
-        if let Some((column, change)) = divide(view, product, &price, &unit) {
+        if let Some((column, change)) = divide(view, product, &price, &unit).filter(|_| has_one_unit(query, value)) {
             report.unsafe_change(format!("Divide by `{column}`"), change);
         }
     }
@@ -112,10 +113,14 @@ fn uses_unit(query: &SapQuery, select: SelectId, value: ExprId, unit: &Name) -> 
         || later().any(|expr| has_unit(expr) && is_made_of_value(expr))
 }
 
+/// Whether all the prices in a value are for the same number of units.
+fn has_one_unit(query: &SapQuery, value: ExprId) -> bool {
+    let fields = query.tree.descendants(value).flat_map(|part| fields_of(query, part));
+    fields.filter_map(|field| Some((field.known()?.price_unit.clone()?, field.table.name.clone()))).all_equal()
+}
+
 fn divide(view: QueryView, product: ExprId, price: &SapField, unit: &Name) -> Option<(String, Change)> {
     let query = view.query;
-    // Each price has a unit of its own.
-    fields_of(query, product).filter(is_price).all(|other| other == *price).then_some(())?;
     let holder = query.reads_in(product).find(|read| query.measured_field(read.column).as_ref() == Some(price))?.table;
     let column = query.path_to_copy(holder, &price.table.name, unit)?;
     // Outside an aggregate, the unit would have to be among the groups.
@@ -129,7 +134,7 @@ mod tests {
     use expect_test::expect;
 
     use super::RULE;
-    use crate::fixture::{check, check_fix, check_no_fix, check_silent};
+    use crate::fixture::{Fixture, check, check_fix, check_no_fix, check_silent};
 
     #[test]
     fn divides_by_the_price_unit() {
@@ -205,5 +210,12 @@ mod tests {
             "SELECT ekpo.menge * (ekpo.netpr - mbew.stprs) AS variance
             FROM ${source('ekpo')} AS ekpo JOIN ${source('mbew')} AS mbew USING (mandt, matnr)",
         );
+    }
+
+    #[test]
+    fn two_prices_of_one_unit_are_divided_together() {
+        let fixture =
+            Fixture::new("SELECT lbkum * IF(vprsv = 'S', stprs, verpr) AS worth FROM ${source('mbew')} AS mbew");
+        assert!(fixture.findings(&RULE)[0].fix.is_some());
     }
 }

@@ -141,13 +141,23 @@ fn has_known_key(query: &SapQuery, table: TableId) -> bool {
 fn only_finds_newest(query: &SapQuery, call: ExprId) -> bool {
     let are_stamps = |columns: Vec<ColumnId>| !columns.is_empty() && columns.iter().all(|it| query.holds_stamps(*it));
     // Further keys only break ties among the newest.
-    let ranks_newest_first = |call: &Call| {
-        let first = call.window.as_ref().and_then(|window| window.order_by.first());
-        (call.name.is("row_number") || call.name.is("rank"))
-            && first.is_some_and(|key| key.order.descending == Some(true) && are_stamps(query.columns_in(key.expr)))
+    let ranks_newest_first = |function: &Call| {
+        let first = match function.window.as_ref().zip(query.place(call)) {
+            Some((window, place)) if function.name.is("row_number") || function.name.is("rank") => {
+                query.tree.window_chain(place.select, window).find_map(|window| window.order_by.first())
+            }
+            None if function.name.is("array_agg") && takes_one(query, function) => function.order_by.first(),
+            _ => None,
+        };
+        first.is_some_and(|key| key.order.descending == Some(true) && are_stamps(query.columns_in(key.expr)))
     };
     query.tree.builtin_call(call).is_some_and(|(call, _)| call.name.is("any_value") || ranks_newest_first(call))
         || are_stamps(own_columns(query, call))
+}
+
+fn takes_one(query: &SapQuery, call: &Call) -> bool {
+    let count = call.limit.as_ref().and_then(|limit| limit.count);
+    count.is_some_and(|count| &query.tree.text[query.tree[count].range] == "1")
 }
 
 /// The columns that a call reads, apart from its partition.
@@ -345,5 +355,25 @@ QUALIFY ROW_NUMBER() OVER (PARTITION BY vbap.mandt, vbap.vbeln ORDER BY {keys}) 
         };
         check_silent(&RULE, &first_by("vbap.recordstamp DESC, vbap.posnr DESC"));
         assert_eq!(Fixture::new(&first_by("vbap.posnr DESC, vbap.recordstamp DESC")).findings(&RULE).len(), 1);
+    }
+
+    #[test]
+    fn the_newest_may_be_picked_by_a_named_window_or_an_array() {
+        for (item, rest) in [
+            (
+                "vbap.matnr",
+                "QUALIFY ROW_NUMBER() OVER w = 1 WINDOW w AS (PARTITION BY vbap.vbeln ORDER BY vbap.recordstamp DESC, vbap.posnr)",
+            ),
+            ("ARRAY_AGG(vbap.matnr ORDER BY vbap.recordstamp DESC, vbap.posnr LIMIT 1)", "GROUP BY 1"),
+        ] {
+            check_silent(
+                &RULE,
+                &format!(
+                    "//- a.sql incremental vbeln
+SELECT vbap.vbeln, {item} AS newest FROM ${{source('vbap')}} AS vbap
+${{sql_helper.buildDynamicWhere([incremental.getFilter(ctx, ['vbap'])])}} {rest}"
+                ),
+            );
+        }
     }
 }

@@ -3,7 +3,7 @@ use cortex_model::sap::{self, Listing};
 use cortex_model::text::{Name, TextRange, nearest};
 use cortex_model::workspace::{QueryView, TableView};
 use cortex_sql::resolve::{Problem, ProblemKind};
-use cortex_sql::syntax::{Ddl, SelectId, StatementKind, TableId, has_hole};
+use cortex_sql::syntax::{Alteration, Ddl, DdlClause, SelectId, StatementKind, TableId, has_hole};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
@@ -83,12 +83,20 @@ fn check_alterations(findings: &mut Findings, table: TableView) {
         return;
     }
     for view in after() {
-        for (column, is_guarded) in view.own_ddl().flat_map(Ddl::altered_columns) {
-            if !is_guarded && summary.column(&column.name).is_none() {
-                let near = nearest(&column.name, summary.columns().map(|column| &column.name));
-                let message = format!("`{}` has no column `{}`{}", table.name(), column.name, did_you_mean(near));
-                let report = findings.report(view.source(column.range), message);
-                offer_name(report, view, &[column.range], near.map(Name::as_str));
+        // A branch or a block may test for the column, or catch the error.
+        let is_at_top = |ddl: &&Ddl| {
+            let mut top = view.tree.statements.iter();
+            top.any(|statement| matches!(&statement.kind, StatementKind::Ddl(it) if std::ptr::eq(&**it, *ddl)))
+        };
+        for ddl in view.own_ddl().filter(is_at_top) {
+            let drops = ddl.clauses.iter().any(|it| matches!(it, DdlClause::Action(Alteration::DropColumn { .. })));
+            for (column, is_guarded) in ddl.altered_columns() {
+                if !is_guarded && summary.column(&column.name).is_none() {
+                    let near = nearest(&column.name, summary.columns().map(|it| &it.name)).filter(|_| !drops);
+                    let message = format!("`{}` has no column `{}`{}", table.name(), column.name, did_you_mean(near));
+                    let report = findings.report(view.source(column.range), message);
+                    offer_name(report, view, &[column.range], near.map(Name::as_str));
+                }
             }
         }
     }
@@ -122,7 +130,7 @@ mod tests {
     use expect_test::expect;
 
     use super::RULE;
-    use crate::fixture::{Fixture, check, check_fix, check_silent};
+    use crate::fixture::{Fixture, check, check_fix, check_no_fix, check_silent};
 
     #[test]
     fn a_misspelling_is_reported_where_it_is_and_not_in_its_readers() {
@@ -315,5 +323,16 @@ mod tests {
 publish('t', { type: 'table', schema: 'products' }).query('SELECT 1 AS a')
   .postOps((ctx) => `ALTER TABLE ${ctx.self()} ADD COLUMN b INT64`);",
         );
+    }
+
+    #[test]
+    fn a_drop_gets_no_other_column_and_may_be_tested_for() {
+        let after = |statement: &str| {
+            let action = "publish('a', { type: 'table', schema: 'products' }).query('SELECT 1 AS total')";
+            format!("//- definitions/a.js\n{action}.postOps((ctx) => `{statement}`);")
+        };
+        let drop = "ALTER TABLE ${ctx.self()} DROP COLUMN total2";
+        check_no_fix(&RULE, &after(drop));
+        check_silent(&RULE, &after(&format!("IF RAND() > 2 THEN {drop}; END IF")));
     }
 }
