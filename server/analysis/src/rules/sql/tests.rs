@@ -334,3 +334,14 @@ fn completion_knows_each_form() {
         );
     }
 }
+
+#[test]
+fn a_window_that_is_partitioned_by_itself_is_an_error() {
+    for windows in [
+        "w AS (PARTITION BY SUM(january) OVER w)",
+        "w AS (PARTITION BY MAX(1) OVER x), x AS (PARTITION BY MAX(1) OVER w)",
+    ] {
+        let query = format!("SELECT SUM(january) OVER w AS total FROM ORDERS WINDOW {windows}");
+        assert!(!errors(&reading_orders(&query)).is_empty(), "{query}");
+    }
+}

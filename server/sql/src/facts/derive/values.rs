@@ -213,7 +213,10 @@ impl Builder<'_> {
     fn window(&mut self, expr: ExprId) -> Value {
         let (row, name) = (self.current_row(), self.function_name(expr));
         let window = self.tree.builtin_call(expr).and_then(|(call, _)| call.window.as_ref());
-        let Some(partition) = window.map(|window| self.tree.window_partition(self.select, window)) else {
+        // BigQuery refuses a window call among the keys, and through a named window it could be this very one.
+        let is_plain = |key: &ExprId| !self.tree.descendants(*key).any(|part| self.tree.is_window_call(part));
+        let partition = window.map(|window| self.tree.window_partition(self.select, window));
+        let Some(partition) = partition.filter(|keys| keys.iter().all(is_plain)) else {
             return self.hide();
         };
         let keys = partition.iter().map(|key| self.value(*key)).collect_vec();
