@@ -42,7 +42,7 @@ def formatting(setup: Setup) -> Iterator[Row]:
     root = setup.workspaces.get(setup.large).root
     ours = command_seconds(setup.runs, root, rig.BINARY, "format", "--check", statuses=(1,))
     seconds, name = min((peers.sqlfmt(setup), "sqlfmt"), (peers.sqruff_fix(setup), "sqruff fix"))
-    yield beside("`format --check`, with every file to change", ours, name, seconds, 50)
+    yield beside("`format --check`, with half the files to change", ours, name, seconds, 50)
 
 
 def diff(setup: Setup) -> Iterator[Row]:

@@ -85,7 +85,9 @@ pub fn run() -> ExitCode {
 
 fn execute(command: Command) -> Result<ExitCode> {
     if !matches!(command, Command::Engine(_)) {
-        threads::pool(threads::count()).build_global()?;
+        // Formatting hands many short jobs to the sandboxes, and a spare thread fills the gaps.
+        let spare = usize::from(matches!(command, Command::Format(_)));
+        threads::pool(threads::count() + spare).build_global()?;
     }
     // The sandboxes get ready while the workspace is read.
     match command {
