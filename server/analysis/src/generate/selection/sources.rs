@@ -85,7 +85,7 @@ impl<'a> Sources<'a> {
                 let keeps_fields = |join: StandardJoin| {
                     link.join.fields.iter().all(|(_, own)| join.pairs().any(|(_, joined)| joined == own))
                 };
-                table.refers_to(other) && other.join_to(table).is_some_and(keeps_fields)
+                table.refers_to(other) && (link.join.is_flow || other.join_to(table).is_some_and(keeps_fields))
                     || table.item_join_from(other).is_some()
             };
             (!is_declared, !link.join.finds_one(table) && links.iter().any(precedes))

@@ -306,8 +306,8 @@ fn joins_of(table: &str, joins: &str) -> String {
 fn documents_are_joined_along_their_flow_in_any_order() {
     for joins in ["lips vbrp", "vbrp lips"] {
         expect![[r#"
-            LEFT vbap.vbeln = vbrp.aubel AND vbap.posnr = vbrp.aupos
-            LEFT vbrp.vgbel = lips.vbeln AND vbrp.vgpos = lips.posnr
+            LEFT vbap.vbeln = lips.vgbel AND vbap.posnr = lips.vgpos
+            LEFT lips.vbeln = vbrp.vgbel AND lips.posnr = vbrp.vgpos
         "#]]
         .assert_eq(&joins_of("vbap", joins));
     }
