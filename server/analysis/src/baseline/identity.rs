@@ -25,10 +25,9 @@ impl Identity {
     }
 }
 
-/// The quoted name that a message starts with, and what the rest of it is about.
-pub(super) fn split_first_name<'a>(rule: &str, message: &'a str) -> Option<(&'a str, Identity)> {
-    let (name, rest) = message.strip_prefix('`')?.split_once('`')?;
-    Some((name, Identity::new(rule, "", rest)))
+/// The quoted name that a message starts with, and the rest of it.
+pub(super) fn split_first_name(message: &str) -> Option<(&str, &str)> {
+    message.strip_prefix('`')?.split_once('`')
 }
 
 /// A message without its `and 2 more`, which an entry's `others` stand for.

@@ -147,7 +147,7 @@ impl Entry {
 
     /// Mending one of them leaves a finding accepted. An entry that lists none holds as many as its message counts.
     fn covers_others_of(&self, found: &Self) -> bool {
-        let first = identity::split_first_name(&self.rule, &self.message).map(|(name, _)| name);
+        let first = identity::split_first_name(&self.message).map(|(name, _)| name);
         found.others.iter().all(|name| self.others.contains(name) || Some(name.as_str()) == first)
             || self.others.is_empty() && self.message == found.message
     }
@@ -157,8 +157,10 @@ impl Entry {
         if self.others.is_empty() || self.rule != found.rule {
             return false;
         }
-        let [own, moved] = [self, found].map(|entry| identity::split_first_name(&entry.rule, &entry.message));
-        own.zip(moved).is_some_and(|((_, rest), (name, same))| self.others.contains(name) && rest == same)
+        let [own, moved] = [self, found].map(|entry| identity::split_first_name(&entry.message));
+        let subjects = |rest| Identity::new(&self.rule, "", rest);
+        own.zip(moved)
+            .is_some_and(|((_, rest), (name, same))| self.others.contains(name) && subjects(rest) == subjects(same))
     }
 
     fn identity(&self) -> Identity {

@@ -110,10 +110,13 @@ pub fn compare(old: &Snapshot, new: &Snapshot) -> Comparison {
                 effects.insert(pair.new, effect);
                 differences
             }
-            Pairing::Added(table) | Pairing::Renamed(Pair { new: table, .. }) => {
+            Pairing::Added(table) => {
                 plan.add_new(table);
-                let failure = matches!(pairing, Pairing::Added(_)).then(|| failures.of_added(table)).flatten();
-                [pairing.difference()].into_iter().chain(failure).collect()
+                [pairing.difference()].into_iter().chain(failures.of_added(table)).collect()
+            }
+            Pairing::Renamed(pair) => {
+                plan.add_new(pair.new);
+                vec![pairing.difference()]
             }
             Pairing::Found { new: table, .. } => {
                 plan.add_unknown(table);

@@ -41,31 +41,31 @@ pub(super) fn compare(pair: Pair, effect: &mut Effect) -> Vec<Difference> {
         }
     }
     if pair.old.is_stored() && pair.new.is_stored() {
-        let layout =
-            new.option_queries.iter().filter(|it| matches!(it.option, SqlOption::PartitionBy | SqlOption::ClusterBy));
-        let has_changed = spelled(&old.partition_by) != spelled(&new.partition_by)
-            || spelled(&old.cluster_by) != spelled(&new.cluster_by);
-        let lacks_column = has_changed && { layout }.any(|option| !pair.new.resolve_option(option).problems.is_empty());
-        let (impact, consequence) = match pair.keeps_rows() {
-            _ if lacks_column => (Impact::Breaking, "the table lacks a column for that, so it cannot be built again"),
-            true => (Impact::Refresh, "the table keeps the old one until it is dropped and loaded again"),
-            false => (Impact::Breaking, "BigQuery refuses to replace the table, so drop it first"),
-        };
         for (kind, what, before, after) in [
             (ChangeKind::Partition, "partition", old.partition_by.as_slice(), new.partition_by.as_slice()),
             (ChangeKind::Clustering, "clustering", &old.cluster_by[..], &new.cluster_by[..]),
         ] {
             if spelled(before) != spelled(after) {
-                differences.push(Difference::new(
-                    kind,
-                    impact,
-                    format!("{}; {consequence}", from_to(what, before, after)),
-                ));
+                let (impact, consequence) = consequence_of_new_layout(pair);
+                let message = format!("{}; {consequence}", from_to(what, before, after));
+                differences.push(Difference::new(kind, impact, message));
             }
         }
     }
     differences.extend(compare_descriptions(pair));
     differences
+}
+
+fn consequence_of_new_layout(pair: Pair) -> (Impact, &'static str) {
+    let options = pair.new.action.option_queries.iter();
+    let mut layout = options.filter(|it| matches!(it.option, SqlOption::PartitionBy | SqlOption::ClusterBy));
+    if layout.any(|option| !pair.new.resolve_option(option).problems.is_empty()) {
+        (Impact::Breaking, "the table lacks a column for that, so it cannot be built again")
+    } else if pair.keeps_rows() {
+        (Impact::Refresh, "the table keeps the old one until it is dropped and loaded again")
+    } else {
+        (Impact::Breaking, "BigQuery refuses to replace the table, so drop it first")
+    }
 }
 
 /// Those in its annotation. A column that comes or goes takes its description along.

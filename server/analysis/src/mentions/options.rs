@@ -3,7 +3,7 @@
 use cortex_model::syntax::script::{Node, PartKind, Script};
 use cortex_model::text::{Name, TextRange, TextSize};
 use cortex_model::workspace::{Definition, Snapshot, TableView, VariantView};
-use cortex_sql::syntax::{self, Ddl, ExprKind};
+use cortex_sql::syntax::{self, ExprKind};
 use itertools::Itertools;
 
 use super::Subject;
@@ -22,8 +22,8 @@ pub(super) fn option_mentions(snapshot: &Snapshot, definition: &Definition) -> V
             let keys = table.action.unique_keys.iter().chain(&table.action.cluster_by);
             found.extend(keys.filter_map(|key| Some((key.range?, Subject::output_column(table, &key.name)))));
             for view in table.queries() {
-                let altered = view.own_ddl().flat_map(Ddl::altered_columns).map(|(column, _)| column);
-                let typed = altered.map(|column| (view.query.sql.map.to_source(column.range), &column.name));
+                let typed =
+                    view.altered_columns().map(|column| (view.query.sql.map.to_source(column.range), &column.name));
                 let typed = typed.filter(|(source, _)| source.exact);
                 found.extend(typed.map(|(source, name)| (source.range, Subject::output_column(table, name))));
             }

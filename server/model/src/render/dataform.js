@@ -633,7 +633,8 @@ function renderActions({ skipsSql, defaults }) {
   for (const { site, options, inputs } of tests) {
     host.test(JSON.stringify({ site, inputs, subject: targetOf(options.dataset), options: asJson(options) }));
   }
-  const described = actions.map((action) => describe(action, JSON.parse(defaults)));
+  const defaultPlace = JSON.parse(defaults);
+  const described = actions.map((action) => describe(action, defaultPlace));
   const targets = described.map(({ target }) => target);
   described.forEach((options, index) => {
     const action = actions[index];

@@ -86,8 +86,7 @@ impl ResolvedSql {
         };
         let tables = self.relation(left.table).map_or(&[][..], |relation| self.tables_of(relation.select));
         let shared = tables.iter().filter(keeps_right).flat_map(|table| self.using_columns(*table));
-        let read = |side: Binding| Some(Read { table: side.table()?, column: side.column()? });
-        shared.filter(move |it| read(it.left) == Some(left)).filter_map(move |it| read(it.right))
+        shared.filter(move |it| it.left.read() == Some(left)).filter_map(|it| it.right.read())
     }
 
     /// The columns that a select holds equal, by `ON`, `USING` or `WHERE`. Each pair is listed both ways round.

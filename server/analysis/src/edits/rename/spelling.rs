@@ -5,7 +5,7 @@ use cortex_model::text::{TextEdit, TextRange, words};
 use cortex_model::workspace::QueryView;
 use cortex_sql::keywords::string_literal;
 use cortex_sql::resolve::{Occurrence, ProblemKind, Usage};
-use cortex_sql::syntax::{Ddl, Form, HOLE_PREFIX, StatementKind, TokenKind, UnpivotGroup};
+use cortex_sql::syntax::{Form, HOLE_PREFIX, StatementKind, TokenKind, UnpivotGroup};
 use itertools::Itertools;
 use rustc_hash::FxHashSet;
 
@@ -32,8 +32,7 @@ pub(super) fn sql_edits(view: QueryView, search: &Search, new: &NewNames) -> Vec
         }
     }
     edits.extend(kept_labels(view, &respelt));
-    let altered = view.own_ddl().flat_map(Ddl::altered_columns).map(|(column, _)| column);
-    let altered = altered.filter(|column| search.includes(&Subject::output_column(*view, &column.name)));
+    let altered = view.altered_columns().filter(|column| search.includes(&Subject::output_column(*view, &column.name)));
     edits.extend(altered.filter_map(|column| Some(TextEdit::replace(column.range, new.get(&column.name)?.as_str()))));
     edits.sort_by_key(|edit| (edit.range.start(), edit.range.end()));
     edits.dedup();
@@ -86,7 +85,7 @@ fn check_understood(view: QueryView, search: &Search) -> Result<(), Refusal> {
         return Ok(());
     }
     let unknown = view.query.problems.iter().filter(|it| !matches!(it.kind, ProblemKind::AmbiguousColumn { .. }));
-    let altered = view.own_ddl().flat_map(Ddl::altered_columns).map(|(column, _)| column.range);
+    let altered = view.altered_columns().map(|column| column.range);
     let understood: FxHashSet<_> =
         namesakes.iter().map(|(it, _)| it.ident.range).chain(unknown.map(|it| it.range)).chain(altered).collect();
     let is_called = |word: TextRange| token_after(view, word.end()).is_some_and(|next| &view.sql()[next.range] == "(");

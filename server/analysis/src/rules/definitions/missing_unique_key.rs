@@ -52,7 +52,7 @@ mod tests {
     use expect_test::expect;
 
     use super::RULE;
-    use crate::fixture::{Fixture, check_fix, check_no_fix, check_silent};
+    use crate::fixture::{Fixture, OVERWRITTEN_PARTITIONS, check_fix, check_no_fix, check_silent};
 
     #[test]
     fn takes_the_key_of_the_first_table() {
@@ -148,12 +148,7 @@ mod tests {
 
     #[test]
     fn partitions_and_daily_snapshots_need_no_key() {
-        check_silent(
-            &RULE,
-            "//- definitions/a.js
-publish('a', { type: 'incremental', schema: 'products', incrementalStrategy: 'INSERT_OVERWRITE', partitionBy: 'budat' })
-  .query((ctx) => `SELECT budat FROM ${ctx.ref('sap_foundation', 'bkpf')}`);",
-        );
+        check_silent(&RULE, OVERWRITTEN_PARTITIONS);
         let stock = |clock: &str| {
             format!("//- stock.sql incremental\nSELECT {clock}() AS taken, matnr FROM ${{source('mard')}}")
         };

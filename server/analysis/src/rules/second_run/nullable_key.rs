@@ -204,9 +204,12 @@ LEFT JOIN ${{source('makt')}} AS t ON m.mandt = t.mandt AND m.matnr = t.matnr WH
     #[test]
     fn a_shared_column_is_the_left_tables_and_an_intersection_may_have_no_null() {
         for query in [
-"SELECT mandt, kunnr FROM elsewhere.scores LEFT JOIN ${source('kna1')} USING (mandt, kunnr)",
-"SELECT vbak.mandt, kna1.kunnr FROM ${source('vbak')} AS vbak LEFT JOIN ${source('kna1')} AS kna1 USING (mandt, kunnr)
+            "SELECT mandt, kunnr FROM elsewhere.scores LEFT JOIN ${source('kna1')} USING (mandt, kunnr)",
+            "SELECT vbak.mandt, kna1.kunnr
+             FROM ${source('vbak')} AS vbak LEFT JOIN ${source('kna1')} AS kna1 USING (mandt, kunnr)
              INTERSECT DISTINCT SELECT mandt, kunnr FROM ${source('knvv')}",
-] { check_silent(&RULE, &format!("//- a.sql incremental mandt kunnr\n{query}")); }
+        ] {
+            check_silent(&RULE, &format!("//- a.sql incremental mandt kunnr\n{query}"));
+        }
     }
 }

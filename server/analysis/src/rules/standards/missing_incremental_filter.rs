@@ -51,7 +51,7 @@ mod tests {
     use expect_test::expect;
 
     use super::RULE;
-    use crate::fixture::{Fixture, check, check_fix, check_no_fix, check_silent};
+    use crate::fixture::{Fixture, OVERWRITTEN_PARTITIONS, check, check_fix, check_no_fix, check_silent};
 
     #[test]
     fn adds_the_requires_and_the_filter() {
@@ -241,12 +241,7 @@ mod tests {
 
     #[test]
     fn a_filter_would_cost_a_partition_or_a_snapshot_its_unchanged_rows() {
-        check_silent(
-            &RULE,
-            "//- definitions/a.js
-publish('a', { type: 'incremental', schema: 'products', incrementalStrategy: 'INSERT_OVERWRITE', partitionBy: 'budat' })
-  .query((ctx) => `SELECT budat FROM ${ctx.ref('sap_foundation', 'bkpf')}`);",
-        );
+        check_silent(&RULE, OVERWRITTEN_PARTITIONS);
         check_silent(
             &RULE,
             "//- stock.sql incremental day matnr\nSELECT CURRENT_DATE() AS day, matnr FROM ${source('mard')}",

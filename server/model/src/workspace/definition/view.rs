@@ -4,7 +4,7 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use cortex_sql::resolve::ColumnId;
-use cortex_sql::syntax::{Ddl, Item, ItemKind, Tree};
+use cortex_sql::syntax::{Ddl, Ident, Item, ItemKind, Tree};
 use itertools::Itertools;
 
 use super::{Definition, ResolvedAction, Variant};
@@ -216,6 +216,11 @@ impl<'a> QueryView<'a> {
     /// Its statements that create, alter or drop the table that it belongs to.
     pub fn own_ddl(self) -> impl Iterator<Item = &'a Ddl> {
         self.action.target.ddl_in(self.tree)
+    }
+
+    /// The names of the table's own columns in its `ALTER` statements.
+    pub fn altered_columns(self) -> impl Iterator<Item = &'a Ident> {
+        self.own_ddl().flat_map(Ddl::altered_columns).map(|(column, _)| column)
     }
 
     /// The columns of the table's unique key, if all of them are among the output.

@@ -51,7 +51,10 @@ impl Pick<'_> {
         }
         let moved = renumber(view, select, position, isize::try_from(items.len()).ok()?)?;
         let line = layout::line_at(view.file, view.source(marker).start());
-        moved.iter().all(|edit| !line.contains_range(edit.range)).then(|| edits.extend(moved.clone()))?;
+        if moved.iter().any(|edit| line.contains_range(edit.range)) {
+            return None;
+        }
+        edits.extend(moved);
         Some(self.entry("with breakdown", text, edits))
     }
 
